@@ -1,0 +1,42 @@
+/* The daemon's configuration, from its flags and its file. */
+#pragma once
+
+#include "protocol/limits.h"
+#include "stats/error.h"
+#include "stats/settings.h"
+
+#include <stdio.h>
+
+#define FS_DEFAULT_SOCKET "/run/framestat/framestat.sock"
+#define FS_MAX_SOCKET_PATH 107
+
+enum fs_backend { FS_BACKEND_AUTO, FS_BACKEND_CUDA, FS_BACKEND_CPU };
+
+enum fs_action { FS_SERVE, FS_CHECK_CONFIG, FS_SHOW_HELP, FS_SHOW_VERSION };
+
+struct fs_listener_config {
+    char path[FS_MAX_SOCKET_PATH + 1];
+    unsigned mode;
+    bool watch;
+    struct fs_settings settings; /* the defaults, then the file's, the listener's and the flags' */
+};
+
+struct fs_config {
+    enum fs_action action;
+    enum fs_backend backend;
+    unsigned device;
+    unsigned cuda_streams; /* 1 to 16; 4 by default */
+    unsigned threads;      /* 1 to 256; by default the processors that this process may run on */
+    struct fs_limits limits;
+    struct fs_settings settings; /* for a socket from systemd that no listener names */
+    bool default_listener;       /* neither the flags nor the file named a socket */
+    size_t listener_count;       /* at least 1 */
+    struct fs_listener_config *listeners;
+};
+
+/* Reads the flags and the file that they name. It can be called again, to reload. The error's message names
+ * the flag, or the file and its line or key. */
+bool fs_config_load(struct fs_config *config, int argc, char **argv, struct fs_error *error);
+void fs_config_destroy(struct fs_config *config);
+
+void fs_config_print_help(FILE *out);

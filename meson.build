@@ -1,0 +1,31 @@
+project('framestat', 'c',
+  version: '1.0.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DFS_VERSION="@0@"'.format(meson.project_version()),
+  # Fused multiply-adds round differently, and both back ends must agree.
+  '-ffp-contract=off',
+  language: 'c')
+
+root_include = include_directories('.')
+math_dep = cc.find_library('m')
+threads_dep = dependency('threads')
+cjson_dep = dependency('libcjson', include_type: 'system')
+
+subdir('stats')
+subdir('cpu')
+subdir('gpu')
+subdir('decode')
+subdir('protocol')
+subdir('config')
+subdir('daemon')
+subdir('client')
+subdir('systemd')
+subdir('docs')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,63 @@
+/* What the parser makes of a client's bytes. */
+#pragma once
+
+#include "stats/error.h"
+#include "stats/frame.h"
+#include "stats/settings.h"
+
+#define FS_MAX_BUFFERS 64
+#define FS_MAX_ID_TEXT (6 * FS_MAX_NAME + 2)
+
+struct cJSON;
+
+/* A place in an attached buffer. The parser checks the number; the daemon checks that the bytes fit. */
+struct fs_place {
+    int buffer; /* -1 for none */
+    uint64_t offset;
+};
+
+enum fs_payload {
+    FS_PAYLOAD_FOLLOWS,  /* the caller takes the next `size` bytes of input itself, past the parser */
+    FS_PAYLOAD_PIECES,   /* FS_MESSAGE_PIECEs follow, then FS_MESSAGE_FRAME_END: bare JPEG, plain Netpbm */
+    FS_PAYLOAD_ATTACHED, /* `frames` of them lie `size` apart from `place`; one message stands for all */
+};
+
+struct fs_header {
+    enum fs_payload payload;
+    bool jpeg;             /* `frame` then holds only the width and height that a header claimed, or 0 */
+    struct fs_frame frame; /* checked, as is `size`, against the geometry and `frame_bytes` */
+    uint64_t size;         /* at least 1, but 0 for a bare JPEG, whose size is not known yet */
+    bool indexed;          /* the header had `frames`, so replies carry `index` */
+    uint64_t index;
+    uint64_t frames; /* for FS_PAYLOAD_ATTACHED, at least 1 */
+    struct fs_place place, out;
+    uint64_t skipped_bytes;      /* MJPEG: to be reported with this frame, or 0 */
+    char id[FS_MAX_ID_TEXT + 1]; /* as valid JSON, or empty */
+};
+
+enum fs_message_kind {
+    FS_MESSAGE_NONE, /* all the input was used, and more is needed */
+    FS_MESSAGE_FRAME,
+    FS_MESSAGE_PIECE,
+    FS_MESSAGE_FRAME_END,
+    FS_MESSAGE_SET,
+    FS_MESSAGE_STATUS,
+    FS_MESSAGE_ATTACH,
+    FS_MESSAGE_DETACH,
+    FS_MESSAGE_WATCH,
+    FS_MESSAGE_BAD_COMMAND, /* an error that uses up no `seq`: a command's, or bytes that are no message */
+    FS_MESSAGE_BAD_FRAME,   /* an error that uses up a `seq`; among pieces, it ends that frame instead */
+};
+
+/* Pointers lead into the parser or the input, and last until the parser is next called. */
+struct fs_message {
+    enum fs_message_kind kind;
+    const struct fs_header *header; /* FRAME; for BAD_FRAME only `id`, `indexed` and `index` count */
+    const uint8_t *piece; /* PIECE; together they never pass `frame_bytes`, or a `size` that is known */
+    size_t piece_bytes;
+    const struct cJSON *settings; /* SET: the whole command, for fs_settings_apply() */
+    int buffer;                   /* ATTACH, DETACH */
+    size_t line_bytes;            /* ATTACH: input used since the line's `{`, that included */
+    const char *pattern;          /* WATCH */
+    const struct fs_error *error; /* BAD_COMMAND, BAD_FRAME; after a fatal one, feed the parser no more */
+};

@@ -1,0 +1,40 @@
+/* The interface of a back end. Input is validated above it, and an engine keeps no state between frames. */
+#pragma once
+
+#include "stats/plan.h"
+
+/* One frame to measure. The caller owns all the memory. */
+struct fs_work {
+    const struct fs_plan *plan;
+    const uint8_t *pixels; /* at any address; a client may change them meanwhile, which must do no harm */
+    const void *mapping;   /* the start of the pinned range that holds `pixels`, or NULL */
+    uint8_t *totals;       /* plan->totals_bytes, aligned to 16 and not cleared */
+    uint8_t *image;        /* plan->image_bytes at any address, with FS_NEED_IMAGE */
+};
+
+enum fs_outcome {
+    FS_MEASURED,
+    FS_NO_MEMORY, /* this batch is lost, but the engine still works */
+    FS_BROKEN,
+};
+
+struct fs_engine {
+    const char *backend; /* "cpu" or "cuda" */
+    const char *device;  /* NULL on the CPU */
+    unsigned lanes;      /* CUDA streams or CPU workers */
+    uint64_t batch_work; /* a batch is full at this much `plan->work` */
+
+    /* Makes host memory fast to read. Both are slow, callable from any thread, and NULL where nothing is to
+     * be gained. Memory that isn't pinned can still be measured. */
+    bool (*pin)(struct fs_engine *engine, void *memory, size_t bytes);
+    void (*unpin)(struct fs_engine *engine, void *memory);
+
+    /* Blocks until the batch is done. Each lane is called by one thread. */
+    enum fs_outcome (*run)(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
+                           struct fs_error *error);
+
+    /* Called by a lane's thread after some idle seconds, to give back what large frames made it allocate. */
+    void (*rest)(struct fs_engine *engine, unsigned lane);
+
+    void (*destroy)(struct fs_engine *engine);
+};

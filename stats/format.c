@@ -1,0 +1,108 @@
+#include "stats/format.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+// clang-format off
+#define MONO(coding, bits) {FS_CODING_##coding, FS_MONO, bits, 1, 0, 0, {{0, 0, 1}}}
+#define RGB(coding, bits, red, blue, pitch) \
+    {FS_CODING_##coding, FS_RGB, bits, 1, 0, 0, {{0, red, pitch}, {0, 1, pitch}, {0, blue, pitch}}}
+#define PACKED_YUV(y, u, v) {FS_CODING_U8, FS_YUV, 8, 1, 1, 0, {{0, y, 2}, {0, u, 4}, {0, v, 4}}}
+#define PLANAR(coding, colour, bits, shift_x, shift_y) \
+    {FS_CODING_##coding, colour, bits, 3, shift_x, shift_y, {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}}
+
+static const struct {
+    const char *names[6];
+    struct fs_format format;
+} formats[] = {
+    {{"gray8", "gray", "grey", "Mono8"},                   MONO(U8, 8)},
+    {{"gray10", "gray10le", "Mono10", "Y10"},              MONO(U16, 10)},
+    {{"gray12", "gray12le", "Mono12", "Y12"},              MONO(U16, 12)},
+    {{"gray14", "gray14le", "Mono14", "Y14"},              MONO(U16, 14)},
+    {{"gray16", "gray16le", "Mono16", "Y16", "GRAY16_LE"}, MONO(U16, 16)},
+    {{"gray16be", "GRAY16_BE"},                            MONO(U16_BE, 16)},
+    {{"gray32f", "grayf32le"},                             MONO(F32, 32)},
+    {{"Mono10p"},                                          MONO(BITS10, 10)},
+    {{"Mono12p"},                                          MONO(BITS12, 12)},
+    {{"Mono12Packed"},                                     MONO(GIGE12, 12)},
+    {{"Y10P"},                                             MONO(MIPI10, 10)},
+    {{"Y12P"},                                             MONO(MIPI12, 12)},
+    {{"rgb24", "rgb", "RGB8"},                             RGB(U8, 8, 0, 2, 3)},
+    {{"bgr24", "bgr", "BGR8"},                             RGB(U8, 8, 2, 0, 3)},
+    {{"rgba", "RGBx"},                                     RGB(U8, 8, 0, 2, 4)},
+    {{"bgra", "BGRx"},                                     RGB(U8, 8, 2, 0, 4)},
+    {{"rgb48", "rgb48le"},                                 RGB(U16, 16, 0, 2, 3)},
+    {{"rgb32f"},                                           RGB(F32, 32, 0, 2, 3)},
+    {{"rgb32f_planar"},                                    PLANAR(F32, FS_RGB, 32, 0, 0)},
+    {{"yuyv", "yuyv422", "YUY2"},                          PACKED_YUV(0, 1, 3)},
+    {{"uyvy", "uyvy422"},                                  PACKED_YUV(1, 0, 2)},
+    {{"nv12"}, {FS_CODING_U8, FS_YUV, 8, 2, 1, 1, {{0, 0, 1}, {1, 0, 2}, {1, 1, 2}}}},
+    {{"yuv420p", "I420", "YUV420"},                        PLANAR(U8, FS_YUV, 8, 1, 1)},
+    {{"yuv422p"},                                          PLANAR(U8, FS_YUV, 8, 1, 0)},
+    {{"yuv444p"},                                          PLANAR(U8, FS_YUV, 8, 0, 0)},
+};
+// clang-format on
+
+static const char *const mosaics[] = {
+    [FS_BAYER_RGGB] = "rggb", [FS_BAYER_BGGR] = "bggr", [FS_BAYER_GRBG] = "grbg", [FS_BAYER_GBRG] = "gbrg"};
+
+static bool matches(const char *known, const char *name)
+{
+    /* In lower case these two are ffmpeg's names for another layout. */
+    bool exact = strcmp(known, "RGB8") == 0 || strcmp(known, "BGR8") == 0;
+    return (exact ? strcmp(known, name) : strcasecmp(known, name)) == 0;
+}
+
+static bool find_listed(const char *name, struct fs_format *format)
+{
+    for (size_t i = 0; i < FS_COUNT(formats); i++) {
+        for (const char *const *known = formats[i].names; *known; known++) {
+            if (matches(*known, name)) {
+                *format = formats[i].format;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool fs_format_find(const char *name, struct fs_format *format, enum fs_bayer *bayer)
+{
+    *bayer = FS_BAYER_NONE;
+    if (strncasecmp(name, "Bayer", strlen("Bayer")) != 0)
+        return find_listed(name, format);
+
+    const char *pattern = name + strlen("Bayer");
+    for (enum fs_bayer mosaic = FS_BAYER_RGGB; mosaic <= FS_BAYER_GBRG; mosaic++) {
+        if (strncasecmp(pattern, mosaics[mosaic], 2) == 0) {
+            char mono[32];
+            snprintf(mono, sizeof mono, "Mono%s", pattern + 2);
+            *bayer = mosaic;
+            return find_listed(mono, format);
+        }
+    }
+    return false;
+}
+
+const char *fs_format_name(size_t index)
+{
+    return index < FS_COUNT(formats) ? formats[index].names[0] : NULL;
+}
+
+bool fs_bayer_find(const char *name, enum fs_bayer *bayer)
+{
+    for (enum fs_bayer mosaic = FS_BAYER_RGGB; mosaic <= FS_BAYER_GBRG; mosaic++) {
+        if (strcasecmp(name, mosaics[mosaic]) == 0) {
+            *bayer = mosaic;
+            return true;
+        }
+    }
+    return false;
+}
+
+double fs_format_full_scale(const struct fs_format *format)
+{
+    return fs_coding_sample(format->coding) == FS_F32 ? 1 : ldexp(1, format->bits) - 1;
+}

@@ -1,0 +1,63 @@
+/* Pixel formats: how a frame's bytes hold its samples. */
+#pragma once
+
+#include "stats/util.h"
+
+/* What a plane holds once it is unpacked. */
+enum fs_sample { FS_U8, FS_U16, FS_F32, FS_SAMPLE_TYPES };
+
+/* How the elements of a row are stored. */
+enum fs_coding {
+    FS_CODING_U8,
+    FS_CODING_U16,
+    FS_CODING_F32,
+    FS_CODING_U16_BE,
+    FS_CODING_F32_BE,
+    FS_CODING_BITS10, /* Mono10p */
+    FS_CODING_BITS12, /* Mono12p */
+    FS_CODING_GIGE12, /* Mono12Packed */
+    FS_CODING_MIPI10, /* Y10P */
+    FS_CODING_MIPI12, /* Y12P */
+};
+
+enum fs_colour { FS_MONO, FS_RGB, FS_YUV };
+
+enum fs_bayer { FS_BAYER_NONE, FS_BAYER_RGGB, FS_BAYER_BGGR, FS_BAYER_GRBG, FS_BAYER_GBRG };
+
+/* Sample x of a component is element `first + x * pitch` of a row of `plane`. */
+struct fs_component {
+    uint8_t plane, first, pitch;
+};
+
+/* Plain bytes, so that a container can copy a named format and change its coding, depth or chroma. */
+struct fs_format {
+    uint8_t coding; /* enum fs_coding */
+    uint8_t colour; /* enum fs_colour */
+    uint8_t bits;   /* full scale is 2^bits - 1, or 1 for floats */
+    uint8_t planes; /* a fourth is alpha, as large as the first */
+    uint8_t chroma_shift_x, chroma_shift_y;
+    struct fs_component components[3]; /* r g b, or y u v */
+};
+
+/* Looks up any name or alias except `jpeg`. `bayer` is the mosaic that the name implies, if any. */
+bool fs_format_find(const char *name, struct fs_format *format, enum fs_bayer *bayer);
+
+/* The main name of each format in turn, then NULL. */
+const char *fs_format_name(size_t index);
+
+/* Looks up `rggb`, `bggr`, `grbg` or `gbrg`, in any case. */
+bool fs_bayer_find(const char *name, enum fs_bayer *bayer);
+
+double fs_format_full_scale(const struct fs_format *format);
+
+FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
+{
+    if (coding == FS_CODING_U8)
+        return FS_U8;
+    return coding == FS_CODING_F32 || coding == FS_CODING_F32_BE ? FS_F32 : FS_U16;
+}
+
+FS_INLINE uint32_t fs_sample_bytes(enum fs_sample sample)
+{
+    return 1U << sample;
+}

@@ -1,0 +1,6 @@
+stats_dep = declare_dependency(
+  link_with: static_library('stats',
+    'error.c', 'format.c', 'frame.c', 'plan.c', 'settings.c', 'statistics.c', 'derive.c', 'motion.c',
+    include_directories: root_include),
+  include_directories: root_include,
+  dependencies: math_dep)

@@ -1,0 +1,343 @@
+#include "stats/plan.h"
+
+#include "stats/statistics.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define TOTALS_ALIGN 16
+#define SCRATCH_ALIGN 256
+
+/* A channel's samples, on their way through the filters. */
+struct view {
+    const char *name;
+    struct fs_source source;
+    uint32_t width, height;
+    uint32_t origin_x, origin_y, step_x, step_y;
+};
+
+/* Keeps every nth sample, starting at (x, y). */
+static void decimate(struct view *view, uint32_t x, uint32_t y, uint32_t factor)
+{
+    view->source.first += x * view->source.pitch;
+    view->source.start_bit += y * view->source.stride_bits;
+    view->origin_x += x * view->step_x;
+    view->origin_y += y * view->step_y;
+    view->width = fs_ceil_div(view->width - x, factor);
+    view->height = fs_ceil_div(view->height - y, factor);
+    /* With one sample left its spacing no longer matters, and eight filters would overflow it. */
+    view->source.pitch = view->width > 1 ? view->source.pitch * factor : 1;
+    view->source.stride_bits *= view->height > 1 ? factor : 1;
+    view->step_x = FS_MIN(view->step_x * factor, FS_MAX_SIDE);
+    view->step_y = FS_MIN(view->step_y * factor, FS_MAX_SIDE);
+}
+
+static struct view view_component(struct fs_plan *plan, unsigned index, const char *name)
+{
+    const struct fs_frame *frame = &plan->frame;
+    const struct fs_component *component = &frame->format.components[index];
+    struct fs_frame_plane plane = fs_frame_plane(frame, component->plane);
+    plan->input_bytes = FS_MAX(plan->input_bytes, fs_frame_plane_end(&plane));
+
+    struct view view = {
+        .name = name,
+        .source = {.space = FS_INPUT,
+                   .coding = frame->format.coding,
+                   .first = component->first,
+                   .pitch = component->pitch,
+                   .start_bit = (int64_t)plane.offset * 8,
+                   .stride_bits = (int64_t)plane.stride_bits},
+        .step_x = index ? 1U << frame->format.chroma_shift_x : 1,
+        .step_y = index ? 1U << frame->format.chroma_shift_y : 1,
+    };
+    view.width = fs_ceil_div(frame->width, view.step_x);
+    view.height = fs_ceil_div(frame->height, view.step_y);
+    if (frame->bottom_up) {
+        view.source.start_bit += (view.height - 1) * view.source.stride_bits;
+        view.source.stride_bits = -view.source.stride_bits;
+    }
+    return view;
+}
+
+static int64_t first_byte(const struct fs_source *source)
+{
+    return source->start_bit / 8 + (int64_t)source->first * fs_sample_bytes(fs_coding_sample(source->coding));
+}
+
+static struct view view_luma(struct fs_plan *plan)
+{
+    struct view view = view_component(plan, 0, "y");
+    if (plan->frame.format.colour == FS_RGB) {
+        struct view green = view_component(plan, 1, "g");
+        struct view blue = view_component(plan, 2, "b");
+        view.source.luma = true;
+        view.source.green = first_byte(&green.source) - first_byte(&view.source);
+        view.source.blue = first_byte(&blue.source) - first_byte(&view.source);
+    }
+    return view;
+}
+
+static uint32_t view_mosaic(struct fs_plan *plan, struct view *views)
+{
+    static const char *const names[] = {"r", "gr", "gb", "b"};
+    /* Where red lies in the 2×2 cell, as x + 2y. The other three follow by flipping x, y or both. */
+    static const uint32_t red[] = {
+        [FS_BAYER_RGGB] = 0, [FS_BAYER_GRBG] = 1, [FS_BAYER_GBRG] = 2, [FS_BAYER_BGGR] = 3};
+    for (uint32_t i = 0; i < FS_COUNT(names); i++) {
+        uint32_t cell = red[plan->frame.bayer] ^ i;
+        views[i] = view_component(plan, 0, names[i]);
+        decimate(&views[i], cell % 2, cell / 2, 2);
+    }
+    return FS_COUNT(names);
+}
+
+static uint32_t view_channels(struct fs_plan *plan, struct view *views)
+{
+    static const char *const names[][3] = {[FS_RGB] = {"r", "g", "b"}, [FS_YUV] = {"y", "u", "v"}};
+    enum fs_colour colour = plan->frame.format.colour;
+    if (plan->settings->each_channel && plan->frame.bayer)
+        return view_mosaic(plan, views);
+    if (!plan->settings->each_channel || colour == FS_MONO) {
+        views[0] = view_luma(plan);
+        return 1;
+    }
+    for (unsigned i = 0; i < 3; i++)
+        views[i] = view_component(plan, i, names[colour][i]);
+    return 3;
+}
+
+/* A channel's steps write to two scratch buffers in turn. */
+struct chain {
+    struct fs_plan *plan;
+    struct fs_channel *channel;
+    struct view view;
+    uint64_t buffers[2], buffer_bytes[2];
+};
+
+static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum fs_sample sample)
+{
+    static const enum fs_coding codings[] = {FS_CODING_U8, FS_CODING_U16, FS_CODING_F32};
+    struct view *view = &chain->view;
+    step.to = (struct fs_plane){
+        .space = FS_SCRATCH, .sample = sample, .width = view->width, .height = view->height};
+    step.to.stride = fs_round_up((uint64_t)view->width * fs_sample_bytes(sample), FS_ROW_ALIGN);
+
+    uint64_t bytes = step.to.stride * view->height;
+    unsigned turn = chain->channel->step_count % 2;
+    if (bytes > chain->buffer_bytes[turn]) {
+        chain->buffers[turn] = chain->plan->scratch_bytes;
+        chain->buffer_bytes[turn] = bytes;
+        chain->plan->scratch_bytes += fs_round_up(bytes, SCRATCH_ALIGN);
+    }
+    step.to.offset = chain->buffers[turn];
+    if (bytes)
+        chain->channel->steps[chain->channel->step_count++] = step;
+    chain->plan->work += bytes / 4;
+
+    view->source = (struct fs_source){.space = FS_SCRATCH,
+                                      .coding = codings[sample],
+                                      .pitch = 1,
+                                      .start_bit = (int64_t)step.to.offset * 8,
+                                      .stride_bits = (int64_t)step.to.stride * 8};
+    return step.to;
+}
+
+/* The view as a plane: in place if its samples lie that way, else gathered. */
+static struct fs_plane settle(struct chain *chain)
+{
+    const struct fs_source *source = &chain->view.source;
+    enum fs_sample sample = fs_coding_sample(source->coding);
+    int64_t sample_bits = (int64_t)fs_sample_bytes(sample) * 8;
+    if (source->coding > FS_CODING_F32 || source->luma || source->pitch != 1 || source->stride_bits < 0 ||
+        source->stride_bits % sample_bits || source->start_bit % sample_bits)
+        return add_step(chain, (struct fs_step){.kind = FS_STEP_GATHER, .source = *source}, sample);
+    return (struct fs_plane){.space = source->space,
+                             .sample = sample,
+                             .width = chain->view.width,
+                             .height = chain->view.height,
+                             .offset = first_byte(source),
+                             .stride = source->stride_bits / 8};
+}
+
+static struct fs_plane add_filters(struct chain *chain)
+{
+    const struct fs_settings *settings = chain->plan->settings;
+    for (uint32_t i = 0; i < settings->filter_count; i++) {
+        const struct fs_filter *filter = &settings->filters[i];
+        if (filter->kind == FS_SUBSAMPLE) {
+            decimate(&chain->view, 0, 0, filter->factor);
+            continue;
+        }
+        bool median = filter->kind == FS_MEDIAN3;
+        struct fs_step step = {.kind = median ? FS_STEP_MEDIAN3 : FS_STEP_SUBTRACT_ROW_MEAN,
+                               .from = settle(chain),
+                               .gain = filter->gain};
+        add_step(chain, step, median ? step.from.sample : FS_F32);
+    }
+    return settle(chain);
+}
+
+/* How many of `count` samples, `step` apart from `origin`, lie before `position`. */
+static uint32_t samples_before(uint64_t position, uint32_t origin, uint32_t step, uint32_t count)
+{
+    uint64_t before = position > origin ? fs_ceil_div(position - origin, step) : 0;
+    return FS_MIN(before, count);
+}
+
+static struct fs_window crop(const struct fs_channel *channel, const struct fs_rectangle *to)
+{
+    struct fs_window window = channel->windows[0];
+    struct fs_plane *plane = &window.plane;
+    uint32_t left = samples_before(to->x, window.origin_x, channel->step_x, plane->width);
+    uint32_t top = samples_before(to->y, window.origin_y, channel->step_y, plane->height);
+    plane->width =
+        samples_before((uint64_t)to->x + to->width, window.origin_x, channel->step_x, plane->width) - left;
+    plane->height =
+        samples_before((uint64_t)to->y + to->height, window.origin_y, channel->step_y, plane->height) - top;
+    if (fs_plane_empty(plane))
+        plane->width = plane->height = 0;
+    plane->offset += top * plane->stride + (uint64_t)left * fs_sample_bytes(plane->sample);
+    window.origin_x += left * channel->step_x;
+    window.origin_y += top * channel->step_y;
+    return window;
+}
+
+static void add_channel(struct fs_plan *plan, struct fs_channel *channel, const struct view *view)
+{
+    struct chain chain = {.plan = plan, .channel = channel, .view = *view};
+    struct fs_plane plane = add_filters(&chain);
+    channel->name = view->name;
+    channel->step_x = chain.view.step_x;
+    channel->step_y = chain.view.step_y;
+    channel->windows[0] =
+        (struct fs_window){.plane = plane, .origin_x = view->origin_x, .origin_y = view->origin_y};
+    for (uint32_t i = 1; i < plan->window_count; i++)
+        channel->windows[i] = crop(channel, &plan->settings->regions[i - 1].rectangle);
+    if (plan->needs & FS_NEED_IMAGE) {
+        channel->image = plan->image_bytes;
+        plan->image_bytes += fs_plane_tight_bytes(&plane);
+    }
+    plan->sample = plane.sample;
+}
+
+static uint64_t take_totals(struct fs_plan *plan, uint64_t bytes)
+{
+    uint64_t offset = plan->totals_bytes;
+    plan->totals_bytes += fs_round_up(bytes, TOTALS_ALIGN);
+    return offset;
+}
+
+static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
+{
+    uint64_t width = window->plane.width, height = window->plane.height;
+    window->blocks_x = fs_ceil_div(width, plan->block_width);
+    window->blocks_y = fs_ceil_div(height, plan->block_height);
+    uint64_t blocks = (uint64_t)window->blocks_x * window->blocks_y;
+    bool floats = plan->sample == FS_F32;
+    uint64_t line_cell = floats ? sizeof(double) : sizeof(uint32_t);
+    const struct {
+        uint32_t need;
+        uint64_t bytes;
+    } arrays[FS_ARRAYS] = {
+        [FS_BLOCKS] = {FS_NEED_BLOCKS, blocks * (plan->block_cell == FS_CELL_U32 ? 4 : 8)},
+        [FS_ROWS] = {FS_NEED_ROWS, height * line_cell},
+        [FS_COLUMNS] = {FS_NEED_COLUMNS, width * line_cell},
+        [FS_ROW_WEIGHTS] = {FS_NEED_WEIGHTS, height * line_cell},
+        [FS_COLUMN_WEIGHTS] = {FS_NEED_WEIGHTS, width * line_cell},
+        [FS_BINS] = {FS_NEED_BINS, plan->binning.bins * sizeof(uint32_t)},
+        [FS_BLOCK_INVALID] = {FS_NEED_BLOCK_INVALID, blocks * sizeof(uint32_t)},
+        [FS_ROW_INVALID] = {floats ? FS_NEED_ROWS : 0, height * sizeof(uint32_t)},
+        [FS_COLUMN_INVALID] = {floats ? FS_NEED_COLUMNS : 0, width * sizeof(uint32_t)},
+    };
+    window->totals = take_totals(plan, sizeof(struct fs_totals));
+    for (size_t i = 0; i < FS_ARRAYS; i++)
+        window->arrays[i] = plan->needs & arrays[i].need ? take_totals(plan, arrays[i].bytes) : 0;
+}
+
+static double largest_sample(enum fs_sample sample)
+{
+    return sample == FS_U8 ? UINT8_MAX : UINT16_MAX;
+}
+
+static float round_threshold(double threshold, enum fs_sample sample)
+{
+    if (sample != FS_F32)
+        return (float)fmax(-1, fmin(floor(threshold), largest_sample(sample)));
+    float rounded = (float)fmax(-FLT_MAX, fmin(threshold, FLT_MAX));
+    return rounded > threshold ? nextafterf(rounded, -INFINITY) : rounded;
+}
+
+/* Fills in the settings that follow the frame's full scale or the windows' sample type. */
+static void resolve_settings(struct fs_plan *plan)
+{
+    const struct fs_settings *settings = plan->settings;
+    double full_scale = plan->frame.full_scale;
+    plan->threshold_count = FS_MAX(settings->threshold_count, 1);
+    for (uint32_t i = 0; i < plan->threshold_count; i++)
+        plan->thresholds[i] = round_threshold(
+            settings->threshold_count ? settings->thresholds[i] : full_scale / 2, plan->sample);
+
+    bool float_input = fs_coding_sample(plan->frame.format.coding) == FS_F32;
+    plan->binning = (struct fs_binning){.span = float_input ? 1 : full_scale + 1, .bins = settings->bins};
+    if (settings->has_range) {
+        plan->binning.low = settings->range_low;
+        plan->binning.span = settings->range_high - settings->range_low;
+    }
+    plan->motion_threshold = settings->has_motion_threshold ? settings->motion_threshold : full_scale / 50;
+
+    plan->block_width = settings->block_width;
+    plan->block_height = settings->block_height;
+    if (plan->sample == FS_F32) {
+        plan->block_cell = FS_CELL_F64;
+    } else {
+        double largest_sum = largest_sample(plan->sample) * plan->block_width * plan->block_height;
+        plan->block_cell = largest_sum <= UINT32_MAX ? FS_CELL_U32 : FS_CELL_U64;
+        plan->needs &= ~FS_NEED_BLOCK_INVALID;
+    }
+}
+
+/* The name of the first setting that would mix a mosaic's colours, if any. */
+static const char *mixes_colours(const struct fs_settings *settings)
+{
+    for (uint32_t i = 0; i < settings->filter_count; i++)
+        if (settings->filters[i].kind != FS_SUBTRACT_ROW_MEAN)
+            return fs_filter_names[settings->filters[i].kind];
+    return settings->stats & 1U << FS_STAT_SHARPNESS ? fs_statistics[FS_STAT_SHARPNESS].name : NULL;
+}
+
+struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_settings *settings,
+                               struct fs_error *error)
+{
+    const char *unsuited = frame->bayer && !settings->each_channel ? mixes_colours(settings) : NULL;
+    if (unsuited) {
+        fs_fail(error, FS_BAD_FRAME, "%s means nothing on a Bayer mosaic: set \"channels\" to \"each\"",
+                unsuited);
+        return NULL;
+    }
+    size_t windows = 1 + settings->region_count;
+    struct fs_plan *plan = calloc(1, sizeof *plan + FS_MAX_CHANNELS * windows * sizeof(struct fs_window));
+    if (!plan) {
+        fs_fail(error, FS_INTERNAL, "out of memory");
+        return NULL;
+    }
+    plan->frame = *frame;
+    plan->settings = settings;
+    plan->needs = fs_statistics_needs(settings->stats);
+    plan->window_count = windows;
+
+    struct view views[FS_MAX_CHANNELS];
+    plan->channel_count = view_channels(plan, views);
+    for (uint32_t i = 0; i < plan->channel_count; i++) {
+        plan->channels[i].windows = (struct fs_window *)(plan + 1) + i * windows;
+        add_channel(plan, &plan->channels[i], &views[i]);
+    }
+    resolve_settings(plan);
+    for (size_t i = 0; i < plan->channel_count * windows; i++) {
+        struct fs_window *window = plan->channels[0].windows + i;
+        lay_out_totals(plan, window);
+        plan->work += i % windows ? fs_plane_tight_bytes(&window->plane) : 0;
+    }
+    plan->work += plan->input_bytes + plan->totals_bytes + plan->image_bytes;
+    return plan;
+}

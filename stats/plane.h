@@ -1,0 +1,98 @@
+/* Planes of samples, and the one scalar definition of how a frame's bytes become them. */
+#pragma once
+
+#include "stats/format.h"
+
+#include <string.h>
+
+/* Offsets count from the frame's first byte, or from the scratch memory that the engine gives the frame. */
+enum fs_space { FS_INPUT, FS_SCRATCH };
+
+/* Rows of adjacent little-endian samples. Offset and stride are multiples of the sample's size, but the frame
+ * itself may lie at any address. A whole scratch plane has an offset and a stride that are multiples of
+ * FS_ROW_ALIGN, and its rows' padding may be overwritten. */
+struct fs_plane {
+    enum fs_space space;
+    enum fs_sample sample;
+    uint32_t width, height;
+    uint64_t offset, stride;
+};
+
+#define FS_ROW_ALIGN 32
+
+/* Samples that must be gathered to make a plane. Sample (x, y) is element `first + x * pitch` of the row that
+ * starts `y * stride_bits` bits after `start_bit`. Only the BITS codings start rows inside a byte. */
+struct fs_source {
+    enum fs_space space;
+    enum fs_coding coding;
+    uint32_t first, pitch;
+    int64_t start_bit, stride_bits;
+    bool luma;           /* the element is red, to be mixed with those that lie... */
+    int64_t green, blue; /* ...this many bytes from it */
+};
+
+FS_INLINE float fs_float_from_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+FS_INLINE uint32_t fs_float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Element `index` of the row that starts `bit` bits after `base`: its value, or a float's bits. */
+FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_t bit, size_t index)
+{
+    const uint8_t *at = base + (bit >> 3);
+    switch (coding) {
+    case FS_CODING_U8:
+        return at[index];
+    case FS_CODING_U16:
+        return at[2 * index] | at[2 * index + 1] << 8;
+    case FS_CODING_U16_BE:
+        return at[2 * index] << 8 | at[2 * index + 1];
+    case FS_CODING_F32:
+        at += 4 * index;
+        return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
+    case FS_CODING_F32_BE:
+        at += 4 * index;
+        return at[3] | at[2] << 8 | at[1] << 16 | (uint32_t)at[0] << 24;
+    case FS_CODING_GIGE12:
+        at += index / 2 * 3;
+        return at[index % 2 * 2] << 4 | (at[1] >> (index % 2 * 4) & 15);
+    case FS_CODING_MIPI10:
+        at += index / 4 * 5;
+        return at[index % 4] << 2 | (at[4] >> (index % 4 * 2) & 3);
+    case FS_CODING_MIPI12:
+        at += index / 2 * 3;
+        return at[index % 2] << 4 | (at[2] >> (index % 2 * 4) & 15);
+    default: {
+        uint32_t bits = coding == FS_CODING_BITS10 ? 10 : 12;
+        size_t position = (bit & 7) + index * bits;
+        at += position / 8;
+        return (at[0] | at[1] << 8) >> position % 8 & ((1U << bits) - 1);
+    }
+    }
+}
+
+/* Sample (x, y) of a source whose space starts at `base`: its value, or a float's bits. */
+FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_t *base, uint32_t x,
+                                    uint32_t y)
+{
+    int64_t bit = source->start_bit + y * source->stride_bits;
+    size_t index = source->first + (size_t)x * source->pitch;
+    uint32_t red = fs_element(source->coding, base, bit, index);
+    if (!source->luma)
+        return red;
+    uint32_t green = fs_element(source->coding, base, bit + source->green * 8, index);
+    uint32_t blue = fs_element(source->coding, base, bit + source->blue * 8, index);
+    if (fs_coding_sample(source->coding) != FS_F32)
+        return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
+    return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +
+                                 0.114 * fs_float_from_bits(blue)));
+}

@@ -1,0 +1,6 @@
+cmocka_dep = dependency('cmocka')
+
+subdir('unit')
+subdir('e2e')
+subdir('fuzz')
+subdir('bench')

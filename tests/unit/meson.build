@@ -1,0 +1,5 @@
+subdir('stats')
+subdir('cpu')
+subdir('protocol')
+subdir('client')
+subdir('daemon')
