@@ -1,0 +1,49 @@
+"""Fixtures. A test that uses any of them runs once on each back end."""
+
+import contextlib
+
+import pytest
+
+import harness
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        metafunc.parametrize("backend", harness.backends(), scope="session")
+
+
+@pytest.fixture(scope="session")
+def shared_daemons():
+    with contextlib.ExitStack() as stack:
+        yield stack, {}
+
+
+@pytest.fixture
+def daemon(backend, shared_daemons):
+    """A daemon with the default configuration, which other tests use before and after this one."""
+    stack, running = shared_daemons
+    if backend not in running:
+        running[backend] = stack.enter_context(harness.Daemon(backend))
+    shared = running[backend]
+    yield shared
+    shared.close_clients()
+    if shared.process.poll() is not None:
+        running.pop(backend).stop()
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.connect()
+
+
+@pytest.fixture
+def closing():
+    """Closes what it is given when the test ends, and returns it."""
+    with contextlib.ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def start_daemon(backend, closing):
+    """Starts a daemon for this test alone; it takes the flags and options of harness.Daemon."""
+    return lambda *flags, **options: closing(harness.Daemon(backend, *flags, **options))

@@ -1,0 +1,267 @@
+"""Pictures, and the protocol's raw pixel formats that carry them. It shares no code with the daemon."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+BAYER_PATTERNS = ("rggb", "bggr", "grbg", "gbrg")
+
+
+def ceil_div(a, b):
+    return -(-a // b)
+
+
+@dataclass
+class Picture:
+    """Samples as stored: `planes` maps "y", or "r" "g" "b", or "y" "u" "v" to 2-D arrays."""
+
+    planes: dict
+    full_scale: float
+    chroma_step: tuple = (1, 1)
+    bayer: str = None
+    kind: str = ""  # motion compares only pictures of one kind
+    luma: np.ndarray = None  # a colour JPEG's Y, which can't be had from its r, g and b
+
+    @property
+    def shape(self):
+        return next(iter(self.planes.values())).shape
+
+
+def natural_scale(samples):
+    return 1 if samples.dtype.kind == "f" else int(np.iinfo(samples.dtype).max)
+
+
+def gray(samples, full_scale=None, bayer=None):
+    return Picture({"y": samples}, full_scale or natural_scale(samples), bayer=bayer, kind="gray")
+
+
+def rgb(samples, full_scale=None, luma=None):
+    """From an array of height × width × 3."""
+    planes = {name: samples[..., i] for i, name in enumerate("rgb")}
+    return Picture(planes, full_scale or natural_scale(samples), kind="rgb", luma=luma)
+
+
+def yuv(y, u, v, chroma_step, full_scale=None):
+    return Picture({"y": y, "u": u, "v": v}, full_scale or natural_scale(y), chroma_step, kind="yuv")
+
+
+@dataclass(frozen=True)
+class Format:
+    """`layout` has a word for each plane in memory, which spells the samples of one group of pixels."""
+
+    bits: int
+    layout: str = "y"
+    word: str = "u1"
+    chroma_step: tuple = (1, 1)
+    packing: str = None
+    aliases: tuple = ()
+
+    @property
+    def dtype(self):
+        return np.dtype(self.word).newbyteorder("=")
+
+    @property
+    def full_scale(self):
+        return 1 if self.dtype.kind == "f" else 2**self.bits - 1
+
+    @property
+    def components(self):
+        return "rgb" if "r" in self.layout else "yuv" if "u" in self.layout else "y"
+
+
+def low_aligned(bits, *aliases):
+    return Format(bits, word="<u2", aliases=(f"gray{bits}le", f"Mono{bits}", f"Y{bits}", *aliases))
+
+
+FORMATS = {
+    "gray8": Format(8, aliases=("gray", "grey", "Mono8")),
+    "gray10": low_aligned(10),
+    "gray12": low_aligned(12),
+    "gray14": low_aligned(14),
+    "gray16": low_aligned(16, "GRAY16_LE"),
+    "gray16be": Format(16, word=">u2", aliases=("GRAY16_BE",)),
+    "gray32f": Format(32, word="<f4", aliases=("grayf32le",)),
+    "Mono10p": Format(10, word="<u2", packing="bits"),
+    "Mono12p": Format(12, word="<u2", packing="bits"),
+    "Mono12Packed": Format(12, word="<u2", packing="gige"),
+    "Y10P": Format(10, word="<u2", packing="mipi"),
+    "Y12P": Format(12, word="<u2", packing="mipi"),
+    "rgb24": Format(8, "rgb", aliases=("rgb", "RGB8")),
+    "bgr24": Format(8, "bgr", aliases=("bgr", "BGR8")),
+    "rgba": Format(8, "rgbx", aliases=("RGBx",)),
+    "bgra": Format(8, "bgrx", aliases=("BGRx",)),
+    "rgb48": Format(16, "rgb", "<u2", aliases=("rgb48le",)),
+    "rgb32f": Format(32, "rgb", "<f4"),
+    "rgb32f_planar": Format(32, "r g b", "<f4"),
+    "yuyv": Format(8, "yuyv", chroma_step=(2, 1), aliases=("yuyv422", "YUY2")),
+    "uyvy": Format(8, "uyvy", chroma_step=(2, 1), aliases=("uyvy422",)),
+    "nv12": Format(8, "y uv", chroma_step=(2, 2)),
+    "yuv420p": Format(8, "y u v", chroma_step=(2, 2), aliases=("I420", "YUV420")),
+    "yuv422p": Format(8, "y u v", chroma_step=(2, 1)),
+    "yuv444p": Format(8, "y u v"),
+}
+MONO_FORMATS = [name for name, spec in FORMATS.items() if spec.components == "y"]
+CANONICAL = {alias.lower(): name for name, spec in FORMATS.items() for alias in (name, *spec.aliases)}
+
+
+def resolve(name):
+    """The format's canonical name, and the Bayer pattern that a GenICam name implies."""
+    name = name.lower()
+    if name.startswith("bayer"):
+        return CANONICAL["mono" + name[7:]], next(p for p in BAYER_PATTERNS if p.startswith(name[5:7]))
+    return CANONICAL[name], None
+
+
+def component_shape(spec, name, width, height):
+    across, down = spec.chroma_step if name in "uv" else (1, 1)
+    return ceil_div(height, down), ceil_div(width, across)
+
+
+def bit_order(spec):
+    """For one group of a packed format: the sample bit (sample × bits + bit) at each bit of its bytes."""
+    low = spec.bits - 8
+    samples = np.arange(8 // low * spec.bits).reshape(-1, spec.bits)
+    if spec.packing == "mipi":
+        return np.concatenate([samples[:, low:].ravel(), samples[:, :low].ravel()])
+    if spec.packing == "gige":
+        return np.concatenate([samples[0, low:], samples[:, :low].ravel(), samples[1, low:]])
+    return samples[0]
+
+
+@dataclass
+class MemoryPlane:
+    word: str
+    rows: int
+    groups: int
+    row_bits: int
+    stride_bits: int
+
+    @property
+    def size(self):
+        return ceil_div(self.rows * self.stride_bits, 8)
+
+
+def memory_planes(spec, width, height, stride=None):
+    planes = []
+    for word in spec.layout.split():
+        rows, columns = component_shape(spec, word[0], width, height)
+        group_bits = len(bit_order(spec)) if spec.packing else len(word) * spec.dtype.itemsize * 8
+        groups = ceil_div(columns, group_bits // spec.bits if spec.packing else word.count(word[0]))
+        row_bits = stride_bits = groups * group_bits
+        if stride:
+            halved = word in ("u", "v") and spec.chroma_step[0] == 2
+            stride_bits = 8 * max(ceil_div(stride, 2) if halved else stride, ceil_div(row_bits, 8))
+        planes.append(MemoryPlane(word, rows, groups, row_bits, stride_bits))
+    return planes
+
+
+def row_bytes(format, width):
+    """The smallest stride."""
+    return ceil_div(memory_planes(FORMATS[resolve(format)[0]], width, 1)[0].row_bits, 8)
+
+
+def positions(word, name, count):
+    """Where the first `count` samples of a component stand in a row of groups."""
+    return np.flatnonzero(np.array(list(word * count)) == name)[:count]
+
+
+def pack_bits(spec, plane, samples, noise):
+    order = bit_order(spec)
+    bits = np.resize(np.unpackbits(noise), (plane.rows, plane.row_bits))
+    spread = samples[..., None] >> np.arange(spec.bits, dtype=np.uint16) & 1
+    bits[:, : samples.shape[1] * spec.bits] = spread.reshape(plane.rows, -1)
+    rows = np.unpackbits(noise)
+    view = rows[: plane.rows * plane.stride_bits].reshape(plane.rows, -1)
+    view[:, : plane.row_bits] = bits.reshape(plane.rows, -1, len(order))[..., order].reshape(plane.rows, -1)
+    return np.packbits(rows, bitorder="little")
+
+
+def pack_words(spec, plane, components, noise):
+    rows = noise.reshape(plane.rows, -1)
+    words = rows[:, : plane.row_bits // 8].copy().view(spec.word)
+    for name in set(plane.word) - {"x"}:
+        words[:, positions(plane.word, name, components[name].shape[1])] = components[name]
+    rows[:, : plane.row_bits // 8] = words.view(np.uint8)
+    return noise
+
+
+def pack(format, components, stride=None):
+    """The bytes of a frame. Padding is noise, so a reader that strays into it gets a wrong answer."""
+    spec = FORMATS[resolve(format)[0]]
+    height, width = components[spec.components[0]].shape
+    rng = np.random.default_rng(0)
+    parts = []
+    for plane in memory_planes(spec, width, height, stride):
+        noise = rng.integers(0, 256, plane.size, np.uint8)
+        parts.append(pack_bits(spec, plane, components["y"], noise) if spec.packing
+                     else pack_words(spec, plane, components, noise))
+    return b"".join(part.tobytes() for part in parts)
+
+
+def unpack_bits(spec, plane, data):
+    order = bit_order(spec)
+    bits = np.unpackbits(data, bitorder="little")[: plane.rows * plane.stride_bits].reshape(plane.rows, -1)
+    bits = bits[:, : plane.row_bits].reshape(plane.rows, -1, len(order))[..., np.argsort(order)]
+    return bits.reshape(plane.rows, -1, spec.bits) @ (1 << np.arange(spec.bits, dtype=np.uint16))
+
+
+def unpack(header, data):
+    """The picture in a raw frame."""
+    name, bayer = resolve(header.get("format", "gray8"))
+    spec, width, height = FORMATS[name], header["width"], header["height"]
+    components, offset = {}, 0
+    for plane in memory_planes(spec, width, height, header.get("stride")):
+        part = np.frombuffer(data[offset:offset + plane.size].ljust(plane.size, b"\0"), np.uint8)
+        offset += plane.size
+        if spec.packing:
+            components["y"] = unpack_bits(spec, plane, part)[:, :width]
+            continue
+        words = part.reshape(plane.rows, -1)[:, : plane.row_bits // 8].copy().view(spec.word)
+        for component in set(plane.word) - {"x"}:
+            columns = component_shape(spec, component, width, height)[1]
+            components[component] = words[:, positions(plane.word, component, columns)].astype(spec.dtype)
+    planes = {component: components[component] for component in spec.components}
+    return Picture(planes, spec.full_scale, spec.chroma_step, header.get("bayer", bayer), name)
+
+
+def json_line(value):
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+@dataclass
+class Frame:
+    header: dict
+    data: bytes
+    picture: Picture
+
+    def message(self, **fields):
+        """The header, with more fields if given, and the bytes."""
+        return json_line({**self.header, **fields}) + self.data
+
+
+def raw_frame(samples, format=None, stride=None, bayer=None):
+    """From a 2-D array, or a dict of them by component. An array's type gives the default format."""
+    format = format or {"uint8": "gray8", "uint16": "gray16", "float32": "gray32f"}[samples.dtype.name]
+    name, implied_bayer = resolve(format)
+    spec = FORMATS[name]
+    given = samples if isinstance(samples, dict) else {"y": samples}
+    planes = {component: given[component].astype(spec.dtype) for component in spec.components}
+    picture = Picture(planes, spec.full_scale, spec.chroma_step, bayer or implied_bayer, name)
+    header = {"width": picture.shape[1], "height": picture.shape[0], "format": format}
+    header.update({key: value for key, value in (("stride", stride), ("bayer", bayer)) if value})
+    return Frame(header, pack(format, planes, stride), picture)
+
+
+def noise(rng, spec, shape):
+    if spec.dtype.kind == "f":
+        return rng.random(shape, np.float32)
+    return rng.integers(0, spec.full_scale, shape, spec.dtype, endpoint=True)
+
+
+def random_frame(seed, width=40, height=24, format="gray8", padding=None, bayer=None, fill=noise):
+    """`seed` is a number or a NumPy generator. With `padding`, rows have a stride of that many more bytes."""
+    rng = np.random.default_rng(seed)
+    spec = FORMATS[resolve(format)[0]]
+    planes = {name: fill(rng, spec, component_shape(spec, name, width, height)) for name in spec.components}
+    return raw_frame(planes, format, None if padding is None else row_bytes(format, width) + padding, bayer)
