@@ -1,0 +1,127 @@
+#include "cpu/band.h"
+
+static void clear_columns(const struct fs_scan *scan, void *columns)
+{
+    memset(columns, 0, (size_t)scan->window->plane.width * 2 * fs_sample_bytes(scan->plan->sample));
+}
+
+static void clear_invalid(const struct fs_scan *scan)
+{
+    memset(scan->workspace->invalid, 0, scan->window->plane.width * sizeof(uint32_t));
+}
+
+/* The most rows whose columns fit their cells, and whose part of a block fits 32 bits. */
+static uint32_t band_limit(const struct fs_scan *scan)
+{
+    const struct fs_plan *plan = scan->plan;
+    if (plan->sample == FS_U8)
+        return UINT16_MAX / UINT8_MAX;
+    if (plan->sample == FS_U16 && plan->needs & FS_NEED_BLOCKS)
+        return UINT32_MAX / UINT16_MAX / FS_MIN(plan->block_width, scan->window->plane.width);
+    return FS_MAX_SIDE;
+}
+
+static void start_band(struct fs_scan *scan)
+{
+    const struct fs_plan *plan = scan->plan;
+    uint32_t rows = FS_MIN(scan->band_limit, scan->window->plane.height - scan->y);
+    if (plan->needs & FS_NEED_BLOCKS)
+        rows = FS_MIN(rows, plan->block_height - scan->y % plan->block_height);
+    scan->band_start = scan->y;
+    scan->band_end = scan->y + rows;
+    scan->band_has_invalid = false;
+    if (plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS))
+        clear_columns(scan, scan->workspace->sums);
+    if (plan->needs & FS_NEED_WEIGHTS)
+        clear_columns(scan, scan->workspace->weights);
+}
+
+void fs_band_begin(struct fs_scan *scan)
+{
+    scan->band_limit = band_limit(scan);
+    if (scan->arrays[FS_COLUMN_INVALID] || scan->arrays[FS_BLOCK_INVALID])
+        clear_invalid(scan);
+    start_band(scan);
+}
+
+static void add_columns(const void *restrict columns, enum fs_sample sample, size_t width, void *totals)
+{
+    if (sample == FS_F32)
+        for (size_t x = 0; x < width; x++)
+            ((double *)totals)[x] += ((const double *)columns)[x];
+    else
+        for (size_t x = 0; x < width; x++)
+            ((uint32_t *)totals)[x] += fs_column_whole(columns, sample, x);
+}
+
+static size_t first_block(const struct fs_scan *scan)
+{
+    return (size_t)(scan->band_start / scan->plan->block_height) * scan->window->blocks_x;
+}
+
+static inline void add_to_cell(void *cells, enum fs_cell cell, size_t index, uint32_t value)
+{
+    if (cell == FS_CELL_U32)
+        ((uint32_t *)cells)[index] += value;
+    else
+        ((uint64_t *)cells)[index] += value;
+}
+
+/* A block's part is the difference of two running sums. */
+static void add_whole_blocks(const struct fs_scan *scan, const void *columns, enum fs_sample sample,
+                             void *cells, enum fs_cell cell)
+{
+    size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
+    size_t block = first_block(scan);
+    uint32_t *running = scan->workspace->running, before = 0;
+    scan->kernels->accumulate(columns, sample, width, running);
+    for (size_t end = block_width; end < width; end += block_width) {
+        uint32_t through = running[end - 1];
+        add_to_cell(cells, cell, block++, through - before);
+        before = through;
+    }
+    add_to_cell(cells, cell, block, running[width - 1] - before);
+}
+
+/* Running sums would let one huge float swamp its neighbours' blocks. */
+static void add_real_blocks(const struct fs_scan *scan)
+{
+    size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
+    const double *columns = scan->workspace->sums;
+    double *block = (double *)scan->arrays[FS_BLOCKS] + first_block(scan);
+    for (size_t x = 0; x < width; block++) {
+        double sum = 0;
+        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
+            sum += columns[x];
+        *block += sum;
+    }
+}
+
+/* Counts of invalid samples have the cells of 16-bit samples' columns. */
+static void add_invalid(const struct fs_scan *scan)
+{
+    const uint32_t *invalid = scan->workspace->invalid;
+    if (scan->arrays[FS_COLUMN_INVALID])
+        add_columns(invalid, FS_U16, scan->window->plane.width, scan->arrays[FS_COLUMN_INVALID]);
+    if (scan->arrays[FS_BLOCK_INVALID])
+        add_whole_blocks(scan, invalid, FS_U16, scan->arrays[FS_BLOCK_INVALID], FS_CELL_U32);
+    clear_invalid(scan);
+}
+
+void fs_band_end(struct fs_scan *scan)
+{
+    const struct fs_plan *plan = scan->plan;
+    const struct fs_workspace *workspace = scan->workspace;
+    uint32_t width = scan->window->plane.width;
+    if (plan->needs & FS_NEED_BLOCKS && plan->sample == FS_F32)
+        add_real_blocks(scan);
+    else if (plan->needs & FS_NEED_BLOCKS)
+        add_whole_blocks(scan, workspace->sums, plan->sample, scan->arrays[FS_BLOCKS], plan->block_cell);
+    if (plan->needs & FS_NEED_COLUMNS)
+        add_columns(workspace->sums, plan->sample, width, scan->arrays[FS_COLUMNS]);
+    if (plan->needs & FS_NEED_WEIGHTS)
+        add_columns(workspace->weights, plan->sample, width, scan->arrays[FS_COLUMN_WEIGHTS]);
+    if (scan->band_has_invalid)
+        add_invalid(scan);
+    start_band(scan);
+}

@@ -1,0 +1,162 @@
+#include "cpu/engine.h"
+
+#include "cpu/scan.h"
+#include "cpu/step.h"
+
+#include <stdlib.h>
+
+/* Two 720×540 frames: lanes share a burst evenly, and a light client waits little behind a heavy one. */
+#define BATCH_WORK (640 * FS_KIB)
+
+struct cpu_engine {
+    struct fs_engine engine;
+    struct fs_kernels kernels;
+    struct fs_workspace workspaces[];
+};
+
+/* A frame on its way through one lane. */
+struct job {
+    const struct fs_kernels *kernels;
+    const struct fs_workspace *workspace;
+    const struct fs_work *work;
+};
+
+static uint8_t *scratch_row(const struct job *job, const struct fs_plane *plane, uint32_t y)
+{
+    return job->workspace->scratch + plane->offset + y * plane->stride;
+}
+
+static void run_step(const struct job *job, const struct fs_step *step)
+{
+    struct fs_stepper stepper;
+    fs_stepper_init(&stepper, job->kernels, job->workspace, step);
+    for (uint32_t y = 0; y < step->to.height; y++)
+        fs_stepper_row(&stepper, y, scratch_row(job, &step->to, y));
+}
+
+static void take_row(struct fs_scan *scan, const struct fs_row *row, uint8_t *image)
+{
+    size_t bytes = (size_t)row->width * fs_sample_bytes(row->sample);
+    if (image)
+        memcpy(image + scan->y * bytes, row->samples, bytes);
+    fs_scan_row(scan, row);
+}
+
+static void scan_plane(const struct job *job, const struct fs_window *window, uint8_t *image)
+{
+    if (fs_plane_empty(&window->plane))
+        return;
+    struct fs_reader reader = fs_reader_of(job->workspace, &window->plane);
+    struct fs_scan scan;
+    fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
+    for (uint32_t y = 0; y < window->plane.height; y++) {
+        struct fs_row row = fs_reader_row(&reader, y);
+        take_row(&scan, &row, image);
+    }
+    fs_scan_end(&scan);
+}
+
+/* Scans each row as the last step makes it. Unless they are read again, the rows never leave the cache. */
+static void scan_step(const struct job *job, const struct fs_step *step, const struct fs_window *window,
+                      uint8_t *image)
+{
+    struct fs_stepper stepper;
+    struct fs_scan scan;
+    fs_stepper_init(&stepper, job->kernels, job->workspace, step);
+    fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
+    bool keep = job->work->plan->window_count > 1 || fs_scan_rereads(&scan);
+    for (uint32_t y = 0; y < step->to.height; y++) {
+        uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y % FS_RING_ROWS];
+        fs_stepper_row(&stepper, y, out);
+        take_row(&scan, &(struct fs_row){out, out, step->to.width, step->to.sample}, image);
+    }
+    fs_scan_end(&scan);
+}
+
+static bool same_plane(const struct fs_plane *a, const struct fs_plane *b)
+{
+    return a->width == b->width && a->height == b->height && a->offset == b->offset && a->stride == b->stride;
+}
+
+static void measure_channel(const struct job *job, const struct fs_channel *channel)
+{
+    const struct fs_plan *plan = job->work->plan;
+    const struct fs_window *whole = &channel->windows[0];
+    uint8_t *image = plan->needs & FS_NEED_IMAGE ? job->work->image + channel->image : NULL;
+    /* Subsampling a plane that is one sample wide takes no step, so it can be a part of the last result. */
+    uint32_t steps = channel->step_count;
+    bool fused = steps && same_plane(&channel->steps[steps - 1].to, &whole->plane);
+    for (uint32_t i = 0; i < steps - fused; i++)
+        run_step(job, &channel->steps[i]);
+    if (fused)
+        scan_step(job, &channel->steps[steps - 1], whole, image);
+    else
+        scan_plane(job, whole, image);
+    for (uint32_t i = 1; i < plan->window_count; i++)
+        scan_plane(job, &channel->windows[i], NULL);
+}
+
+static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
+                           struct fs_error *error)
+{
+    struct cpu_engine *cpu = FS_CONTAINER(engine, struct cpu_engine, engine);
+    for (const struct fs_work *work = batch; work < batch + count; work++) {
+        if (!fs_workspace_prepare(&cpu->workspaces[lane], work)) {
+            fs_fail(error, FS_INTERNAL, "out of memory for a frame's intermediate planes");
+            return FS_NO_MEMORY;
+        }
+        memset(work->totals, 0, work->plan->totals_bytes);
+        const struct job job = {&cpu->kernels, &cpu->workspaces[lane], work};
+        for (uint32_t i = 0; i < work->plan->channel_count; i++)
+            measure_channel(&job, &work->plan->channels[i]);
+    }
+    return FS_MEASURED;
+}
+
+static void rest(struct fs_engine *engine, unsigned lane)
+{
+    fs_workspace_release(&FS_CONTAINER(engine, struct cpu_engine, engine)->workspaces[lane]);
+}
+
+static void destroy(struct fs_engine *engine)
+{
+    for (unsigned lane = 0; lane < engine->lanes; lane++)
+        rest(engine, lane);
+    free(FS_CONTAINER(engine, struct cpu_engine, engine));
+}
+
+unsigned fs_cpu_features(void)
+{
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+        return 0;
+    bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
+    return FS_CPU_AVX2 | (avx512 ? FS_CPU_AVX512 : 0);
+#else
+    return 0;
+#endif
+}
+
+static void choose_kernels(struct fs_kernels *kernels, unsigned features)
+{
+    fs_kernels_scalar(kernels);
+    (void)features;
+}
+
+struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct fs_error *error)
+{
+    struct cpu_engine *cpu = calloc(1, sizeof *cpu + lanes * sizeof cpu->workspaces[0]);
+    if (!cpu) {
+        fs_fail(error, FS_INTERNAL, "out of memory");
+        return NULL;
+    }
+    cpu->engine = (struct fs_engine){.backend = "cpu",
+                                     .lanes = lanes,
+                                     .batch_work = BATCH_WORK,
+                                     .run = run,
+                                     .rest = rest,
+                                     .destroy = destroy};
+    choose_kernels(&cpu->kernels, allowed & fs_cpu_features());
+    return &cpu->engine;
+}

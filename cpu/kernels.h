@@ -1,0 +1,88 @@
+/* The loops over one row. The table is filled with the scalar reference, then each instruction set overwrites
+ * what it does faster. Samples may change while they are read, so none is trusted twice. */
+#pragma once
+
+#include "cpu/workspace.h"
+
+#define FS_MAX_SHUFFLES 8
+
+/* A gather step, with the function that suits its source and that function's constants. */
+struct fs_gather {
+    const struct fs_workspace *workspace;
+    struct fs_source source;
+    uint32_t width;
+    void (*row)(const struct fs_gather *gather, uint32_t y, uint8_t *out);
+
+    int64_t ahead;
+    uint8_t shuffles[FS_MAX_SHUFFLES][16];
+    struct fs_unpacking {
+        uint8_t shuffle[16];
+        uint16_t multipliers[8];
+    } unpackings[4]; /* for rows that start 0, 2, 4 and 6 bits into a byte */
+};
+
+struct fs_row_sum {
+    union fs_total sum;
+    uint32_t above, invalid;
+};
+
+/* `columns` are partial totals of twice the samples' size, to which the row is added. */
+struct fs_scan_kernels {
+    /* `columns` may be NULL. */
+    struct fs_row_sum (*sum)(const struct fs_row *row, float threshold, void *columns);
+    /* The sum of the samples above the threshold. */
+    union fs_total (*weigh)(const struct fs_row *row, float threshold, void *columns);
+    /* These add to the totals. For floats, `square` finds its pivot there. */
+    void (*square)(const struct fs_row *row, struct fs_totals *totals);
+    void (*bound)(const struct fs_row *row, struct fs_totals *totals);
+    /* The row is at least 3 wide. */
+    void (*laplace)(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
+                    struct fs_totals *totals);
+};
+
+struct fs_kernels {
+    /* Filters write whole multiples of FS_ROW_ALIGN bytes. */
+    void (*prepare_gather)(struct fs_gather *gather);
+    void (*median3)(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
+                    uint8_t *const spare[FS_SPARE_ROWS], uint8_t *out);
+    void (*subtract)(const struct fs_row *row, double offset, float *out);
+
+    struct fs_scan_kernels whole, real;
+    /* running[x] becomes the sum of the integer columns up to and including x, modulo 2^32. */
+    void (*accumulate)(const void *columns, enum fs_sample sample, uint32_t width, uint32_t *running);
+    /* Counts floats that aren't finite, and adds them to `columns` unless that is NULL. */
+    uint32_t (*count_invalid)(const struct fs_row *row, uint32_t *columns);
+    void (*bin)(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);
+};
+
+void fs_kernels_scalar(struct fs_kernels *kernels);
+void fs_kernels_avx2(struct fs_kernels *kernels);
+void fs_kernels_avx512(struct fs_kernels *kernels);
+
+/* The scalar kernels that vector code leaves its rare cases to. */
+void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out);
+void fs_scalar_bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);
+
+static inline const struct fs_scan_kernels *fs_scan_kernels_for(const struct fs_kernels *kernels,
+                                                                enum fs_sample sample)
+{
+    return sample == FS_F32 ? &kernels->real : &kernels->whole;
+}
+
+static inline uint32_t fs_column_whole(const void *columns, enum fs_sample sample, size_t x)
+{
+    return sample == FS_U8 ? ((const uint16_t *)columns)[x] : ((const uint32_t *)columns)[x];
+}
+
+static inline void fs_totals_bound(struct fs_totals *totals, uint32_t min_key, uint32_t max_key)
+{
+    totals->inverted_min_key = FS_MAX(totals->inverted_min_key, ~min_key);
+    totals->max_key = FS_MAX(totals->max_key, max_key);
+}
+
+static inline void fs_totals_add_laplacian(struct fs_totals *totals, int64_t sum, uint64_t squares)
+{
+    totals->laplacian_sum.whole += (uint64_t)sum;
+    totals->laplacian_squares.whole += squares & UINT32_MAX;
+    totals->laplacian_squares_high += squares >> 32;
+}

@@ -1,0 +1,115 @@
+#include "cpu/scan.h"
+
+#include "cpu/band.h"
+#include "cpu/select.h"
+#include "cpu/tally.h"
+
+#include <math.h>
+
+#define NEEDS_ROW_SUM (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
+
+void fs_scan_begin(struct fs_scan *scan, const struct fs_kernels *kernels,
+                   const struct fs_workspace *workspace, const struct fs_plan *plan,
+                   const struct fs_window *window, uint8_t *totals)
+{
+    *scan = (struct fs_scan){.kernels = kernels, .workspace = workspace, .plan = plan, .window = window};
+    scan->totals = (struct fs_totals *)(totals + window->totals);
+    for (size_t i = 0; i < FS_ARRAYS; i++)
+        scan->arrays[i] = window->arrays[i] ? totals + window->arrays[i] : NULL;
+    fs_band_begin(scan);
+    fs_tally_begin(scan);
+}
+
+bool fs_scan_rereads(const struct fs_scan *scan)
+{
+    return scan->plan->needs & FS_NEED_RANKS && !scan->tallied;
+}
+
+static void put_row_total(const struct fs_scan *scan, enum fs_array array, union fs_total total)
+{
+    if (scan->plan->sample == FS_F32)
+        ((double *)scan->arrays[array])[scan->y] = total.real;
+    else
+        ((uint32_t *)scan->arrays[array])[scan->y] = total.whole;
+}
+
+static void add_invalid(struct fs_scan *scan, const struct fs_row *row, uint32_t invalid)
+{
+    scan->totals->invalid += invalid;
+    if (scan->arrays[FS_ROW_INVALID])
+        ((uint32_t *)scan->arrays[FS_ROW_INVALID])[scan->y] = invalid;
+    if (scan->arrays[FS_COLUMN_INVALID] || scan->arrays[FS_BLOCK_INVALID]) {
+        scan->kernels->count_invalid(row, scan->workspace->invalid);
+        scan->band_has_invalid = true;
+    }
+}
+
+static void add_sums(struct fs_scan *scan, const struct fs_scan_kernels *kernels, const struct fs_row *row)
+{
+    const struct fs_plan *plan = scan->plan;
+    struct fs_totals *totals = scan->totals;
+    void *columns = plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS) ? scan->workspace->sums : NULL;
+    struct fs_row_sum result = kernels->sum(row, plan->thresholds[0], columns);
+    if (row->sample == FS_F32)
+        totals->sum.real += result.sum.real;
+    else
+        totals->sum.whole += result.sum.whole;
+    if (plan->needs & FS_NEED_ROWS)
+        put_row_total(scan, FS_ROWS, result.sum);
+    if (result.invalid)
+        add_invalid(scan, row, result.invalid);
+
+    totals->above[0] += result.above;
+    if (plan->needs & FS_NEED_ABOVE)
+        for (uint32_t i = 1; i < plan->threshold_count; i++)
+            totals->above[i] += kernels->sum(row, plan->thresholds[i], NULL).above;
+}
+
+/* The pivot is the first finite sample. No finite float has the key 0. */
+static bool find_pivot(struct fs_totals *totals, const struct fs_row *row)
+{
+    for (size_t x = 0; !totals->pivot_key && x < row->width; x++) {
+        float value = fs_row_real(row, x);
+        if (isfinite(value))
+            totals->pivot_key = fs_float_key(value);
+    }
+    return totals->pivot_key;
+}
+
+void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
+{
+    const struct fs_plan *plan = scan->plan;
+    const struct fs_scan_kernels *kernels = fs_scan_kernels_for(scan->kernels, row->sample);
+    uint32_t needs = plan->needs;
+
+    if (needs & NEEDS_ROW_SUM)
+        add_sums(scan, kernels, row);
+    else if (row->sample == FS_F32)
+        scan->totals->invalid += scan->kernels->count_invalid(row, NULL);
+    if (needs & FS_NEED_SQUARES && (row->sample != FS_F32 || find_pivot(scan->totals, row)))
+        kernels->square(row, scan->totals);
+    if (needs & FS_NEED_EXTREMES)
+        kernels->bound(row, scan->totals);
+    if (needs & FS_NEED_WEIGHTS)
+        put_row_total(scan, FS_ROW_WEIGHTS,
+                      kernels->weigh(row, plan->thresholds[0], scan->workspace->weights));
+    if (needs & FS_NEED_LAPLACIAN && scan->y >= 2 && row->width >= 3)
+        kernels->laplace(scan->above, scan->middle, row, scan->totals);
+    if (scan->tallied)
+        fs_tally_row(scan, row);
+    else if (needs & FS_NEED_BINS)
+        scan->kernels->bin(row, &plan->binning, scan->arrays[FS_BINS]);
+
+    scan->above = scan->middle;
+    scan->middle = row->samples;
+    if (++scan->y == scan->band_end)
+        fs_band_end(scan);
+}
+
+void fs_scan_end(struct fs_scan *scan)
+{
+    if (scan->tallied)
+        fs_tally_end(scan);
+    else if (fs_scan_rereads(scan))
+        fs_select_ranks(scan);
+}

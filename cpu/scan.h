@@ -1,0 +1,36 @@
+/* Totals one window. Each row passes through the kernels that the plan needs while it is in the cache. */
+#pragma once
+
+#include "cpu/kernels.h"
+
+struct fs_scan {
+    const struct fs_kernels *kernels;
+    const struct fs_workspace *workspace;
+    const struct fs_plan *plan;
+    const struct fs_window *window;
+    struct fs_totals *totals;
+    void *arrays[FS_ARRAYS]; /* NULL for those that aren't needed */
+
+    uint32_t y;
+    const uint8_t *above, *middle; /* the two rows before */
+
+    /* A band is the rows whose column totals the workspace holds. */
+    uint32_t band_start, band_end, band_limit;
+    bool band_has_invalid;
+
+    bool tallied;
+    uint32_t tally_shift;
+};
+
+/* The window isn't empty, and `totals`, the frame's, are zeros. */
+void fs_scan_begin(struct fs_scan *scan, const struct fs_kernels *kernels,
+                   const struct fs_workspace *workspace, const struct fs_plan *plan,
+                   const struct fs_window *window, uint8_t *totals);
+
+/* Whether fs_scan_end() will read the window's plane. If not, a row is needed only until two more came. */
+bool fs_scan_rereads(const struct fs_scan *scan);
+
+/* Takes each row in turn, from the top. */
+void fs_scan_row(struct fs_scan *scan, const struct fs_row *row);
+
+void fs_scan_end(struct fs_scan *scan);

@@ -1,0 +1,95 @@
+#include "cpu/select.h"
+
+#include "cpu/tally.h"
+
+#include <math.h>
+
+#define DIGIT_BITS 8
+#define DIGITS (1U << DIGIT_BITS)
+
+/* A tree of tables, whose root is at the start of `cells`. The deepest tables count one digit of the keys.
+ * The others give, for each digit, the position of the next table, or 0 if no percentile lies that way. */
+struct tree {
+    uint32_t *cells;
+    uint32_t root_shift; /* bits of a key below the root's digit */
+    uint32_t shift;      /* and below the digit being counted */
+};
+
+uint32_t fs_find_rank(const uint32_t *counters, uint32_t count, uint64_t *rank)
+{
+    uint32_t index = 0;
+    for (; index + FS_COUNTER_GROUP < count; index += FS_COUNTER_GROUP) {
+        uint32_t total = fs_group_total(counters + index);
+        if (total >= *rank)
+            break;
+        *rank -= total;
+    }
+    for (; index + 1 < count && counters[index] < *rank; index++)
+        *rank -= counters[index];
+    return index;
+}
+
+static inline void count_key(struct tree tree, uint32_t key)
+{
+    uint32_t cell = key >> tree.root_shift;
+    for (uint32_t shift = tree.root_shift; shift > tree.shift;) {
+        if (__builtin_expect(!tree.cells[cell], 1))
+            return;
+        shift -= DIGIT_BITS;
+        cell = tree.cells[cell] + (key >> shift) % DIGITS;
+    }
+    tree.cells[cell]++;
+}
+
+static void count_row(struct tree tree, struct fs_row row)
+{
+    if (row.sample != FS_F32) {
+        for (size_t x = 0; x < row.width; x++)
+            count_key(tree, fs_row_whole(&row, x));
+        return;
+    }
+    for (size_t x = 0; x < row.width; x++) {
+        float value = fs_row_real(&row, x);
+        if (isfinite(value))
+            count_key(tree, fs_float_key(value));
+    }
+}
+
+void fs_select_ranks(const struct fs_scan *scan)
+{
+    const struct fs_plane *plane = &scan->window->plane;
+    const struct fs_settings *settings = scan->plan->settings;
+    const struct fs_reader reader = fs_reader_of(scan->workspace, plane);
+    uint64_t samples = (uint64_t)plane->width * plane->height, ranks[FS_MAX_PERCENTILES];
+    uint32_t *keys = scan->totals->ranked_keys, count = settings->percentile_count;
+    uint32_t places[FS_MAX_PERCENTILES] = {0}; /* each percentile's table, then its cell in that */
+    for (uint32_t i = 0; i < count; i++)
+        ranks[i] = fs_rank(settings->percentiles[i], samples - scan->totals->invalid);
+
+    uint32_t root_bits = samples >= FS_MANY_SAMPLES ? 2 * DIGIT_BITS : DIGIT_BITS;
+    uint32_t root_shift = 8 * fs_sample_bytes(plane->sample) - root_bits;
+    struct tree tree = {scan->workspace->counters, root_shift, root_shift};
+    uint32_t start = 0, end = 1U << root_bits; /* of the deepest tables */
+    for (;; tree.shift -= DIGIT_BITS) {
+        memset(tree.cells + start, 0, (end - start) * sizeof(uint32_t));
+        for (uint32_t y = 0; y < plane->height; y++)
+            count_row(tree, fs_reader_row(&reader, y));
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t digit = fs_find_rank(tree.cells + places[i], start ? DIGITS : end, &ranks[i]);
+            keys[i] |= digit << tree.shift;
+            places[i] += digit;
+        }
+        if (!tree.shift)
+            return;
+
+        memset(tree.cells + start, 0, (end - start) * sizeof(uint32_t));
+        start = end;
+        for (uint32_t i = 0; i < count; i++) {
+            if (!tree.cells[places[i]]) {
+                tree.cells[places[i]] = end;
+                end += DIGITS;
+            }
+            places[i] = tree.cells[places[i]];
+        }
+    }
+}

@@ -1,0 +1,22 @@
+/* Exact percentiles by radix selection: one pass over the plane for each digit of the samples' keys. */
+#pragma once
+
+#include "cpu/scan.h"
+
+/* Tables of counters are read in groups, whose totals the compiler vectorises. */
+#define FS_COUNTER_GROUP 64
+
+static inline uint32_t fs_group_total(const uint32_t *counters)
+{
+    uint32_t total = 0;
+    for (size_t i = 0; i < FS_COUNTER_GROUP; i++)
+        total += counters[i];
+    return total;
+}
+
+/* The counter that holds the sample of this rank, which becomes its rank within that counter. It is the last
+ * if there are too few samples, as when the frame changed between passes. */
+uint32_t fs_find_rank(const uint32_t *counters, uint32_t count, uint64_t *rank);
+
+/* Fills in `ranked_keys` for a plane of words or floats whose other totals are complete. */
+void fs_select_ranks(const struct fs_scan *scan);

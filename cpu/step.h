@@ -1,0 +1,18 @@
+/* Runs one of a plan's steps, a row at a time. */
+#pragma once
+
+#include "cpu/kernels.h"
+
+struct fs_stepper {
+    const struct fs_kernels *kernels;
+    const struct fs_workspace *workspace;
+    const struct fs_step *step;
+    struct fs_reader from;
+    struct fs_gather gather;
+};
+
+void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernels,
+                     const struct fs_workspace *workspace, const struct fs_step *step);
+
+/* Makes row `y` of the step's result in `out`, which has room for the result's stride. */
+void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out);

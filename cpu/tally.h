@@ -1,0 +1,14 @@
+/* Counts how often each integer value occurs, which gives both the histogram and the percentiles. */
+#pragma once
+
+#include "cpu/scan.h"
+
+/* Below this many samples, clearing and reading 65,536 counters costs more than it saves. */
+#define FS_MANY_SAMPLES 8192
+
+/* Sets `tallied` if the plan needs a tally and the window suits one. */
+void fs_tally_begin(struct fs_scan *scan);
+
+void fs_tally_row(const struct fs_scan *scan, const struct fs_row *row);
+
+void fs_tally_end(const struct fs_scan *scan);

@@ -1,0 +1,69 @@
+#include "cpu/workspace.h"
+
+#include <sys/mman.h>
+
+#define CACHE_LINE 64
+
+/* Mapped, not allocated: pages that a frame doesn't touch cost nothing, and releasing returns them all. */
+static bool reserve(struct fs_workspace *workspace, size_t bytes)
+{
+    if (bytes <= workspace->bytes)
+        return true;
+    fs_workspace_release(workspace);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    workspace->memory = memory;
+    workspace->bytes = bytes;
+    return true;
+}
+
+static size_t padded(size_t bytes)
+{
+    return fs_round_up(bytes + FS_SLACK, CACHE_LINE);
+}
+
+static void *take(uint8_t **next, size_t bytes)
+{
+    void *taken = *next;
+    *next += bytes;
+    return taken;
+}
+
+bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work)
+{
+    const struct fs_plan *plan = work->plan;
+    /* A row of chroma, or one that starts inside a byte, can be a byte longer than the first. */
+    size_t tail_bytes = FS_MIN(fs_frame_row_bytes(&plan->frame) + 1 + FS_SLACK, plan->input_bytes);
+    size_t narrow = padded(plan->frame.width * sizeof(float));
+    size_t wide = padded(plan->frame.width * sizeof(double));
+    size_t counters = padded(FS_COUNTERS * sizeof(uint32_t));
+    if (!reserve(workspace, (FS_RING_ROWS + FS_SPARE_ROWS + 2) * narrow + 2 * wide + counters +
+                                padded(tail_bytes) + padded(plan->scratch_bytes)))
+        return false;
+
+    uint8_t *next = workspace->memory;
+    for (size_t i = 0; i < FS_RING_ROWS; i++)
+        workspace->ring[i] = take(&next, narrow);
+    for (size_t i = 0; i < FS_SPARE_ROWS; i++)
+        workspace->spare[i] = take(&next, narrow);
+    workspace->invalid = take(&next, narrow);
+    workspace->running = take(&next, narrow);
+    workspace->sums = take(&next, wide);
+    workspace->weights = take(&next, wide);
+    workspace->counters = take(&next, counters);
+    workspace->tail = take(&next, padded(tail_bytes));
+    workspace->scratch = next;
+
+    workspace->pixels = work->pixels;
+    workspace->tail_offset = plan->input_bytes - tail_bytes;
+    memcpy(workspace->tail, work->pixels + workspace->tail_offset, tail_bytes);
+    return true;
+}
+
+void fs_workspace_release(struct fs_workspace *workspace)
+{
+    if (workspace->memory)
+        munmap(workspace->memory, workspace->bytes);
+    *workspace = (struct fs_workspace){0};
+}

@@ -1,0 +1,103 @@
+/* A lane's memory, laid out afresh for each frame, and the way to that frame's rows. */
+#pragma once
+
+#include "stats/engine.h"
+
+/* Vector code may read this far past any row, and write this far past any buffer of the workspace. */
+#define FS_SLACK 512
+
+#define FS_RING_ROWS 4
+#define FS_SPARE_ROWS 3
+#define FS_COUNTERS (65536 + 3 * FS_MAX_PERCENTILES * 256)
+
+struct fs_row {
+    const uint8_t *samples; /* at any address */
+    const uint8_t *ahead;   /* what to prefetch meanwhile; never read */
+    uint32_t width;
+    enum fs_sample sample;
+};
+
+struct fs_workspace {
+    uint8_t *memory;
+    size_t bytes;
+
+    /* Rows that start within the frame's tail are read from a copy, so that they have slack too. */
+    const uint8_t *pixels;
+    uint64_t tail_offset;
+    uint8_t *tail;
+
+    uint8_t *scratch;              /* the plan's */
+    uint8_t *ring[FS_RING_ROWS];   /* the latest rows of a plane that is read only once */
+    uint8_t *spare[FS_SPARE_ROWS]; /* for use within one kernel call */
+    void *sums, *weights;          /* a partial total for each column */
+    uint32_t *invalid, *running;
+    uint32_t *counters;
+};
+
+/* Grows the memory if this frame needs more; false if there is none. Its contents are arbitrary. */
+bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work);
+
+void fs_workspace_release(struct fs_workspace *workspace);
+
+/* The row, or the rest of a row, that starts at `offset`. */
+static inline const uint8_t *fs_workspace_at(const struct fs_workspace *workspace, enum fs_space space,
+                                             uint64_t offset)
+{
+    if (space == FS_SCRATCH)
+        return workspace->scratch + offset;
+    return offset < workspace->tail_offset ? workspace->pixels + offset
+                                           : workspace->tail + (offset - workspace->tail_offset);
+}
+
+/* How many rows ahead to prefetch: enough to cover the memory's latency. */
+static inline uint32_t fs_rows_ahead(uint64_t row_bytes)
+{
+    return fs_ceil_div(4 * FS_KIB, FS_MAX(row_bytes, 64));
+}
+
+struct fs_reader {
+    const struct fs_workspace *workspace;
+    struct fs_plane plane;
+    uint64_t ahead;
+};
+
+static inline struct fs_reader fs_reader_of(const struct fs_workspace *workspace,
+                                            const struct fs_plane *plane)
+{
+    uint64_t row_bytes = (uint64_t)plane->width * fs_sample_bytes(plane->sample);
+    return (struct fs_reader){workspace, *plane, fs_rows_ahead(row_bytes) * plane->stride};
+}
+
+static inline struct fs_row fs_reader_row(const struct fs_reader *reader, uint32_t y)
+{
+    const struct fs_plane *plane = &reader->plane;
+    const uint8_t *samples =
+        fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
+    return (struct fs_row){samples, samples + reader->ahead, plane->width, plane->sample};
+}
+
+static inline void fs_prefetch(const uint8_t *address)
+{
+    __builtin_prefetch(address, 0, 2); /* into the second level, which can wait for more lines at once */
+}
+
+static inline uint32_t fs_row_whole(const struct fs_row *row, size_t x)
+{
+    if (row->sample == FS_U8)
+        return row->samples[x];
+    uint16_t word;
+    memcpy(&word, row->samples + x * sizeof word, sizeof word);
+    return word;
+}
+
+static inline float fs_row_real(const struct fs_row *row, size_t x)
+{
+    float real;
+    memcpy(&real, row->samples + x * sizeof real, sizeof real);
+    return real;
+}
+
+static inline float fs_row_value(const struct fs_row *row, size_t x)
+{
+    return row->sample == FS_F32 ? fs_row_real(row, x) : (float)fs_row_whole(row, x);
+}
