@@ -1,0 +1,11 @@
+protocol_sources = files(
+  'header.c', 'jpeg_framing.c', 'json_scan.c', 'json_value.c', 'netpbm.c', 'parser.c', 'request.c',
+  'settings_json.c', 'settings_print.c', 'signature.c', 'y4m.c',
+)
+
+protocol_dep = declare_dependency(
+  link_with: static_library('protocol', protocol_sources,
+    # limits.h here must not hide the system's.
+    implicit_include_directories: false,
+    dependencies: [stats_dep, cjson_dep]),
+  dependencies: [stats_dep, cjson_dep])

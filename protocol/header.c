@@ -1,0 +1,239 @@
+#include "protocol/header.h"
+
+#include "protocol/name_list.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+#define HEADER_KEYS ((1U << FS_KEY_OP) - 1)
+
+void fs_header_clear(struct fs_header *header)
+{
+    memset(header, 0, offsetof(struct fs_header, id));
+    header->id[0] = '\0';
+    header->frames = 1;
+    header->place.buffer = header->out.buffer = -1;
+}
+
+static bool set_sides(struct fs_frame *frame, uint64_t width, uint64_t height, struct fs_error *error)
+{
+    if (width > FS_MAX_SIDE || height > FS_MAX_SIDE)
+        return fs_fail(error, FS_TOO_LARGE,
+                       "a width of %" PRIu64 " and height of %" PRIu64
+                       " are past the limit of %d pixels a side",
+                       width, height, FS_MAX_SIDE);
+    frame->width = width;
+    frame->height = height;
+    return true;
+}
+
+static bool check_size(uint64_t size, uint64_t frame_bytes, struct fs_error *error)
+{
+    return size <= frame_bytes ||
+           fs_fail(error, FS_TOO_LARGE,
+                   "a frame of %" PRIu64 " bytes is past the limit frame_bytes, %" PRIu64, size, frame_bytes);
+}
+
+bool fs_header_set_sides(struct fs_header *header, uint64_t width, uint64_t height, uint64_t frame_bytes,
+                         struct fs_error *error)
+{
+    if (!width || !height)
+        return fs_fail(error, FS_BAD_MESSAGE, "the header must give a width and a height of at least 1");
+    if (set_sides(&header->frame, width, height, error)) {
+        header->size = fs_frame_bytes(&header->frame);
+        if (check_size(header->size, frame_bytes, error))
+            return true;
+    }
+    error->fatal = true;
+    return false;
+}
+
+static bool is_id(const struct fs_token *id)
+{
+    if (id->kind == FS_TOKEN_STRING)
+        return id->string_bytes <= FS_MAX_NAME;
+    bool negative = id->text[0] == '-';
+    uint64_t magnitude;
+    return fs_digits_value(id->text + negative, id->bytes - negative, &magnitude) &&
+           (!negative || magnitude <= (uint64_t)1 << 63);
+}
+
+static bool read_id(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *id = fs_request_value(request, FS_KEY_ID);
+    if (!id)
+        return true;
+    if (!is_id(id))
+        return fs_request_refuse(request, FS_KEY_ID,
+                                 "a string of up to 256 bytes or an integer from -2^63 to 2^64 - 1", error);
+    memcpy(header->id, id->text, id->bytes);
+    header->id[id->bytes] = '\0';
+    return true;
+}
+
+/* Leaves `number` as it is if the key is absent and may be. */
+static bool read_positive(const struct fs_request *request, enum fs_key key, bool required, uint64_t *number,
+                          struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, key);
+    if (value ? fs_token_whole(value, number) && *number > 0 : !required)
+        return true;
+    return fs_request_refuse(request, key, "a whole number from 1 up", error);
+}
+
+static bool refuse_format(const struct fs_request *request, struct fs_error *error)
+{
+    struct fs_name_list known = {"one of jpeg"};
+    for (size_t i = 0; fs_format_name(i); i++)
+        fs_name_list_add(&known, fs_format_name(i));
+    fs_name_list_add(&known, "a Bayer name such as BayerRG8, or an alias of these");
+    return fs_request_refuse(request, FS_KEY_FORMAT, known.text, error);
+}
+
+static bool read_format(struct fs_header *header, const struct fs_request *request,
+                        struct fs_named_format *last, struct fs_error *error)
+{
+    const struct fs_token *format = fs_request_value(request, FS_KEY_FORMAT);
+    char name[sizeof last->name] = "gray8";
+    if (format && (!fs_token_string(format, name, sizeof name) || !name[0]))
+        return refuse_format(request, error);
+    if (strcmp(name, last->name) == 0) {
+        header->frame = last->frame;
+        return true;
+    }
+    header->jpeg = strcasecmp(name, "jpeg") == 0 || strcasecmp(name, "mjpeg") == 0;
+    if (header->jpeg)
+        return true;
+    if (!fs_frame_init(&header->frame, name, 0, 0))
+        return refuse_format(request, error);
+    memcpy(last->name, name, sizeof name);
+    last->frame = header->frame;
+    return true;
+}
+
+static bool read_bayer(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_BAYER);
+    if (!value)
+        return true;
+    char name[8];
+    enum fs_bayer bayer;
+    if (!fs_token_string(value, name, sizeof name) || !fs_bayer_find(name, &bayer))
+        return fs_request_refuse(request, FS_KEY_BAYER, "rggb, bggr, grbg or gbrg", error);
+    if (header->jpeg || header->frame.format.colour != FS_MONO)
+        return fs_fail(error, FS_BAD_REQUEST, "\"bayer\" needs a raw one-channel format, such as gray8");
+    if (header->frame.bayer && header->frame.bayer != bayer)
+        return fs_fail(error, FS_BAD_REQUEST, "\"bayer\" contradicts the mosaic that \"format\" names");
+    header->frame.bayer = bayer;
+    return true;
+}
+
+static bool fit_raw_geometry(struct fs_header *header, struct fs_error *error)
+{
+    const struct fs_frame *frame = &header->frame;
+    if (frame->stride > FS_MAX_STRIDE)
+        return fs_fail(error, FS_TOO_LARGE, "a \"stride\" of %" PRIu64 " is past any frame_bytes",
+                       frame->stride);
+    if (frame->stride && frame->stride < fs_frame_row_bytes(frame))
+        return fs_fail(error, FS_BAD_REQUEST, "\"stride\" is %" PRIu64 " bytes, but a row needs %" PRIu64,
+                       frame->stride, fs_frame_row_bytes(frame));
+    if (!header->size)
+        header->size = fs_frame_bytes(frame);
+    else if (header->size < fs_frame_least_bytes(frame))
+        return fs_fail(error, FS_BAD_REQUEST, "\"size\" is %" PRIu64 " bytes, but the frame needs %" PRIu64,
+                       header->size, fs_frame_least_bytes(frame));
+    return true;
+}
+
+static bool read_geometry(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    uint64_t width = 0, height = 0;
+    if (!read_positive(request, FS_KEY_WIDTH, !header->jpeg, &width, error) ||
+        !read_positive(request, FS_KEY_HEIGHT, !header->jpeg, &height, error) ||
+        !read_positive(request, FS_KEY_STRIDE, false, &header->frame.stride, error) ||
+        !read_positive(request, FS_KEY_SIZE, header->jpeg, &header->size, error) ||
+        !set_sides(&header->frame, width, height, error))
+        return false;
+    if (!header->jpeg)
+        return fit_raw_geometry(header, error);
+    return !header->frame.stride || fs_fail(error, FS_BAD_REQUEST, "a JPEG has no \"stride\"");
+}
+
+static bool read_place(struct fs_place *place, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *offset = fs_request_value(request, FS_KEY_OFFSET);
+    if (offset && !fs_token_whole(offset, &place->offset))
+        return fs_request_refuse(request, FS_KEY_OFFSET, "a whole number from 0 up", error);
+    return fs_request_buffer(request, &place->buffer, error);
+}
+
+static bool read_frames(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *frames = fs_request_value(request, FS_KEY_FRAMES);
+    if (!frames)
+        return true;
+    bool attached = header->payload == FS_PAYLOAD_ATTACHED;
+    char word[4];
+    if (!attached && fs_token_string(frames, word, sizeof word) && strcmp(word, "all") == 0)
+        header->frames = FS_ALL_FRAMES;
+    else if (!fs_token_whole(frames, &header->frames) || !header->frames)
+        return fs_request_refuse(
+            request, FS_KEY_FRAMES,
+            attached ? "a whole number from 1 up" : "a whole number from 1 up, or \"all\"", error);
+    header->indexed = true;
+    return true;
+}
+
+static bool read_out(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_OUT);
+    if (!value)
+        return true;
+    struct fs_request out;
+    struct fs_json_fault fault;
+    if (!fs_request_scan(&out, value->text, value->bytes, &fault) || !fs_request_value(&out, FS_KEY_BUFFER))
+        return fs_request_refuse(request, FS_KEY_OUT, "{\"buffer\":B,\"offset\":N}", error);
+    if (header->frames != 1)
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"out\" holds one frame's image, so it can't go with \"frames\"");
+    return fs_request_check_keys(&out, 1U << FS_KEY_BUFFER | 1U << FS_KEY_OFFSET, "\"out\"", error) &&
+           read_place(&header->out, &out, error);
+}
+
+static bool read_source(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    if (header->payload != FS_PAYLOAD_ATTACHED)
+        return !fs_request_value(request, FS_KEY_OFFSET) ||
+               fs_fail(error, FS_BAD_REQUEST, "\"offset\" needs \"buffer\"");
+    if (!read_place(&header->place, request, error))
+        return false;
+    uint64_t end;
+    if (__builtin_mul_overflow(header->frames, header->size, &end) ||
+        __builtin_add_overflow(end, header->place.offset, &end))
+        return fs_fail(error, FS_BAD_REQUEST, "\"offset\" and \"frames\" reach past the end of any buffer");
+    return true;
+}
+
+bool fs_header_read(struct fs_header *header, const struct fs_request *request, struct fs_named_format *last,
+                    uint64_t frame_bytes, struct fs_error *error)
+{
+    if (fs_request_value(request, FS_KEY_BUFFER))
+        header->payload = FS_PAYLOAD_ATTACHED;
+    /* The id comes first, so that any other refusal can carry it. */
+    if (read_id(header, request, error) &&
+        fs_request_check_keys(request, HEADER_KEYS, "a frame header", error) &&
+        read_format(header, request, last, error) && read_bayer(header, request, error) &&
+        read_geometry(header, request, error) && check_size(header->size, frame_bytes, error) &&
+        read_frames(header, request, error) && read_source(header, request, error) &&
+        read_out(header, request, error))
+        return true;
+
+    header->indexed = false;
+    if (header->payload != FS_PAYLOAD_ATTACHED) {
+        /* Nobody can tell where the next message starts. */
+        error->fatal = true;
+        if (error->code == FS_BAD_REQUEST)
+            error->code = FS_BAD_MESSAGE;
+    }
+    return false;
+}

@@ -1,0 +1,102 @@
+#include "protocol/jpeg_framing.h"
+
+#include <string.h>
+
+enum marker {
+    FIRST_SEGMENT = 0xC0,
+    HUFFMAN_TABLES = 0xC4,
+    FIRST_RESTART = 0xD0,
+    START = 0xD8,
+    END = 0xD9,
+    SCAN = 0xDA,
+    QUANTISATION_TABLES = 0xDB,
+    FIRST_APPLICATION = 0xE0,
+    LAST_APPLICATION = 0xEF,
+    COMMENT = 0xFE,
+    FILL = 0xFF,
+};
+
+static enum fs_jpeg_place after_marker(struct fs_jpeg_walk *walk, uint8_t marker)
+{
+    walk->marker = marker;
+    walk->scanned |= marker == SCAN;
+    if (marker == FILL)
+        return FS_JPEG_MARKER;
+    if (marker == START || marker == END)
+        walk->end = marker == END ? FS_JPEG_ENDED : FS_JPEG_CUT;
+    bool alone = marker < FIRST_SEGMENT || (marker >= FIRST_RESTART && marker <= END);
+    return alone ? FS_JPEG_DATA : FS_JPEG_LENGTH;
+}
+
+/* Damaged pixel data can look like a marker. Skipping a length that no such segment can have would lose the
+ * frames behind this one. */
+static bool length_is_possible(const struct fs_jpeg_walk *walk, uint8_t high_byte)
+{
+    uint8_t marker = walk->marker;
+    if (!walk->scanned || marker == COMMENT || (marker >= FIRST_APPLICATION && marker <= LAST_APPLICATION))
+        return true;
+    if (marker == HUFFMAN_TABLES)
+        return high_byte <= (2 + 8 * (17 + 256)) >> 8;
+    return high_byte <= (marker == QUANTISATION_TABLES ? (2 + 4 * (1 + 128)) >> 8 : 0);
+}
+
+/* Returns the bytes used, of at least one that is there. */
+static size_t step(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
+{
+    switch (walk->place) {
+    case FS_JPEG_DATA: {
+        const uint8_t *fill = memchr(input, FILL, bytes);
+        if (!fill)
+            return bytes;
+        walk->place = FS_JPEG_MARKER;
+        return fill - input + 1;
+    }
+    case FS_JPEG_MARKER:
+        walk->place = after_marker(walk, *input);
+        return 1;
+    case FS_JPEG_LENGTH:
+        walk->segment_left = (size_t)*input << 8;
+        walk->place = length_is_possible(walk, *input) ? FS_JPEG_LENGTH_LOW : FS_JPEG_DATA;
+        return walk->place == FS_JPEG_LENGTH_LOW;
+    case FS_JPEG_LENGTH_LOW:
+        walk->segment_left = FS_MAX(walk->segment_left + *input, 2) - 2; /* the length counts itself */
+        walk->place = FS_JPEG_SEGMENT;
+        return 1;
+    default:
+        bytes = FS_MIN(bytes, walk->segment_left);
+        walk->segment_left -= bytes;
+        if (!walk->segment_left)
+            walk->place = FS_JPEG_DATA;
+        return bytes;
+    }
+}
+
+size_t fs_jpeg_walk(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
+{
+    size_t used = 0;
+    while (used < bytes && walk->end == FS_JPEG_OPEN)
+        used += step(walk, input + used, bytes - used);
+    return used;
+}
+
+bool fs_jpeg_search_at_start_marker(const struct fs_jpeg_search *search)
+{
+    return (search->recent & 0xFFFF) == (FILL << 8 | START);
+}
+
+size_t fs_jpeg_search(struct fs_jpeg_search *search, const uint8_t *input, size_t bytes)
+{
+    for (size_t used = 0; used < bytes; used++) {
+        /* Two bytes alone turn up too often in sound and stale padding: a marker must follow them, or a
+         * part's headers end before them. */
+        if (fs_jpeg_search_at_start_marker(search) &&
+            (input[used] == FILL || search->recent >> 16 == ('\r' << 8 | '\n'))) {
+            search->skipped -= 2;
+            search->found = true;
+            return used;
+        }
+        search->recent = search->recent << 8 | input[used];
+        search->skipped += input[used] != 0;
+    }
+    return bytes;
+}

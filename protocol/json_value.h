@@ -1,0 +1,29 @@
+/* Checked reading of cJSON values. Failures are FS_BAD_REQUEST, and name the key. */
+#pragma once
+
+#include "stats/error.h"
+
+#include <cJSON.h>
+
+/* Fails, saying that `key` must be `expected` and what it is instead. `value` is NULL if it is missing. */
+bool fs_json_refuse(const cJSON *value, const char *key, const char *expected, struct fs_error *error);
+
+/* Checks that it is an object with no keys but the `known` ones, up to 32 and then NULL, and none twice. */
+bool fs_json_check_keys(const cJSON *object, const char *what, const char *const *known,
+                        struct fs_error *error);
+
+bool fs_json_whole(const cJSON *value, const char *key, uint64_t least, uint64_t most, uint64_t *number,
+                   struct fs_error *error);
+bool fs_json_whole32(const cJSON *value, const char *key, uint32_t least, uint32_t most, uint32_t *number,
+                     struct fs_error *error);
+bool fs_json_finite(const cJSON *value, const char *key, double *number, struct fs_error *error);
+bool fs_json_boolean(const cJSON *value, const char *key, bool *boolean, struct fs_error *error);
+bool fs_json_string(const cJSON *value, const char *key, char *string, size_t capacity,
+                    struct fs_error *error);
+
+/* Finds a string among `count` choices. */
+bool fs_json_choice(const cJSON *value, const char *key, const char *const *choices, unsigned count,
+                    unsigned *index, struct fs_error *error);
+
+/* Puts the place of a fault, and a colon, before the error's message. Returns false. */
+bool fs_error_locate(struct fs_error *error, const char *format, ...) FS_PRINTF(2);

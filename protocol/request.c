@@ -1,0 +1,167 @@
+#include "protocol/request.h"
+
+#include "protocol/name_list.h"
+
+#include <cJSON.h>
+
+#define QUOTED(token) (int)FS_MIN((token)->bytes, 80), (token)->text
+
+static const char key_names[FS_KEYS][8] = {
+    [FS_KEY_WIDTH] = "width",   [FS_KEY_HEIGHT] = "height", [FS_KEY_FORMAT] = "format",
+    [FS_KEY_BUFFER] = "buffer", [FS_KEY_OFFSET] = "offset", [FS_KEY_ID] = "id",
+    [FS_KEY_STRIDE] = "stride", [FS_KEY_SIZE] = "size",     [FS_KEY_BAYER] = "bayer",
+    [FS_KEY_FRAMES] = "frames", [FS_KEY_OUT] = "out",       [FS_KEY_OP] = "op",
+    [FS_KEY_STREAM] = "stream"};
+
+static enum fs_key find_key(const struct fs_token *token)
+{
+    char name[sizeof key_names[0]] = "";
+    if (!fs_token_string(token, name, sizeof name))
+        return FS_KEYS;
+    enum fs_key key = 0;
+    while (key < FS_KEYS && memcmp(name, key_names[key], sizeof name) != 0)
+        key++;
+    return key;
+}
+
+static void keep_first(struct fs_token *first, const struct fs_token *token)
+{
+    if (!first->text)
+        *first = *token;
+}
+
+static void sort_member(void *context, const struct fs_token *name, const struct fs_token *value)
+{
+    struct fs_request *request = context;
+    enum fs_key key = find_key(name);
+    if (name->holds_nul || value->holds_nul)
+        keep_first(&request->with_nul, name);
+    if (key == FS_KEYS) {
+        keep_first(&request->unknown, name);
+    } else if (request->written & 1U << key) {
+        keep_first(&request->repeated, name);
+    } else {
+        request->written |= 1U << key;
+        request->given |= (uint32_t)(value->kind != FS_TOKEN_NULL) << key;
+        request->values[key] = *value;
+    }
+}
+
+bool fs_request_scan(struct fs_request *request, const char *text, size_t bytes, struct fs_json_fault *fault)
+{
+    request->written = request->given = 0;
+    request->unknown.text = request->repeated.text = request->with_nul.text = NULL;
+    return fs_json_scan(text, bytes, sort_member, request, fault);
+}
+
+static bool check_repeats(const struct fs_request *request, struct fs_error *error)
+{
+    return !request->repeated.text ||
+           fs_fail(error, FS_BAD_REQUEST, "the key %.*s is repeated", QUOTED(&request->repeated));
+}
+
+bool fs_request_check_keys(const struct fs_request *request, uint32_t allowed, const char *what,
+                           struct fs_error *error)
+{
+    uint32_t misplaced = request->written & ~allowed;
+    if (!request->unknown.text && !misplaced)
+        return check_repeats(request, error);
+
+    struct fs_name_list known = {""};
+    for (enum fs_key key = 0; key < FS_KEYS; key++)
+        if (allowed & 1U << key)
+            fs_name_list_add(&known, key_names[key]);
+    char name[96];
+    if (request->unknown.text)
+        snprintf(name, sizeof name, "%.*s", QUOTED(&request->unknown));
+    else
+        snprintf(name, sizeof name, "\"%s\"", key_names[__builtin_ctz(misplaced)]);
+    return fs_fail(error, FS_BAD_REQUEST, "unknown key %s in %s, which takes %s%s", name, what, known.text,
+                   allowed & 1U << FS_KEY_WIDTH ? "; settings go in a line {\"op\":\"set\",...}" : "");
+}
+
+bool fs_request_refuse(const struct fs_request *request, enum fs_key key, const char *expected,
+                       struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, key);
+    if (!value)
+        return fs_fail(error, FS_BAD_REQUEST, "\"%s\" is missing; it must be %s", key_names[key], expected);
+    return fs_fail(error, FS_BAD_REQUEST, "\"%s\" must be %s, not %.*s", key_names[key], expected,
+                   QUOTED(value));
+}
+
+bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_BUFFER);
+    uint64_t number;
+    if (!value || !fs_token_whole(value, &number) || number >= FS_MAX_BUFFERS)
+        return fs_request_refuse(request, FS_KEY_BUFFER, "a whole number from 0 to 63", error);
+    *buffer = (int)number;
+    return true;
+}
+
+/* Its keys are checked where they are applied. */
+static bool read_set(struct fs_command *command, const struct fs_request *request, const char *line,
+                     size_t bytes, struct fs_error *error)
+{
+    if (!check_repeats(request, error))
+        return false;
+    if (request->with_nul.text)
+        return fs_fail(error, FS_BAD_REQUEST, "%.*s must not hold \\u0000", QUOTED(&request->with_nul));
+    command->settings = cJSON_ParseWithLength(line, bytes);
+    return command->settings ||
+           fs_fail(error, FS_BAD_REQUEST,
+                   "the settings hold a number of over 63 characters, or memory ran out");
+}
+
+static bool read_pattern(struct fs_command *command, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *stream = fs_request_value(request, FS_KEY_STREAM);
+    snprintf(command->pattern, sizeof command->pattern, "*");
+    return !stream || fs_token_string(stream, command->pattern, sizeof command->pattern) ||
+           fs_request_refuse(request, FS_KEY_STREAM, "a shell pattern of up to 256 bytes", error);
+}
+
+static const struct operation {
+    const char *name;
+    enum fs_message_kind kind;
+    uint32_t keys;
+} operations[] = {
+    {"set", FS_MESSAGE_SET, 0},
+    {"status", FS_MESSAGE_STATUS, 0},
+    {"attach", FS_MESSAGE_ATTACH, 1U << FS_KEY_BUFFER},
+    {"detach", FS_MESSAGE_DETACH, 1U << FS_KEY_BUFFER},
+    {"watch", FS_MESSAGE_WATCH, 1U << FS_KEY_STREAM},
+};
+
+static const struct operation *find_operation(const struct fs_token *op)
+{
+    char name[8];
+    if (!op || !fs_token_string(op, name, sizeof name))
+        return NULL;
+    for (size_t i = 0; i < FS_COUNT(operations); i++)
+        if (strcmp(name, operations[i].name) == 0)
+            return &operations[i];
+    return NULL;
+}
+
+bool fs_command_read(struct fs_command *command, const struct fs_request *request, const char *line,
+                     size_t bytes, struct fs_message *message, struct fs_error *error)
+{
+    const struct operation *operation = find_operation(fs_request_value(request, FS_KEY_OP));
+    if (!operation)
+        return fs_request_refuse(request, FS_KEY_OP, "set, status, attach, detach or watch", error);
+    message->kind = operation->kind;
+    if (operation->kind == FS_MESSAGE_SET) {
+        bool ok = read_set(command, request, line, bytes, error);
+        message->settings = command->settings;
+        return ok;
+    }
+    if (!fs_request_check_keys(request, operation->keys | 1U << FS_KEY_OP, operation->name, error))
+        return false;
+    if (operation->kind == FS_MESSAGE_WATCH) {
+        message->pattern = command->pattern;
+        return read_pattern(command, request, error);
+    }
+    return operation->kind == FS_MESSAGE_STATUS || fs_request_buffer(request, &message->buffer, error);
+}

@@ -1,0 +1,57 @@
+/* The members of one JSON line, sorted by key, and the commands among such lines. */
+#pragma once
+
+#include "protocol/json_scan.h"
+#include "protocol/message.h"
+
+enum fs_key {
+    FS_KEY_WIDTH,
+    FS_KEY_HEIGHT,
+    FS_KEY_FORMAT,
+    FS_KEY_BUFFER,
+    FS_KEY_OFFSET,
+    FS_KEY_ID,
+    FS_KEY_STRIDE,
+    FS_KEY_SIZE,
+    FS_KEY_BAYER,
+    FS_KEY_FRAMES,
+    FS_KEY_OUT,
+    FS_KEY_OP, /* those before it are a frame header's */
+    FS_KEY_STREAM,
+    FS_KEYS,
+};
+
+/* A token that isn't there has no text. */
+struct fs_request {
+    uint32_t written; /* a bit for each key */
+    uint32_t given;   /* those that aren't null; only they have `values` */
+    struct fs_token values[FS_KEYS];
+    struct fs_token unknown, repeated, with_nul; /* the first such keys */
+};
+
+/* What a command's message points to. */
+struct fs_command {
+    struct cJSON *settings;
+    char pattern[FS_MAX_NAME + 1];
+};
+
+bool fs_request_scan(struct fs_request *request, const char *text, size_t bytes, struct fs_json_fault *fault);
+
+static inline const struct fs_token *fs_request_value(const struct fs_request *request, enum fs_key key)
+{
+    return request->given & 1U << key ? &request->values[key] : NULL;
+}
+
+/* These fail with FS_BAD_REQUEST. `allowed` has a bit for each key, and `what` names their owner. */
+bool fs_request_check_keys(const struct fs_request *request, uint32_t allowed, const char *what,
+                           struct fs_error *error);
+
+/* Fails, saying that the key must be `expected` and what it is instead. */
+bool fs_request_refuse(const struct fs_request *request, enum fs_key key, const char *expected,
+                       struct fs_error *error);
+
+bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_error *error);
+
+/* Makes a message of a request that has `op`. The caller deletes `command->settings`. */
+bool fs_command_read(struct fs_command *command, const struct fs_request *request, const char *line,
+                     size_t bytes, struct fs_message *message, struct fs_error *error);

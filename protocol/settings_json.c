@@ -1,0 +1,285 @@
+#include "protocol/settings_json.h"
+
+#include "protocol/json_value.h"
+#include "protocol/name_list.h"
+#include "stats/statistics.h"
+
+#include <math.h>
+
+typedef bool value_reader(struct fs_settings *settings, const cJSON *value, struct fs_error *error);
+
+static const cJSON *member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+/* Reads each item of a list; anything else is taken as a list of one. */
+static bool read_items(struct fs_settings *settings, const cJSON *value, int least, int most,
+                       value_reader *read_item, struct fs_error *error)
+{
+    if (!cJSON_IsArray(value))
+        return read_item(settings, value, error);
+    int count = cJSON_GetArraySize(value);
+    if (count < least || count > most)
+        return fs_fail(error, FS_BAD_REQUEST, "\"%s\" takes %d to %d items, not %d", value->string, least,
+                       most, count);
+    for (const cJSON *item = value->child; item; item = item->next)
+        if (!read_item(settings, item, error))
+            return false;
+    return true;
+}
+
+static bool add_statistic(struct fs_settings *settings, const char *name, size_t length,
+                          struct fs_error *error)
+{
+    for (unsigned i = 0; i < FS_STATISTICS; i++) {
+        if (strlen(fs_statistics[i].name) == length && memcmp(fs_statistics[i].name, name, length) == 0) {
+            settings->stats |= 1U << i;
+            return true;
+        }
+    }
+    struct fs_name_list known = {""};
+    for (unsigned i = 0; i < FS_STATISTICS; i++)
+        fs_name_list_add(&known, fs_statistics[i].name);
+    return fs_fail(error, FS_BAD_REQUEST, "unknown statistic \"%.*s\" in \"stats\"; known are %s",
+                   (int)FS_MIN(length, 80), name, known.text);
+}
+
+/* One name, or several with commas as --stats takes them. */
+static bool add_statistics(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    const char *names = cJSON_GetStringValue(value);
+    if (!names || !names[strspn(names, ", ")])
+        return fs_json_refuse(value, "stats", "a list of names, such as [\"mean\",\"max\"]", error);
+    for (names += strspn(names, ", "); *names; names += strspn(names, ", ")) {
+        size_t length = strcspn(names, ", ");
+        if (!add_statistic(settings, names, length, error))
+            return false;
+        names += length;
+    }
+    return true;
+}
+
+static bool read_stats(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_items(settings, value, 0, INT32_MAX, add_statistics, error);
+}
+
+static bool add_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_finite(value, "threshold", &settings->thresholds[settings->threshold_count++], error);
+}
+
+static bool read_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->threshold_is_list = cJSON_IsArray(value);
+    return read_items(settings, value, 1, FS_MAX_THRESHOLDS, add_threshold, error);
+}
+
+static bool read_block(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    bool pair = cJSON_IsArray(value) && cJSON_GetArraySize(value) == 2;
+    if (!pair && !cJSON_IsNumber(value))
+        return fs_json_refuse(value, "block", "a number or [width,height]", error);
+    return fs_json_whole32(pair ? value->child : value, "block", 1, FS_MAX_SIDE, &settings->block_width,
+                           error) &&
+           fs_json_whole32(pair ? value->child->next : value, "block", 1, FS_MAX_SIDE,
+                           &settings->block_height, error);
+}
+
+static bool read_bins(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_whole32(value, "bins", 1, 65536, &settings->bins, error);
+}
+
+static bool read_range(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->has_range = true;
+    settings->range_low = cJSON_GetNumberValue(cJSON_GetArrayItem(value, 0));
+    settings->range_high = cJSON_GetNumberValue(cJSON_GetArrayItem(value, 1));
+    double span = settings->range_high - settings->range_low;
+    return (cJSON_IsArray(value) && cJSON_GetArraySize(value) == 2 && isfinite(span) && span > 0) ||
+           fs_json_refuse(value, "range", "[low,high], with low below high and a finite span", error);
+}
+
+static bool add_percentile(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    double percent = cJSON_GetNumberValue(value), thousandths = round(percent * 1000);
+    if (!(percent >= 0 && percent <= 100 && fabs(percent * 1000 - thousandths) < 1e-6))
+        return fs_json_refuse(value, "percentiles", "numbers from 0 to 100 with up to three decimals", error);
+    settings->percentiles[settings->percentile_count++] = (uint32_t)thousandths;
+    return true;
+}
+
+static bool read_percentiles(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_items(settings, value, 1, FS_MAX_PERCENTILES, add_percentile, error);
+}
+
+static bool read_motion_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->has_motion_threshold = true;
+    settings->motion_threshold = cJSON_GetNumberValue(value);
+    return (isfinite(settings->motion_threshold) && settings->motion_threshold >= 0) ||
+           fs_json_refuse(value, "motion_threshold", "a finite number from 0 up", error);
+}
+
+static bool read_switch(const cJSON *value, const char *off, const char *on, bool *is_on,
+                        struct fs_error *error)
+{
+    unsigned index;
+    bool ok = fs_json_choice(value, value->string, (const char *[]){off, on}, 2, &index, error);
+    *is_on = index == 1;
+    return ok;
+}
+
+static bool read_channels(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_switch(value, "luma", "each", &settings->each_channel, error);
+}
+
+static bool read_filter(struct fs_filter *filter, const cJSON *value, struct fs_error *error)
+{
+    static const char *const keys[FS_FILTER_KINDS][3] = {[FS_SUBSAMPLE] = {"name", "factor"},
+                                                         [FS_MEDIAN3] = {"name"},
+                                                         [FS_SUBTRACT_ROW_MEAN] = {"name", "gain"}};
+    bool bare = !cJSON_IsObject(value);
+    unsigned kind;
+    if (!fs_json_choice(bare ? value : member(value, "name"), "name", fs_filter_names, FS_FILTER_KINDS, &kind,
+                        error) ||
+        (!bare && !fs_json_check_keys(value, fs_filter_names[kind], keys[kind], error)))
+        return false;
+    filter->kind = kind;
+    filter->factor = kind == FS_SUBSAMPLE ? 2 : 0;
+    filter->gain = kind == FS_SUBTRACT_ROW_MEAN ? 1 : 0;
+    const cJSON *factor = bare ? NULL : member(value, "factor"), *gain = bare ? NULL : member(value, "gain");
+    return (!factor || fs_json_whole32(factor, "factor", 2, 64, &filter->factor, error)) &&
+           (!gain || fs_json_finite(gain, "gain", &filter->gain, error));
+}
+
+static bool add_filter(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    uint32_t index = settings->filter_count++;
+    return read_filter(&settings->filters[index], value, error) ||
+           fs_error_locate(error, "filters[%u]", index);
+}
+
+static bool read_filters(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_items(settings, value, 0, FS_MAX_FILTERS, add_filter, error);
+}
+
+static bool read_extent(const cJSON *region, const char *key, uint32_t *pixels, struct fs_error *error)
+{
+    return fs_json_whole32(member(region, key), key, 0, INT32_MAX, pixels, error);
+}
+
+static bool read_region(struct fs_region *region, const cJSON *value, struct fs_error *error)
+{
+    static const char *const keys[] = {"name", "x", "y", "width", "height", NULL};
+    struct fs_rectangle *rectangle = &region->rectangle;
+    return fs_json_check_keys(value, "a region", keys, error) &&
+           fs_json_string(member(value, "name"), "name", region->name, sizeof region->name, error) &&
+           read_extent(value, "x", &rectangle->x, error) && read_extent(value, "y", &rectangle->y, error) &&
+           read_extent(value, "width", &rectangle->width, error) &&
+           read_extent(value, "height", &rectangle->height, error);
+}
+
+static bool add_region(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    uint32_t index = settings->region_count++;
+    struct fs_region *region = &settings->regions[index];
+    if (!read_region(region, value, error))
+        return fs_error_locate(error, "regions[%u]", index);
+    for (uint32_t i = 0; i < index; i++)
+        if (strcmp(settings->regions[i].name, region->name) == 0)
+            return fs_fail(error, FS_BAD_REQUEST, "two of \"regions\" have the name \"%s\"", region->name);
+    return true;
+}
+
+static bool read_regions(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_items(settings, value, 0, FS_MAX_REGIONS, add_region, error);
+}
+
+static bool read_stream(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->has_stream = true;
+    return fs_json_string(value, "stream", settings->stream, sizeof settings->stream, error);
+}
+
+static bool read_replies(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_boolean(value, "replies", &settings->replies, error);
+}
+
+static bool read_max_pending(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_whole32(value, "max_pending", 1, 1024, &settings->max_pending, error);
+}
+
+static bool read_when_busy(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_switch(value, "wait", "drop", &settings->drop_when_busy, error);
+}
+
+/* The adjacent members of `struct fs_settings` that hold one setting. */
+#define MEMBERS(first, last)                                                                                 \
+    offsetof(struct fs_settings, first),                                                                     \
+        offsetof(struct fs_settings, last) + sizeof((struct fs_settings *)0)->last
+
+static const struct setting {
+    const char *key;
+    value_reader *read; /* finds its members zeroed */
+    size_t start, end;
+} known_settings[] = {
+    {"stats", read_stats, MEMBERS(stats, stats)},
+    {"threshold", read_threshold, MEMBERS(threshold_is_list, thresholds)},
+    {"block", read_block, MEMBERS(block_width, block_height)},
+    {"bins", read_bins, MEMBERS(bins, bins)},
+    {"range", read_range, MEMBERS(has_range, range_high)},
+    {"percentiles", read_percentiles, MEMBERS(percentile_count, percentiles)},
+    {"motion_threshold", read_motion_threshold, MEMBERS(has_motion_threshold, motion_threshold)},
+    {"channels", read_channels, MEMBERS(each_channel, each_channel)},
+    {"filters", read_filters, MEMBERS(filter_count, filters)},
+    {"regions", read_regions, MEMBERS(region_count, regions)},
+    {"stream", read_stream, MEMBERS(has_stream, stream)},
+    {"replies", read_replies, MEMBERS(replies, replies)},
+    {"max_pending", read_max_pending, MEMBERS(max_pending, max_pending)},
+    {"when_busy", read_when_busy, MEMBERS(drop_when_busy, drop_when_busy)},
+};
+
+static bool apply_one(const struct setting *setting, struct fs_settings *settings,
+                      const struct fs_settings *base, const cJSON *value, struct fs_error *error)
+{
+    char *members = (char *)settings + setting->start;
+    if (cJSON_IsNull(value)) {
+        memmove(members, (const char *)base + setting->start, setting->end - setting->start);
+        return true;
+    }
+    memset(members, 0, setting->end - setting->start);
+    return setting->read(settings, value, error);
+}
+
+bool fs_settings_apply(struct fs_settings *settings, const struct fs_settings *base, const cJSON *object,
+                       struct fs_error *error)
+{
+    const char *keys[FS_COUNT(known_settings) + 2] = {0};
+    for (size_t i = 0; i < FS_COUNT(known_settings); i++)
+        keys[i] = known_settings[i].key;
+    const char *op = cJSON_GetStringValue(member(object, "op"));
+    bool command = op && strcmp(op, "set") == 0;
+    keys[FS_COUNT(known_settings)] = command ? "op" : NULL;
+    if (!fs_json_check_keys(object, command ? "set" : "\"settings\"", keys, error))
+        return false;
+
+    for (size_t i = 0; i < FS_COUNT(known_settings); i++) {
+        const cJSON *value = member(object, known_settings[i].key);
+        if (value && !apply_one(&known_settings[i], settings, base, value, error))
+            return false;
+    }
+    if (!settings->replies && settings->stats & 1U << FS_STAT_IMAGE)
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"image\" in \"stats\" needs \"replies\": watchers don't get it");
+    return true;
+}
