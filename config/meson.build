@@ -1,0 +1,7 @@
+config_dep = declare_dependency(
+  link_with: static_library('config', 'config.c', 'engine_keys.c', 'file.c', 'flags.c',
+    dependencies: protocol_dep),
+  dependencies: protocol_dep)
+
+example_config = files('framestat.json')
+install_data(example_config, install_dir: get_option('sysconfdir') / 'framestat')
