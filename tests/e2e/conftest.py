@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 import harness
+from faulty import FaultyDaemon
 
 
 def pytest_generate_tests(metafunc):
@@ -47,3 +48,8 @@ def closing():
 def start_daemon(backend, closing):
     """Starts a daemon for this test alone; it takes the flags and options of harness.Daemon."""
     return lambda *flags, **options: closing(harness.Daemon(backend, *flags, **options))
+
+
+@pytest.fixture
+def start_faulty(backend, closing, tmp_path):
+    return lambda *flags, **options: closing(FaultyDaemon(backend, tmp_path / "gate", *flags, **options))
