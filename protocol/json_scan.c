@@ -1,5 +1,7 @@
 #include "protocol/json_scan.h"
 
+#include "protocol/utf8.h"
+
 #include <cJSON.h>
 #include <math.h>
 #include <stdlib.h>
@@ -106,19 +108,9 @@ static size_t take_escape(struct scanner *scanner)
 
 static size_t take_multibyte(struct scanner *scanner)
 {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    int lead = peek(scanner);
-    if (lead < 0xC0 || lead > 0xF4)
-        return 0;
-    size_t bytes = 2 + (lead >= 0xE0) + (lead >= 0xF0);
-    uint32_t point = lead & 0x7F >> bytes;
-    scanner->at++;
-    for (size_t i = 1; i < bytes; i++, scanner->at++) {
-        if (peek(scanner) >> 6 != 2)
-            return 0;
-        point = point << 6 | (peek(scanner) & 0x3F);
-    }
-    return point >= least[bytes] && point <= 0x10FFFF && point >> 11 != 0xD800 >> 11 ? bytes : 0;
+    size_t bytes = fs_utf8_length((const uint8_t *)scanner->at, scanner->end - scanner->at);
+    scanner->at += bytes;
+    return bytes;
 }
 
 static bool scan_string(struct scanner *scanner, size_t *string_bytes)

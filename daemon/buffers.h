@@ -1,0 +1,36 @@
+/* A connection's attached buffers. Pinning and unmapping are slow, so they run on libuv's thread pool, while
+ * the connection is `busy` and reads nothing. */
+#pragma once
+
+#include "daemon/server.h"
+
+struct fs_connection;
+
+struct fs_buffer {
+    uint8_t *memory;
+    uint64_t size;
+    bool writable, pinned;
+    int number;
+    struct fs_server *server;
+    struct fs_connection *connection; /* that waits for the chore, if any does */
+    uv_work_t chore;
+};
+
+struct fs_buffers {
+    struct fs_buffer *attached[FS_MAX_BUFFERS];
+    uint64_t bytes;
+    bool busy;
+};
+
+/* Where these two succeed, they answer by themselves. Detach only while no frame is in flight. */
+bool fs_buffers_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error);
+bool fs_buffers_detach(struct fs_connection *connection, int number, struct fs_error *error);
+void fs_buffers_detach_all(struct fs_connection *connection);
+
+/* The buffer that holds all of a header's frames. */
+const struct fs_buffer *fs_buffers_find_frames(const struct fs_connection *connection,
+                                               const struct fs_header *header, struct fs_error *error);
+
+/* Where a header's `out` has room for an image. */
+uint8_t *fs_buffers_find_out(const struct fs_connection *connection, const struct fs_header *header,
+                             uint64_t bytes, struct fs_error *error);

@@ -1,0 +1,276 @@
+#include "daemon/service.h"
+
+#include "daemon/acceptor.h"
+#include "daemon/backend.h"
+#include "daemon/clock.h"
+#include "daemon/log.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#define MAX_LOOPS 8
+#define HANG_TIME (10 * FS_SECOND)
+#define TIMING_TICK_MS 500
+#define ABANDON_AFTER_MS 3000 /* these two keep a stop within 5 s */
+#define EXIT_AFTER_MS 1200
+
+struct service {
+    struct fs_config *config;
+    int argc;
+    char **argv;
+    struct fs_server server;
+    struct fs_loop loops[MAX_LOOPS];
+    struct fs_acceptor acceptor;
+
+    uv_loop_t uv;
+    int signal_fd;
+    uv_poll_t signals;
+    uv_timer_t timing, watchdog, deadline;
+    uint64_t watchdog_tick;
+};
+
+static int exit_status(const struct service *service)
+{
+    return service->server.engine_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static void call_roll(struct service *service)
+{
+    for (size_t i = 0; i < service->acceptor.loop_count; i++)
+        fs_loop_call_roll(&service->loops[i]);
+}
+
+static void on_deadline(uv_timer_t *timer);
+
+static void enter_phase(struct service *service, enum fs_phase phase)
+{
+    struct fs_server *server = &service->server;
+    enum fs_phase was = server->phase;
+    if (phase <= was)
+        return;
+    server->phase = phase;
+    if (was == FS_SERVING) {
+        sd_notify(false, "STOPPING=1");
+        fs_acceptor_stop(&service->acceptor);
+    }
+    call_roll(service);
+    uv_timer_start(&service->deadline, on_deadline, phase == FS_STOPPING ? ABANDON_AFTER_MS : EXIT_AFTER_MS,
+                   0);
+    uv_async_send(&server->alert);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct service *service = timer->loop->data;
+    if (service->server.phase == FS_STOPPING) {
+        enter_phase(service, FS_ABANDONING);
+        return;
+    }
+    fs_log(LOG_WARNING, "stopped; %" PRIu64 " client(s) had not read all their replies",
+           (uint64_t)service->server.sockets);
+    _exit(exit_status(service));
+}
+
+static void fail_engine(struct service *service, const char *cause)
+{
+    if (atomic_exchange(&service->server.engine_failed, true))
+        return;
+    fs_log(LOG_ERR, "the %s engine failed, so the daemon exits: %s", service->server.engine->backend, cause);
+    enter_phase(service, FS_ABANDONING);
+}
+
+static void on_timing_tick(uv_timer_t *timer)
+{
+    struct service *service = timer->loop->data;
+    if (fs_pipeline_delay(service->server.pipeline) > HANG_TIME)
+        fail_engine(service, "it hangs: a batch has taken over 10 s");
+    else if (fs_pipeline_needs_timing(service->server.pipeline))
+        uv_timer_start(timer, on_timing_tick, TIMING_TICK_MS, 0);
+}
+
+static void on_alert(uv_async_t *alert)
+{
+    struct service *service = alert->loop->data;
+    struct fs_server *server = &service->server;
+    const char *fault = fs_pipeline_fault(server->pipeline);
+    if (fault)
+        fail_engine(service, fault);
+    if (!uv_is_active((uv_handle_t *)&service->timing))
+        uv_timer_start(&service->timing, on_timing_tick, TIMING_TICK_MS, 0);
+    if (server->phase != FS_SERVING && !server->sockets)
+        uv_stop(&service->uv);
+    else if (server->phase != FS_SERVING && !server->senders)
+        call_roll(service); /* it is the watchers' turn to go */
+}
+
+static void on_watchdog_tick(uv_timer_t *timer)
+{
+    struct service *service = timer->loop->data;
+    bool healthy = fs_pipeline_delay(service->server.pipeline) < service->watchdog_tick;
+    for (size_t i = 0; i < service->acceptor.loop_count; i++)
+        healthy &= fs_loop_ping(&service->loops[i]);
+    if (healthy)
+        sd_notify(false, "WATCHDOG=1");
+}
+
+static void reload(struct service *service)
+{
+    struct fs_config fresh, *config = service->config;
+    struct fs_error error;
+    if (!fs_config_load(&fresh, service->argc, service->argv, &error)) {
+        fs_log(LOG_ERR, "reload failed: %s; nothing has changed", error.message);
+        return;
+    }
+    if (fresh.backend != config->backend || fresh.device != config->device ||
+        fresh.cuda_streams != config->cuda_streams || fresh.threads != config->threads)
+        fs_log(LOG_WARNING, "backend, device, cuda_streams and threads change at the next restart");
+    fs_config_destroy(config);
+    *config = fresh;
+    fs_server_configure(&service->server, &config->limits);
+    fs_acceptor_configure(&service->acceptor);
+    fs_log(LOG_INFO, "reloaded: new connections get the new settings and limits");
+}
+
+static void on_signal(uv_poll_t *poll, int status, int events)
+{
+    struct service *service = poll->loop->data;
+    struct signalfd_siginfo signal;
+    (void)status;
+    (void)events;
+    if (read(service->signal_fd, &signal, sizeof signal) != sizeof signal ||
+        service->server.phase != FS_SERVING)
+        return;
+    if (signal.ssi_signo == SIGHUP) {
+        sd_notify(false, "RELOADING=1");
+        reload(service);
+        sd_notify(false, "READY=1");
+    } else {
+        fs_log(LOG_INFO, "stopping");
+        enter_phase(service, FS_STOPPING);
+    }
+}
+
+/* Before any thread starts, so that all inherit the mask, and a signal during a slow start waits its turn. */
+static bool prepare_process(struct service *service, struct fs_error *error)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    service->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+    return service->signal_fd >= 0 || fs_fail(error, FS_INTERNAL, "cannot receive signals: %m");
+}
+
+static bool start_main_loop(struct service *service, struct fs_error *error)
+{
+    int status = uv_loop_init(&service->uv);
+    if (status == 0)
+        status = uv_async_init(&service->uv, &service->server.alert, on_alert);
+    if (status == 0)
+        status = uv_poll_init(&service->uv, &service->signals, service->signal_fd);
+    if (status != 0)
+        return fs_fail(error, FS_INTERNAL, "cannot start the main loop: %s", uv_strerror(status));
+    service->uv.data = service;
+    uv_poll_start(&service->signals, UV_READABLE, on_signal);
+    uv_timer_init(&service->uv, &service->timing);
+    uv_timer_init(&service->uv, &service->watchdog);
+    uv_timer_init(&service->uv, &service->deadline);
+    uint64_t watchdog_time;
+    if (sd_watchdog_enabled(false, &watchdog_time) > 0) {
+        service->watchdog_tick = FS_MAX(watchdog_time / 4, 1000);
+        uv_timer_start(&service->watchdog, on_watchdog_tick, 0, service->watchdog_tick / 1000);
+    }
+    return true;
+}
+
+static bool start_serving(struct service *service, struct fs_error *error)
+{
+    const struct fs_config *config = service->config;
+    struct fs_acceptor *acceptor = &service->acceptor;
+    struct fs_engine *engine = fs_backend_open(config, error);
+    if (!engine || !fs_server_init(&service->server, engine, config->threads, error) ||
+        !fs_backend_try(engine, error))
+        return false;
+    fs_server_configure(&service->server, &config->limits);
+
+    acceptor->server = &service->server;
+    acceptor->config = config;
+    acceptor->loops = service->loops;
+    acceptor->loop_count = FS_MIN(config->threads, MAX_LOOPS);
+    for (size_t i = 0; i < acceptor->loop_count; i++)
+        if (!fs_loop_start(&service->loops[i], error))
+            return false;
+    return start_main_loop(service, error) && fs_acceptor_start(acceptor, &service->uv, error);
+}
+
+static void announce(const struct service *service)
+{
+    const struct fs_engine *engine = service->server.engine;
+    const struct fs_sockets *sockets = &service->acceptor.sockets;
+    for (size_t i = 0; i < sockets->count; i++)
+        fs_log(LOG_INFO, "listening on %s", sockets->all[i].path);
+    if (engine->device)
+        fs_log(LOG_INFO, "ready: %s back end, %s, %u streams", engine->backend, engine->device,
+               engine->lanes);
+    else
+        fs_log(LOG_INFO, "ready: %s back end, %u threads", engine->backend, engine->lanes);
+    sd_notifyf(false, "READY=1\nSTATUS=Measuring on the %s back end", engine->backend);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void tear_down(struct service *service)
+{
+    size_t loops = service->acceptor.loop_count;
+    for (size_t i = 0; i < loops; i++)
+        fs_loop_stop(&service->loops[i]);
+    fs_server_destroy(&service->server);
+    for (size_t i = 0; i < loops; i++)
+        fs_loop_destroy(&service->loops[i]);
+    uv_walk(&service->uv, close_handle, NULL);
+    uv_run(&service->uv, UV_RUN_DEFAULT);
+    uv_loop_close(&service->uv);
+    fs_acceptor_destroy(&service->acceptor);
+    close(service->signal_fd);
+}
+
+int fs_service_run(struct fs_config *config, int argc, char **argv)
+{
+    static struct service service;
+    service.config = config;
+    service.argc = argc;
+    service.argv = argv;
+    struct fs_error error;
+    if (!prepare_process(&service, &error) || !fs_sockets_open(&service.acceptor.sockets, config, &error) ||
+        !start_serving(&service, &error)) {
+        fs_log(LOG_ERR, "cannot start: %s", error.message);
+        fs_sockets_unlink(&service.acceptor.sockets);
+        _exit(EXIT_FAILURE);
+    }
+    announce(&service);
+    uv_run(&service.uv, UV_RUN_DEFAULT);
+    fs_log(LOG_INFO, "stopped");
+    /* An engine that has failed, or is still at work, can't be waited for. */
+    if (service.server.engine_failed || service.server.abandoned)
+        _exit(exit_status(&service));
+    tear_down(&service);
+    return EXIT_SUCCESS;
+}

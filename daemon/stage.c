@@ -1,0 +1,143 @@
+#include "daemon/stage.h"
+
+#include "daemon/clock.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+
+#define REST_AFTER (5 * FS_SECOND)
+
+struct worker {
+    struct fs_stage *stage;
+    pthread_t thread;
+    sem_t wake;
+    SLIST_ENTRY(worker) link;
+};
+
+struct fs_stage {
+    struct fs_stage_options options;
+    pthread_mutex_t lock;
+    STAILQ_HEAD(, fs_turn) turns; /* those with tasks */
+    SLIST_HEAD(, worker) idle;    /* a stack, so that under a light load one warm thread does all the work */
+    bool stopping;
+    unsigned started;
+    struct worker workers[];
+};
+
+static size_t take_batch(struct fs_stage *stage, struct fs_task **batch)
+{
+    size_t count = 0;
+    uint64_t work = 0;
+    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&stage->turns)) {
+        struct fs_turn *turn = STAILQ_FIRST(&stage->turns);
+        struct fs_task *task = STAILQ_FIRST(&turn->tasks);
+        work += task->work;
+        if (count && work > stage->options.batch_work)
+            break;
+        batch[count++] = task;
+        STAILQ_REMOVE_HEAD(&turn->tasks, link);
+        STAILQ_REMOVE_HEAD(&stage->turns, link);
+        if (!STAILQ_EMPTY(&turn->tasks))
+            STAILQ_INSERT_TAIL(&stage->turns, turn, link);
+    }
+    return count;
+}
+
+/* Lets go of the lock, and wakes one thread if there is something for it. That one wakes the next. */
+static void unlock_and_wake(struct fs_stage *stage)
+{
+    struct worker *worker =
+        !STAILQ_EMPTY(&stage->turns) || stage->stopping ? SLIST_FIRST(&stage->idle) : NULL;
+    if (worker)
+        SLIST_REMOVE_HEAD(&stage->idle, link);
+    pthread_mutex_unlock(&stage->lock);
+    if (worker)
+        sem_post(&worker->wake);
+}
+
+static void sleep_until_woken(struct worker *worker, bool has_worked)
+{
+    const struct fs_stage_options *options = &worker->stage->options;
+    if (has_worked && options->rest) {
+        struct timespec due = fs_timespec(fs_now() + REST_AFTER);
+        if (sem_clockwait(&worker->wake, CLOCK_MONOTONIC, &due) == 0)
+            return;
+        options->rest(options->context, worker - worker->stage->workers);
+    }
+    while (sem_wait(&worker->wake) != 0 && errno == EINTR)
+        continue;
+}
+
+static void *run_worker(void *argument)
+{
+    struct worker *worker = argument;
+    struct fs_stage *stage = worker->stage;
+    pthread_setname_np(pthread_self(), stage->options.name);
+    bool has_worked = false;
+    for (;;) {
+        struct fs_task *batch[FS_MAX_BATCH];
+        pthread_mutex_lock(&stage->lock);
+        size_t count = take_batch(stage, batch);
+        if (!count && !stage->stopping) {
+            SLIST_INSERT_HEAD(&stage->idle, worker, link);
+            pthread_mutex_unlock(&stage->lock);
+            sleep_until_woken(worker, has_worked);
+            continue;
+        }
+        unlock_and_wake(stage);
+        if (!count)
+            return NULL;
+        stage->options.process(stage->options.context, worker - stage->workers, batch, count);
+        has_worked = true;
+    }
+}
+
+struct fs_stage *fs_stage_create(const struct fs_stage_options *options)
+{
+    struct fs_stage *stage = calloc(1, sizeof *stage + options->threads * sizeof(struct worker));
+    if (!stage)
+        return NULL;
+    stage->options = *options;
+    pthread_mutex_init(&stage->lock, NULL);
+    STAILQ_INIT(&stage->turns);
+    for (; stage->started < options->threads; stage->started++) {
+        struct worker *worker = &stage->workers[stage->started];
+        worker->stage = stage;
+        sem_init(&worker->wake, 0, 0);
+        if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0) {
+            fs_stage_destroy(stage);
+            return NULL;
+        }
+    }
+    return stage;
+}
+
+void fs_stage_destroy(struct fs_stage *stage)
+{
+    pthread_mutex_lock(&stage->lock);
+    stage->stopping = true;
+    unlock_and_wake(stage);
+    for (unsigned i = 0; i < stage->started; i++)
+        pthread_join(stage->workers[i].thread, NULL);
+    free(stage);
+}
+
+void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_list *tasks)
+{
+    if (STAILQ_EMPTY(tasks))
+        return;
+    pthread_mutex_lock(&stage->lock);
+    if (STAILQ_EMPTY(&turn->tasks))
+        STAILQ_INSERT_TAIL(&stage->turns, turn, link);
+    STAILQ_CONCAT(&turn->tasks, tasks);
+    unlock_and_wake(stage);
+}
+
+void fs_stage_push_one(struct fs_stage *stage, struct fs_turn *turn, struct fs_task *task)
+{
+    struct fs_task_list one = STAILQ_HEAD_INITIALIZER(one);
+    STAILQ_INSERT_TAIL(&one, task, link);
+    fs_stage_push(stage, turn, &one);
+}

@@ -1,0 +1,241 @@
+#include "protocol/reply.h"
+
+#include "protocol/figure_json.h"
+#include "protocol/text.h"
+#include "stats/motion.h"
+
+#define LABEL_TEXT 140 /* an error line's keys, code, seq and index */
+#define FRAME_TEXT 140 /* a reply's own keys, time, sizes and skipped_bytes */
+#define WINDOW_TEXT 80 /* a window's size, `invalid` and brackets */
+
+struct writer {
+    const struct fs_report *report;
+    struct fs_reply *reply;
+    char *at;
+    char *brief;
+};
+
+/* Members are written with a comma before each, but for an object's first. */
+static char *write_key(char *at, const char *key)
+{
+    if (at[-1] != '{')
+        *at++ = ',';
+    return stpcpy(fs_write_string(at, key), ":");
+}
+
+static char *write_number(char *at, const char *key, uint64_t value)
+{
+    return fs_write_whole(write_key(at, key), value);
+}
+
+static char *open_object(char *at, const char *key)
+{
+    return stpcpy(write_key(at, key), "{");
+}
+
+static char *write_size(char *at, uint32_t width, uint32_t height)
+{
+    return write_number(write_number(at, "width", width), "height", height);
+}
+
+static char *write_label(char *at, const struct fs_label *label)
+{
+    at = fs_write_string(write_key(at, "stream"), label->stream);
+    at = write_number(at, "seq", label->seq);
+    if (*label->id)
+        at = stpcpy(write_key(at, "id"), label->id);
+    return label->indexed ? write_number(at, "index", label->index) : at;
+}
+
+/* Copies the member that starts at `member`, with its comma, to the brief. */
+static void keep_brief(struct writer *writer, const char *member)
+{
+    member += writer->brief[-1] == '{';
+    writer->brief = mempcpy(writer->brief, member, writer->at - member);
+}
+
+static void write_statistics(struct writer *writer, uint32_t channel, uint32_t window)
+{
+    const struct fs_report *report = writer->report;
+    struct fs_measured now = {report->plan, report->totals, channel, window};
+    struct fs_measured before = {.plan = report->plan_before, .totals = report->totals_before};
+    bool comparable = before.plan && fs_motion_match(&now, &before);
+
+    for (unsigned i = 0; i < FS_STATISTICS; i++) {
+        const struct fs_statistic *statistic = &fs_statistics[i];
+        if (!(report->plan->settings->stats & 1U << i) || !statistic->derive)
+            continue;
+        struct fs_figure figure = {0};
+        statistic->derive(&now, comparable ? &before : NULL, &figure);
+        const char *member = writer->at;
+        writer->at = fs_write_figure(write_key(writer->at, statistic->name), &figure);
+        if (statistic->brief && window == 0)
+            keep_brief(writer, member);
+    }
+    if (report->plan->sample == FS_F32) {
+        const char *member = writer->at;
+        writer->at = write_number(writer->at, "invalid", fs_measured_totals(&now)->invalid);
+        if (window == 0)
+            keep_brief(writer, member);
+    }
+}
+
+static void write_image(struct writer *writer, const struct fs_channel *channel)
+{
+    static const char *const formats[] = {[FS_U8] = "gray8", [FS_U16] = "gray16", [FS_F32] = "gray32f"};
+    const struct fs_report *report = writer->report;
+    struct fs_reply *reply = writer->reply;
+    uint64_t bytes = fs_plane_tight_bytes(&channel->windows[0].plane);
+
+    char *at =
+        fs_write_string(write_key(open_object(writer->at, "image"), "format"), formats[report->plan->sample]);
+    if (report->out.buffer >= 0) {
+        at = write_number(write_number(at, "offset", report->out.offset + channel->image), "size", bytes);
+    } else {
+        at = fs_write_base64(stpcpy(write_key(at, "data"), "\""), report->image + channel->image, bytes);
+        *at++ = '"';
+    }
+    *at++ = '}';
+    reply->images[reply->image_count].start = writer->at - reply->line;
+    reply->images[reply->image_count++].end = at - reply->line;
+    writer->at = at;
+}
+
+static void write_regions(struct writer *writer, uint32_t channel)
+{
+    const struct fs_plan *plan = writer->report->plan;
+    writer->at = open_object(writer->at, "regions");
+    for (uint32_t window = 1; window < plan->window_count; window++) {
+        const struct fs_plane *plane = &plan->channels[channel].windows[window].plane;
+        const char *name = plan->settings->regions[window - 1].name;
+        if (fs_plane_empty(plane)) {
+            writer->at = stpcpy(write_key(writer->at, name), "null");
+            continue;
+        }
+        writer->at = write_size(open_object(writer->at, name), plane->width, plane->height);
+        write_statistics(writer, channel, window);
+        *writer->at++ = '}';
+    }
+    *writer->at++ = '}';
+}
+
+static void write_plane(struct writer *writer, uint32_t channel)
+{
+    const struct fs_plan *plan = writer->report->plan;
+    write_statistics(writer, channel, 0);
+    if (plan->needs & FS_NEED_IMAGE)
+        write_image(writer, &plan->channels[channel]);
+    if (plan->window_count > 1)
+        write_regions(writer, channel);
+}
+
+static void write_luma(struct writer *writer)
+{
+    const struct fs_plan *plan = writer->report->plan;
+    const struct fs_plane *plane = &plan->channels[0].windows[0].plane;
+    if (plane->width != plan->frame.width || plane->height != plan->frame.height) {
+        char *at = fs_write_whole(stpcpy(write_key(writer->at, "filtered"), "["), plane->width);
+        writer->at = stpcpy(fs_write_whole(stpcpy(at, ","), plane->height), "]");
+    }
+    write_plane(writer, 0);
+}
+
+static void write_channels(struct writer *writer)
+{
+    const struct fs_plan *plan = writer->report->plan;
+    writer->at = open_object(writer->at, "channels");
+    writer->brief = open_object(writer->brief, "channels");
+    for (uint32_t i = 0; i < plan->channel_count; i++) {
+        const struct fs_channel *channel = &plan->channels[i];
+        const struct fs_plane *plane = &channel->windows[0].plane;
+        writer->at = write_size(open_object(writer->at, channel->name), plane->width, plane->height);
+        writer->brief = open_object(writer->brief, channel->name);
+        write_plane(writer, i);
+        *writer->at++ = *writer->brief++ = '}';
+    }
+    *writer->at++ = *writer->brief++ = '}';
+}
+
+void fs_reply_write(struct fs_reply *reply, const struct fs_report *report)
+{
+    char *at = write_label(stpcpy(reply->line, "{\"type\":\"frame\""), &report->label);
+    at = fs_write_time(write_key(at, "time"), report->time_us);
+    at = write_size(at, report->plan->frame.width, report->plan->frame.height);
+    if (report->warning)
+        at = fs_write_string(write_key(at, "warning"), report->warning);
+    if (report->skipped_bytes)
+        at = write_number(at, "skipped_bytes", report->skipped_bytes);
+
+    struct writer writer = {.report = report, .reply = reply, .at = at, .brief = stpcpy(reply->brief, "{")};
+    reply->image_count = 0;
+    if (report->plan->settings->each_channel)
+        write_channels(&writer);
+    else
+        write_luma(&writer);
+    reply->bytes = stpcpy(writer.at, "}\n") - reply->line;
+    reply->brief_bytes = stpcpy(writer.brief, "}") - reply->brief;
+}
+
+void fs_reply_write_error(struct fs_reply *reply, const struct fs_label *label, const struct fs_error *error)
+{
+    char *at = stpcpy(reply->line, "{\"type\":\"error\"");
+    at = fs_write_string(write_key(at, "code"), fs_code_name(error->code));
+    at = fs_write_string(write_key(at, "message"), error->message);
+    at = stpcpy(write_key(at, "fatal"), error->fatal ? "true" : "false");
+    if (label)
+        at = write_label(at, label);
+    reply->bytes = stpcpy(at, "}\n") - reply->line;
+    reply->brief_bytes = reply->image_count = 0;
+}
+
+size_t fs_label_bound(const struct fs_label *label)
+{
+    return LABEL_TEXT + (label ? fs_string_bound(label->stream) + strlen(label->id) : 0);
+}
+
+static void add_window_bounds(const struct fs_plan *plan, const struct fs_channel *channel, uint32_t window,
+                              struct fs_reply_bounds *bounds)
+{
+    bounds->line += WINDOW_TEXT + (window ? fs_string_bound(plan->settings->regions[window - 1].name) : 0);
+    bounds->brief += window ? 0 : WINDOW_TEXT;
+    for (unsigned i = 0; i < FS_STATISTICS; i++) {
+        const struct fs_statistic *statistic = &fs_statistics[i];
+        if (!(plan->settings->stats & 1U << i))
+            continue;
+        uint64_t member = fs_string_bound(statistic->name) + 2 +
+                          fs_figure_bound(statistic, plan, &channel->windows[window]);
+        bounds->line += member;
+        bounds->brief += statistic->brief && window == 0 ? member : 0;
+    }
+}
+
+struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan)
+{
+    struct fs_reply_bounds bounds = {.line = FRAME_TEXT};
+    for (uint32_t i = 0; i < plan->channel_count; i++) {
+        const struct fs_channel *channel = &plan->channels[i];
+        for (uint32_t window = 0; window < plan->window_count; window++)
+            add_window_bounds(plan, channel, window, &bounds);
+        if (plan->needs & FS_NEED_IMAGE)
+            bounds.image += fs_ceil_div(fs_plane_tight_bytes(&channel->windows[0].plane), 3) * 4;
+    }
+    return bounds;
+}
+
+size_t fs_reply_watched_bytes(const struct fs_reply *reply)
+{
+    size_t bytes = reply->bytes;
+    for (uint32_t i = 0; i < reply->image_count; i++)
+        bytes -= reply->images[i].end - reply->images[i].start;
+    return bytes;
+}
+
+void fs_reply_copy_watched(const struct fs_reply *reply, char *to)
+{
+    size_t from = 0;
+    for (uint32_t i = 0; i < reply->image_count; i++) {
+        to = mempcpy(to, reply->line + from, reply->images[i].start - from);
+        from = reply->images[i].end;
+    }
+    memcpy(to, reply->line + from, reply->bytes - from);
+}
