@@ -1,0 +1,24 @@
+libframestat = shared_library('framestat',
+  'lib/client.c', 'lib/commands.c', 'lib/frames.c', 'lib/inbox.c', 'lib/outbox.c', 'lib/ring.c', 'lib/transfer.c',
+  version: '1.0.0',
+  gnu_symbol_visibility: 'hidden',
+  # With clang, the sanitizers' symbols come from the program.
+  override_options: get_option('b_sanitize') == 'none' ? [] : ['b_lundef=false'],
+  install: true)
+install_headers('lib/framestat.h')
+import('pkgconfig').generate(libframestat, description: 'Client library of framestatd')
+
+# Linked in, so that programs run from any prefix or bundle.
+framestat_dep = declare_dependency(
+  link_with: static_library('framestat-static', objects: libframestat.extract_all_objects(recursive: false)),
+  include_directories: include_directories('lib'))
+
+executable('framestat',
+  'command/main.c', 'command/command.c', 'command/display.c', 'command/options.c', 'command/settings.c',
+  'command/send.c', 'command/input.c', 'command/sniff.c', 'command/progress.c', 'command/watch.c',
+  'command/status.c', 'command/summary.c', 'command/metrics.c',
+  'command/top/top.c', 'command/top/streams.c', 'command/top/charts.c',
+  'command/bench/bench.c', 'command/bench/load.c', 'command/bench/workload.c', 'command/bench/latency.c',
+  'command/bench/process.c', 'command/bench/report.c',
+  dependencies: [framestat_dep, stats_dep, cjson_dep, threads_dep, dependency('ncursesw', include_type: 'system')],
+  install: true)

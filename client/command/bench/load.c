@@ -1,0 +1,202 @@
+/* One connection's load: it keeps frames in flight, and checks and times their replies. */
+#include "client/command/bench/bench.h"
+#include "client/command/settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#define PATIENCE_MS 60000
+
+struct run {
+    const struct fs_bench *bench;
+    framestat_client *client;
+    struct fs_tally *tally;
+    framestat_ring *ring; /* or NULL, and the frames are in `copies` */
+    uint8_t *copies;
+    struct fs_checker checker;
+    struct fs_expected *expected; /* for each distinct frame; they are sent in turn */
+    double *sent_at;              /* for each frame in flight */
+    uint64_t sent, received, quota;
+    double phase;
+    double woke; /* when the last wait with room for a frame ended */
+};
+
+static void make_frame(struct run *run, uint64_t index, uint8_t *pixels, uint64_t seed)
+{
+    fs_workload_fill(&run->bench->workload, pixels, seed + index);
+    run->expected[index] = fs_checker_expect(&run->checker, &run->bench->workload, pixels);
+}
+
+static void fill_ring(struct run *run, uint64_t seed)
+{
+    const struct fs_bench *bench = run->bench;
+    fs_check(run->client, framestat_ring_create(&run->ring, run->client, bench->layout,
+                                                bench->workload.frame_bytes, bench->distinct));
+    run->tally->unpinned = !strstr(framestat_answer(run->client), "\"pinned\":true");
+    void **slots = fs_need(calloc(bench->distinct, sizeof *slots));
+    for (uint64_t i = 0; i < bench->distinct; i++) {
+        fs_check(run->client, framestat_ring_acquire(run->ring, &slots[i], 0));
+        make_frame(run, i, slots[i], seed);
+    }
+    /* The last slot released is the first to be taken again. */
+    for (uint64_t i = bench->distinct; i--;)
+        fs_check(run->client, framestat_ring_release(run->ring, slots[i]));
+    free(slots);
+}
+
+static void prepare(struct run *run, uint64_t number)
+{
+    const struct fs_bench *bench = run->bench;
+    cJSON *answer = fs_need(cJSON_Parse(framestat_answer(run->client)));
+    run->checker = fs_checker_choose(&bench->workload, fs_member(answer, "settings"));
+    cJSON_Delete(answer);
+    run->tally->check = run->checker.check;
+    run->expected = fs_need(calloc(bench->distinct, sizeof *run->expected));
+    run->sent_at = fs_need(calloc(bench->depth, sizeof *run->sent_at));
+    run->quota = bench->frames ? (bench->frames + number) / bench->connections : UINT64_MAX;
+    run->phase = (double)number / (double)bench->connections;
+    framestat_set_timeout(run->client, PATIENCE_MS);
+
+    if (bench->shared) {
+        fill_ring(run, number << 32);
+        return;
+    }
+    run->copies = fs_need(reallocarray(NULL, bench->distinct, bench->workload.frame_bytes));
+    for (uint64_t i = 0; i < bench->distinct; i++)
+        make_frame(run, i, run->copies + i * bench->workload.frame_bytes, number << 32);
+}
+
+static void take_reply(struct run *run, const char *reply, size_t length, double now)
+{
+    const struct fs_bench *bench = run->bench;
+    uint64_t seq = run->received++;
+    bool measured = fs_line_has_type(reply, "frame");
+    if (!measured && !strstr(reply, "\"code\":\"dropped\""))
+        fs_die(FS_EXIT_FAILED, "a frame was not measured: %.1500s", reply);
+    if (seq == run->sent || fs_reply_number(reply, ",\"seq\":") != seq)
+        fs_die(FS_EXIT_FAILED, "wrong answer: expected %s %" PRIu64 ": %.200s",
+               seq == run->sent ? "nothing before frame" : "seq", seq, reply);
+    if (measured)
+        fs_checker_verify(&run->checker, &run->expected[seq % bench->distinct], seq, reply, length);
+
+    struct fs_tally *tally = run->tally;
+    if (now < bench->count_from || tally->frames + tally->dropped == run->quota)
+        return;
+    /* The slowest replies are those that miss the end, so their latency still counts. */
+    if (measured)
+        fs_latency_add(&tally->latency, (now - run->sent_at[seq % bench->depth]) * 1e6);
+    if (now > bench->count_until)
+        return;
+    tally->frames += measured;
+    tally->dropped += !measured;
+    tally->reply_bytes += measured ? length + 1 : 0;
+    tally->last_reply = now;
+}
+
+/* Takes all the replies that one read brings. */
+static void take_replies(struct run *run, int timeout_ms)
+{
+    double now = 0;
+    do {
+        const char *reply;
+        size_t length;
+        int error = framestat_receive(run->client, &reply, &length, timeout_ms);
+        if (error == -EINTR || (error == -EAGAIN && timeout_ms == 0))
+            return;
+        fs_check(run->client, error == -EAGAIN ? -ETIMEDOUT : error);
+        now = now ? now : fs_now();
+        take_reply(run, reply, length, now);
+    } while (framestat_unread(run->client));
+}
+
+static int send_frame(struct run *run)
+{
+    const struct fs_bench *bench = run->bench;
+    size_t bytes = bench->workload.frame_bytes;
+    if (run->ring) {
+        void *slot;
+        int error = framestat_ring_acquire(run->ring, &slot, 0);
+        return error ? error : framestat_ring_submit(run->ring, slot, bytes, NULL, FRAMESTAT_MORE);
+    }
+    const uint8_t *pixels = run->copies + run->sent % bench->distinct * bytes;
+    if (!bench->layout)
+        return framestat_write(run->client, pixels, bytes);
+    return framestat_send(run->client, bench->layout, pixels, bytes, NULL);
+}
+
+static void send_next(struct run *run, double since)
+{
+    run->sent_at[run->sent % run->bench->depth] = since;
+    int error = send_frame(run);
+    run->sent++;
+    /* The daemon's last line says why it closed. */
+    while (error == -EPIPE)
+        take_replies(run, PATIENCE_MS);
+    fs_check(run->client, error);
+    if (!run->ring)
+        take_replies(run, 0);
+}
+
+static void idle_until(struct run *run, double due)
+{
+    framestat_flush(run->client);
+    double left = fmax(due - fs_now(), 0);
+    struct timespec span = {(time_t)left, (long)(fmod(left, 1) * 1e9)};
+    struct pollfd watched = {.fd = framestat_fd(run->client), .events = POLLIN};
+    if (framestat_unread(run->client) || ppoll(&watched, 1, &span, NULL) > 0)
+        take_replies(run, 0);
+    run->woke = fs_now();
+}
+
+static bool more_to_send(const struct run *run, double now, double due)
+{
+    uint64_t assured = run->tally->frames + run->tally->dropped + (run->sent - run->received);
+    return fmax(now, due) < run->bench->count_until && (now < run->bench->count_from || assured < run->quota);
+}
+
+static void drive(struct run *run)
+{
+    const struct fs_bench *bench = run->bench;
+    run->woke = fs_now();
+    for (;;) {
+        double now = fs_now();
+        double due = bench->rate ? bench->start + ((double)run->sent + run->phase) / bench->rate : now;
+        bool more = more_to_send(run, now, due);
+        if (!more && run->sent == run->received)
+            return;
+        if (!more || run->sent - run->received == bench->depth)
+            take_replies(run, PATIENCE_MS);
+        else if (due > now)
+            idle_until(run, due);
+        else /* A frame that the daemon held up is timed from when it was due; one that we overslept is not.
+              */
+            send_next(run, fmax(due, run->woke));
+    }
+}
+
+void *fs_load_run(void *argument)
+{
+    struct fs_load *load = argument;
+    struct fs_bench *bench = load->bench;
+    prctl(PR_SET_TIMERSLACK, 1000UL);
+    load->client = fs_connect_with(bench->socket, bench->settings);
+    struct run run = {.bench = bench, .client = load->client, .tally = &load->tally};
+    prepare(&run, load->number);
+
+    pthread_barrier_wait(&bench->meeting);
+    pthread_barrier_wait(&bench->meeting);
+    drive(&run);
+    pthread_barrier_wait(&bench->meeting);
+    pthread_barrier_wait(&bench->meeting);
+
+    framestat_close(run.client);
+    free(run.copies);
+    free(run.expected);
+    free(run.sent_at);
+    return NULL;
+}

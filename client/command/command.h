@@ -1,0 +1,54 @@
+/* What the subcommands share. They end the process when they can't go on. */
+#pragma once
+
+#include "stats/util.h"
+
+#include <cJSON.h>
+#include <framestat.h>
+
+enum fs_exit {
+    FS_EXIT_OK,
+    FS_EXIT_FAILED,     /* a frame or a file */
+    FS_EXIT_USAGE,      /* the command line, or settings that the daemon refused */
+    FS_EXIT_CONNECTION, /* not made, or lost */
+};
+
+#define FS_ANSWER_TIMEOUT_MS 10000
+
+int fs_send_main(int argc, char **argv);
+int fs_watch_main(int argc, char **argv);
+int fs_status_main(int argc, char **argv);
+int fs_top_main(int argc, char **argv);
+int fs_bench_main(int argc, char **argv);
+
+/* One line on standard error, with control characters made harmless. */
+void fs_say(const char *format, ...) FS_PRINTF(1);
+_Noreturn void fs_die(enum fs_exit code, const char *format, ...) FS_PRINTF(2);
+
+/* Returns `allocated`, unless it is NULL. */
+void *fs_need(void *allocated) __attribute__((returns_nonnull));
+
+void fs_flush_output(void);
+
+/* Seconds on the monotonic clock. */
+double fs_now(void);
+
+framestat_client *fs_connect(const char *path);
+_Noreturn void fs_cannot_connect(const char *path, int error);
+
+/* Whether a call failed because the daemon is away, busy or stopping, so that a later try may work. */
+bool fs_daemon_away(const framestat_client *client, int error);
+
+/* Goes on only if a call of the library succeeded. */
+void fs_check(const framestat_client *client, int error);
+
+/* Members of a reply: NaN or "" where one is missing or of another type. */
+double fs_number(const cJSON *object, const char *key);
+const char *fs_string(const cJSON *object, const char *key);
+
+static inline const cJSON *fs_member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+bool fs_line_has_type(const char *line, const char *type);

@@ -1,0 +1,20 @@
+/* Text and figures for people to read. */
+#pragma once
+
+#include <stddef.h>
+
+/* Copies UTF-8 text that is safe on a terminal: control characters and broken bytes become '?'. It stops
+ * before passing `columns`, and returns how many it took. */
+size_t fs_printable(char *out, size_t size, const char *text, size_t columns);
+
+/* A JSON string with its quotes; bytes that aren't UTF-8 become U+FFFD. Release it with free(). */
+char *fs_quote(const char *text);
+
+/* Returned by value, so that several can be arguments of one printf. NaN reads "-". */
+struct fs_label {
+    char text[32];
+};
+
+struct fs_label fs_label_number(double number);
+struct fs_label fs_label_bytes(double bytes);
+struct fs_label fs_label_seconds(double seconds);

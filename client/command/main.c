@@ -1,0 +1,71 @@
+#include "client/command/command.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"send", "measure files or standard input", fs_send_main},
+    {"watch", "follow the results of other clients' streams", fs_watch_main},
+    {"status", "show the daemon's totals and streams", fs_status_main},
+    {"top", "show live streams in the terminal", fs_top_main},
+    {"bench", "load the daemon, check its answers and time them", fs_bench_main},
+};
+
+static void print_help(FILE *out)
+{
+    fputs(
+        "Usage: framestat COMMAND [OPTION...]\n\nTalks to framestatd, which measures frames.\n\nCommands:\n",
+        out);
+    for (size_t i = 0; i < FS_COUNT(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nEach takes --help and --socket PATH (default: $FRAMESTAT_SOCKET, or the service's).\n"
+          "\nExamples:\n"
+          "  framestat send --stats mean,sharpness *.jpg\n"
+          "  framestat watch 'cam*' | jq .mean\n"
+          "\nExit status: 0 success; 1 a frame or file failed; 2 bad options; 3 no connection.\n",
+          out);
+}
+
+/* How many arguments a --socket before the command's name takes up. */
+static int leading_socket(int argc, char **argv)
+{
+    if (argc > 3 && strcmp(argv[1], "--socket") == 0)
+        return 2;
+    return argc > 2 && strncmp(argv[1], "--socket=", strlen("--socket=")) == 0;
+}
+
+static int run(int argc, char **argv)
+{
+    int skipped = leading_socket(argc, argv);
+    char *name = argv[1 + skipped];
+    memmove(argv + 2, argv + 1, skipped * sizeof *argv);
+    argv[1] = name;
+
+    for (size_t i = 0; i < FS_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    if (strcmp(name, "--version") == 0)
+        puts("framestat " FS_VERSION);
+    else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        print_help(stdout);
+    else
+        fs_die(FS_EXIT_USAGE, "unknown command \"%s\"; see framestat --help", name);
+    return FS_EXIT_OK;
+}
+
+int main(int argc, char **argv)
+{
+    /* The protocol's text is UTF-8 whatever the user's locale, and numbers keep their decimal point. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        print_help(stderr);
+        return FS_EXIT_USAGE;
+    }
+    int code = run(argc, argv);
+    fs_flush_output();
+    return code;
+}

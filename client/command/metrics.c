@@ -1,0 +1,149 @@
+#include "client/command/metrics.h"
+
+#include "client/command/command.h"
+
+#include <math.h>
+#include <string.h>
+
+struct metric {
+    const char *name, *help;
+    const char *key, *inner; /* where the value is: key, or key.inner */
+    bool microseconds;
+};
+
+// clang-format off
+static const struct metric daemon_metrics[] = {
+    {"uptime_seconds",      "Time since the daemon started.", "uptime", NULL, false},
+    {"connections",         "Open connections.", "connections", NULL, false},
+    {"pending_frames",      "Frames being measured.", "pending", NULL, false},
+    {"memory_bytes",        "Memory held for frames in flight.", "memory_bytes", NULL, false},
+    {"latency_p50_seconds", "Median latency of recent frames.", "latency_us", "p50", true},
+    {"latency_p99_seconds", "99th percentile of recent frames' latency.", "latency_us", "p99", true},
+    {"frames_total",        "Frames measured.", "frames", NULL, false},
+    {"errors_total",        "Frames that failed.", "errors", NULL, false},
+    {"dropped_total",       "Frames dropped for want of room.", "dropped", NULL, false},
+    {"batches_total",       "Batches that the engine ran.", "batches", NULL, false},
+};
+
+static const struct metric stream_metrics[] = {
+    {"stream_connected",     "Whether the stream has a sender.", "connected", NULL, false},
+    {"stream_frames_total",  "Frames of the stream measured.", "frames", NULL, false},
+    {"stream_errors_total",  "Frames of the stream that failed.", "errors", NULL, false},
+    {"stream_dropped_total", "Frames of the stream dropped.", "dropped", NULL, false},
+    {"stream_last_frame_timestamp_seconds", "When the latest frame came.", "last_time", NULL, false},
+};
+
+/* Prometheus reserves names that end in _count and _sum. */
+static const struct metric frame_metrics[] = {
+    {"stream_samples_above",    "Latest frame: samples above the threshold.", "count", NULL, false},
+    {"stream_sum_of_samples",   "Latest frame: the sum of the samples.", "sum", NULL, false},
+    {"stream_invalid_samples",  "Latest frame: NaN and infinite samples.", "invalid", NULL, false},
+    {"stream_mean",             "Latest frame: the mean.", "mean", NULL, false},
+    {"stream_stddev",           "Latest frame: the standard deviation.", "stddev", NULL, false},
+    {"stream_min",              "Latest frame: the smallest sample.", "min", NULL, false},
+    {"stream_max",              "Latest frame: the largest sample.", "max", NULL, false},
+    {"stream_sharpness",        "Latest frame: variance of the Laplacian.", "sharpness", NULL, false},
+    {"stream_centroid_x",       "Latest frame: the centroid's column.", "centroid", "x", false},
+    {"stream_centroid_y",       "Latest frame: the centroid's row.", "centroid", "y", false},
+    {"stream_centroid_sigma_x", "Latest frame: the centroid's spread across.", "centroid", "sigma_x", false},
+    {"stream_centroid_sigma_y", "Latest frame: the centroid's spread down.", "centroid", "sigma_y", false},
+    {"stream_motion_change",    "Latest frame: mean change of the blocks.", "motion", "change", false},
+    {"stream_motion_blocks",    "Latest frame: blocks that changed.", "motion", "blocks", false},
+    {"stream_motion_identical", "Latest frame: whether no block sum changed.", "motion", "identical", false},
+};
+// clang-format on
+
+enum label { DAEMON, VERSION, BACKEND, DEVICE, STREAM, CHANNEL, THRESHOLD, LABELS };
+
+struct writer {
+    FILE *out;
+    const char *labels[LABELS];
+    const char *declared; /* the last metric whose HELP and TYPE were written */
+};
+
+static void write_labels(const struct writer *writer)
+{
+    static const char *const names[LABELS] = {"daemon", "version", "backend",        "device",
+                                              "stream", "channel", "threshold_index"};
+    bool any = false;
+    for (size_t i = 0; i < LABELS; i++) {
+        if (!writer->labels[i])
+            continue;
+        fprintf(writer->out, "%c%s=\"", any ? ',' : '{', names[i]);
+        for (const char *at = writer->labels[i]; *at; at++) {
+            if (strchr("\\\"\n", *at))
+                fputc('\\', writer->out);
+            fputc(*at == '\n' ? 'n' : *at, writer->out);
+        }
+        fputc('"', writer->out);
+        any = true;
+    }
+    fputs(any ? "} " : " ", writer->out);
+}
+
+static void write_sample(struct writer *writer, const char *name, const char *help, double value)
+{
+    if (writer->declared != name)
+        fprintf(writer->out, "# HELP framestat_%s %s\n# TYPE framestat_%s %s\n", name, help, name,
+                strstr(name, "_total") ? "counter" : "gauge");
+    writer->declared = name;
+    fprintf(writer->out, "framestat_%s", name);
+    write_labels(writer);
+    fprintf(writer->out, "%.16g\n", value);
+}
+
+/* A figure that is missing or null has no sample. */
+static void write_metric(struct writer *writer, const struct metric *metric, const cJSON *object)
+{
+    const cJSON *member = fs_member(object, metric->key);
+    double value = metric->inner ? fs_number(member, metric->inner) : fs_number(object, metric->key);
+    if (!isnan(value))
+        write_sample(writer, metric->name, metric->help, metric->microseconds ? value / 1e6 : value);
+
+    int index = 0;
+    for (const cJSON *entry = cJSON_IsArray(member) ? member->child : NULL; entry; entry = entry->next) {
+        char text[16];
+        snprintf(text, sizeof text, "%d", index++);
+        writer->labels[THRESHOLD] = text;
+        write_sample(writer, metric->name, metric->help, entry->valuedouble);
+        writer->labels[THRESHOLD] = NULL;
+    }
+}
+
+static void write_streams(struct writer *writer, const struct metric *metric, const cJSON *streams,
+                          bool of_frame)
+{
+    const cJSON *stream, *channel;
+    cJSON_ArrayForEach (stream, streams) {
+        const cJSON *source = of_frame ? fs_member(stream, "last") : stream;
+        writer->labels[STREAM] = stream->string;
+        write_metric(writer, metric, source);
+        cJSON_ArrayForEach (channel, fs_member(source, "channels")) {
+            writer->labels[CHANNEL] = channel->string;
+            write_metric(writer, metric, channel);
+        }
+        writer->labels[CHANNEL] = NULL;
+    }
+}
+
+void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
+{
+    struct writer writer = {.out = out, .labels = {[DAEMON] = daemon}};
+    write_sample(&writer, "up", "Whether the daemon answered.", status != NULL);
+    if (!status)
+        return;
+    struct writer about = {.out = out,
+                           .labels = {[DAEMON] = daemon,
+                                      [VERSION] = fs_string(status, "version"),
+                                      [BACKEND] = fs_string(status, "backend"),
+                                      [DEVICE] = cJSON_GetStringValue(fs_member(status, "device"))}};
+    write_sample(&about, "info", "The daemon's version and back end.", 1);
+
+    const cJSON *streams = fs_member(status, "streams");
+    for (size_t i = 0; i < FS_COUNT(daemon_metrics); i++)
+        write_metric(&writer, &daemon_metrics[i], status);
+    for (size_t i = 0; i < FS_COUNT(stream_metrics); i++)
+        write_streams(&writer, &stream_metrics[i], streams, false);
+    for (size_t i = 0; i < FS_COUNT(frame_metrics); i++)
+        write_streams(&writer, &frame_metrics[i], streams, true);
+}

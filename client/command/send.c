@@ -1,0 +1,255 @@
+/* framestat send. Files with a known number of frames go back to back on one connection, so they are measured
+ * side by side and `motion` compares them. Any other input has a connection to itself. */
+#include "client/command/display.h"
+#include "client/command/input.h"
+#include "client/command/progress.h"
+#include "client/command/settings.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK_BYTES = 256 << 10 };
+
+struct sender {
+    const char *socket;
+    cJSON *settings;
+    struct fs_raw raw;
+    struct fs_input *inputs;
+    size_t count;
+    size_t answering; /* the input that the next reply belongs to */
+    size_t next;      /* the first that hasn't been sent */
+    framestat_client *shared;
+    bool cut_off; /* a fatal error has ended the connection in use */
+    bool failed, output_is_terminal;
+    struct fs_progress progress;
+    char *chunk;
+};
+
+static void complain(struct sender *sender, const struct fs_input *input, const char *problem)
+{
+    fs_progress_hide(&sender->progress);
+    fs_flush_output();
+    fs_say("%s: %s", input->name, problem);
+    sender->failed = true;
+}
+
+static void print_reply(struct sender *sender, struct fs_input *input, const char *reply, size_t length)
+{
+    if (sender->output_is_terminal)
+        fs_progress_hide(&sender->progress);
+    char *name = fs_quote(input->name);
+    fwrite(reply, 1, length ? length - 1 : 0, stdout);
+    printf(",\"file\":%s}\n", name);
+    free(name);
+    input->answered++;
+    sender->progress.frames += fs_line_has_type(reply, "frame");
+    if (!fs_line_has_type(reply, "error"))
+        return;
+
+    cJSON *error = cJSON_Parse(reply);
+    complain(sender, input, fs_string(error, "message"));
+    if (strcmp(fs_string(error, "code"), "shutdown") == 0)
+        fs_die(FS_EXIT_CONNECTION, "framestatd stopped before all the input was measured");
+    sender->cut_off = cJSON_IsTrue(fs_member(error, "fatal"));
+    cJSON_Delete(error);
+}
+
+/* Prints replies until none comes in time, none is due, or the connection ends, which is -EPIPE. */
+static int take_replies(struct sender *sender, framestat_client *client, int timeout_ms)
+{
+    while (sender->answering < sender->next && !sender->cut_off) {
+        struct fs_input *input = &sender->inputs[sender->answering];
+        if (client == sender->shared && input->answered == input->frames) {
+            sender->answering++;
+            continue;
+        }
+        if (!framestat_unread(client))
+            fs_flush_output();
+        fs_progress_draw(&sender->progress);
+        const char *reply;
+        size_t length;
+        int error = framestat_receive(client, &reply, &length, timeout_ms);
+        if (error == -EAGAIN || error == -EPIPE)
+            return error == -EPIPE ? error : 0;
+        if (error != -EINTR) {
+            fs_check(client, error);
+            print_reply(sender, input, reply, length);
+        }
+    }
+    return sender->cut_off ? -EPIPE : 0;
+}
+
+/* A pipe may pause, and replies must not wait for it. False if the connection has ended. */
+static bool await_input(struct sender *sender, framestat_client *client, const struct fs_input *input)
+{
+    struct pollfd watched[] = {{input->fd, POLLIN, 0}, {framestat_fd(client), POLLIN, 0}};
+    while (!watched[0].revents) {
+        if (take_replies(sender, client, 0))
+            return false;
+        poll(watched, FS_COUNT(watched), -1);
+    }
+    return true;
+}
+
+static bool write_bytes(framestat_client *client, const void *bytes, size_t size)
+{
+    int error = framestat_write(client, bytes, size);
+    if (error != -EPIPE)
+        fs_check(client, error);
+    return !error;
+}
+
+/* False if it wasn't all sent. */
+static bool pour(struct sender *sender, framestat_client *client, const struct fs_input *input)
+{
+    if (input->header &&
+        !(write_bytes(client, input->header, strlen(input->header)) && write_bytes(client, "\n", 1)))
+        return false;
+    for (uint64_t left = input->frames ? input->size : UINT64_MAX; left;) {
+        if (!await_input(sender, client, input))
+            return false;
+        ssize_t got = read(input->fd, sender->chunk, FS_MIN(left, CHUNK_BYTES));
+        if (got < 0 && errno == EAGAIN)
+            continue;
+        if (got < 0)
+            complain(sender, input, strerror(errno));
+        if (got <= 0)
+            return got == 0 && !input->frames;
+        if (!write_bytes(client, sender->chunk, got))
+            return false;
+        left -= got;
+        sender->progress.done += got;
+    }
+    return true;
+}
+
+/* Waits for the shared connection's replies. After a fatal error the files behind the one at fault must go
+ * again, on a new connection: then it returns false. */
+static bool settle(struct sender *sender)
+{
+    int error = take_replies(sender, sender->shared, -1);
+    if (!sender->cut_off) {
+        fs_progress_hide(&sender->progress);
+        fs_check(sender->shared, error);
+        return true;
+    }
+    framestat_close(sender->shared);
+    sender->shared = fs_connect_with(sender->socket, sender->settings);
+    sender->cut_off = false;
+    sender->next = ++sender->answering;
+    return false;
+}
+
+static void send_shared(struct sender *sender, const struct fs_input *input)
+{
+    sender->next++;
+    if (!pour(sender, sender->shared, input)) {
+        framestat_finish(sender->shared);
+        if (settle(sender))
+            fs_check(sender->shared, -EPIPE);
+    }
+}
+
+static void send_alone(struct sender *sender, const struct fs_input *input)
+{
+    framestat_client *client = fs_connect_with(sender->socket, sender->settings);
+    sender->next++;
+    bool whole = pour(sender, client, input);
+    framestat_finish(client);
+    take_replies(sender, client, -1);
+    framestat_close(client);
+    fs_progress_hide(&sender->progress);
+
+    /* A daemon that was killed closes the connection just as one that has answered everything does. */
+    if (!sender->cut_off)
+        fs_check(sender->shared, framestat_set(sender->shared, "{}"));
+    if (whole && !input->answered)
+        complain(sender, input, "it holds no frame");
+    sender->failed |= !whole;
+    sender->cut_off = false;
+    sender->answering++;
+}
+
+static void send_next(struct sender *sender)
+{
+    struct fs_input *input = &sender->inputs[sender->next];
+    if (!fs_input_open(input, &sender->raw)) {
+        int error = errno;
+        if (settle(sender)) {
+            complain(sender, input, strerror(error));
+            sender->answering = ++sender->next;
+        }
+        return;
+    }
+    if (input->frames)
+        send_shared(sender, input);
+    else if (settle(sender))
+        send_alone(sender, input);
+    fs_input_close(input);
+}
+
+static void list_inputs(struct sender *sender, const struct fs_arguments *arguments)
+{
+    if (!arguments->operand_count && isatty(STDIN_FILENO))
+        fs_die(FS_EXIT_USAGE, "name some files, or pipe frames in; see framestat send --help");
+    sender->count = FS_MAX(arguments->operand_count, 1);
+    sender->inputs = fs_need(calloc(sender->count, sizeof *sender->inputs));
+    uint64_t total = 0;
+    bool known = true;
+    for (size_t i = 0; i < sender->count; i++) {
+        const char *name = sender->inputs[i].name = arguments->operand_count ? arguments->operands[i] : "-";
+        struct stat status;
+        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(name, &status)) == 0) {
+            total += status.st_size;
+            known &= S_ISREG(status.st_mode);
+        }
+    }
+    fs_progress_init(&sender->progress, known ? total : 0);
+}
+
+int fs_send_main(int argc, char **argv)
+{
+    struct sender sender = {.settings = fs_need(cJSON_CreateObject()),
+                            .output_is_terminal = isatty(STDOUT_FILENO)};
+    const struct fs_option options[] = {
+        {"size", "WxH", "the input is raw frames of this size", fs_read_size, &sender.raw.size},
+        {"format", "NAME", "their pixel format; default: gray8", fs_read_text, &sender.raw.format},
+        {"stride", "BYTES", "from one of their rows to the next", fs_read_count, &sender.raw.stride},
+        {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &sender.raw.bayer},
+        {0},
+    };
+    const struct fs_usage usage = {
+        .synopsis = "send [OPTION...] [FILE...]",
+        .summary = "Measures JPEG, MJPEG, Netpbm, Y4M or raw frames, from files or standard input (-),\n"
+                   "and prints a line of JSON for each frame.",
+        .examples = "  framestat send --stats mean,sharpness *.jpg\n"
+                    "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
+                    "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | framestat send --stats motion\n",
+        .most_operands = INT_MAX,
+        .options = options,
+        .settings = sender.settings};
+    struct fs_arguments arguments = fs_parse_options(argc, argv, &usage);
+    sender.socket = arguments.socket;
+    fs_raw_settle(&sender.raw);
+    list_inputs(&sender, &arguments);
+
+    sender.chunk = fs_need(malloc(CHUNK_BYTES));
+    sender.shared = fs_connect_with(sender.socket, sender.settings);
+    while (sender.answering < sender.count) {
+        if (sender.next < sender.count)
+            send_next(&sender);
+        else
+            settle(&sender);
+    }
+    framestat_close(sender.shared);
+    free(sender.chunk);
+    free(sender.inputs);
+    cJSON_Delete(sender.settings);
+    return sender.failed ? FS_EXIT_FAILED : FS_EXIT_OK;
+}

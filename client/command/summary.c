@@ -1,0 +1,75 @@
+#include "client/command/summary.h"
+
+#include "client/command/command.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+void fs_summarize_daemon(const cJSON *status, char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES])
+{
+    const cJSON *latency = fs_member(status, "latency_us");
+    const char *device = fs_string(status, "device");
+    char title[FS_SUMMARY_BYTES];
+    snprintf(title, sizeof title, "framestatd %s, back end %s%s%s, up %s", fs_string(status, "version"),
+             fs_string(status, "backend"), *device ? " on " : "", device,
+             fs_label_seconds(fs_number(status, "uptime")).text);
+    fs_printable(lines[0], FS_SUMMARY_BYTES, title, FS_SUMMARY_BYTES);
+    snprintf(lines[1], FS_SUMMARY_BYTES, "frames %s  errors %s  dropped %s  latency p50 %s, p99 %s",
+             fs_label_number(fs_number(status, "frames")).text,
+             fs_label_number(fs_number(status, "errors")).text,
+             fs_label_number(fs_number(status, "dropped")).text,
+             fs_label_seconds(fs_number(latency, "p50") / 1e6).text,
+             fs_label_seconds(fs_number(latency, "p99") / 1e6).text);
+    snprintf(lines[2], FS_SUMMARY_BYTES, "connections %s  pending %s  memory %s",
+             fs_label_number(fs_number(status, "connections")).text,
+             fs_label_number(fs_number(status, "pending")).text,
+             fs_label_bytes(fs_number(status, "memory_bytes")).text);
+}
+
+static void append(char line[FS_SUMMARY_BYTES], const char *name, const char *value)
+{
+    size_t used = strlen(line);
+    snprintf(line + used, FS_SUMMARY_BYTES - used, "%s%s%s", used && *name ? "  " : "", name, value);
+}
+
+static void append_figure(char line[FS_SUMMARY_BYTES], const char *name, double value)
+{
+    if (isnan(value))
+        return;
+    append(line, name, " ");
+    append(line, "", fs_label_number(value).text);
+}
+
+static void append_figures(char line[FS_SUMMARY_BYTES], const cJSON *plane)
+{
+    static const char *const plain[] = {"count", "sum", "mean",      "stddev",
+                                        "min",   "max", "sharpness", "invalid"};
+    const cJSON *count;
+    cJSON_ArrayForEach (count, fs_member(plane, "count"))
+        append_figure(line, "count", count->valuedouble);
+    for (size_t i = 0; i < FS_COUNT(plain); i++)
+        append_figure(line, plain[i], fs_number(plane, plain[i]));
+    append_figure(line, "x", fs_number(fs_member(plane, "centroid"), "x"));
+    append_figure(line, "y", fs_number(fs_member(plane, "centroid"), "y"));
+    append_figure(line, "motion", fs_number(fs_member(plane, "motion"), "change"));
+}
+
+void fs_summarize_figures(const cJSON *frame, char line[FS_SUMMARY_BYTES])
+{
+    line[0] = '\0';
+    append_figures(line, frame);
+    const cJSON *channel;
+    cJSON_ArrayForEach (channel, fs_member(frame, "channels")) {
+        append(line, channel->string, ":");
+        append_figures(line, channel);
+    }
+}
+
+double fs_age(double time)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9 - time;
+}

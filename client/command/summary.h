@@ -1,0 +1,16 @@
+/* The parts of a status reply that `status` and `top` both show. */
+#pragma once
+
+#include "client/command/display.h"
+
+#include <cJSON.h>
+
+enum { FS_SUMMARY_LINES = 3, FS_SUMMARY_BYTES = 256 };
+
+void fs_summarize_daemon(const cJSON *status, char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES]);
+
+/* A frame's single-number statistics, as in "count 12  mean 99.5". */
+void fs_summarize_figures(const cJSON *frame, char line[FS_SUMMARY_BYTES]);
+
+/* Seconds since a Unix time. */
+double fs_age(double time);

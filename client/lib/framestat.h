@@ -1,0 +1,121 @@
+/* libframestat: a client of framestatd.
+ *
+ * Functions that return int give 0, or a negative errno value that framestat_strerror() explains. A time-out
+ * is in milliseconds: 0 doesn't wait, and -1 waits for ever. A connection and its rings belong to one thread
+ * at a time. The library prints nothing and raises no signal. */
+#ifndef FRAMESTAT_H
+#define FRAMESTAT_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+typedef struct framestat_client framestat_client;
+typedef struct framestat_layout framestat_layout;
+typedef struct framestat_ring framestat_ring;
+
+/* What went wrong, with the remedy where there is one. */
+const char *framestat_strerror(int error);
+
+/* Connections */
+
+/* $FRAMESTAT_SOCKET, or else the service's socket. */
+const char *framestat_default_socket(void);
+
+/* A NULL `path` means framestat_default_socket(). */
+int framestat_connect(framestat_client **client, const char *path);
+
+/* Destroys the connection's rings too. NULL is allowed. */
+void framestat_close(framestat_client *client);
+
+/* How long a command or a send may go without progress; -1 at first. When that time passes, the call fails
+ * with -ETIMEDOUT and the connection is lost. */
+void framestat_set_timeout(framestat_client *client, int timeout_ms);
+
+/* For the caller's event loop: wait until it is readable, and never read, write or close it. Any call may
+ * take replies off the socket, so receive until -EAGAIN before each wait. */
+int framestat_fd(const framestat_client *client);
+
+/* Commands. Each waits for its answer, and keeps earlier frames' replies for framestat_receive(). The
+ * daemon's refusal is -EREMOTEIO. */
+
+/* `settings` is a JSON object, such as {"threshold":200}. */
+int framestat_set(framestat_client *client, const char *settings);
+
+int framestat_status(framestat_client *client);
+
+/* From now on, receive the lines of the streams that match a shell pattern (NULL for all). Send no more. */
+int framestat_watch(framestat_client *client, const char *pattern);
+
+/* The JSON that answered the last command, refusals included, or "". It lasts until the next command.
+ * Creating and destroying a ring are commands. */
+const char *framestat_answer(const framestat_client *client);
+
+/* Frames. While a call waits, it stores the replies that arrive, so sending ahead can't deadlock. With over
+ * 256 MiB of them unread, a new frame is refused with -ENOBUFS. `id` is NULL, or text for the reply to carry.
+ */
+
+/* Describes frames, for any number of connections. `stride` is 0 for tight rows, and `width` and `height`
+ * may be 0 for "jpeg". The daemon checks the values with each frame. */
+int framestat_layout_create(framestat_layout **layout, const char *format, unsigned width, unsigned height,
+                            size_t stride);
+void framestat_layout_destroy(framestat_layout *layout);
+
+/* Sends a copy of a frame. */
+int framestat_send(framestat_client *client, const framestat_layout *layout, const void *pixels, size_t size,
+                   const char *id);
+
+/* Sends bytes as they are: any part of a Netpbm, Y4M or MJPEG stream. The library can't count such frames, so
+ * rings fail with -EBUSY from then until the next command. */
+int framestat_write(framestat_client *client, const void *bytes, size_t size);
+
+/* Sends the frames that FRAMESTAT_MORE held back. So does every call that sends, receives or waits. */
+int framestat_flush(framestat_client *client);
+
+/* Ends the input. The daemon answers what is left, and closes. */
+int framestat_finish(framestat_client *client);
+
+/* Replies */
+
+/* Gives the next line of JSON, with a NUL in place of its newline. It lasts until the next receive. `length`
+ * may be NULL. Fails with -EAGAIN after the time-out, -EINTR after a signal, and -EPIPE once the daemon has
+ * closed the connection and all its lines have been received. */
+int framestat_receive(framestat_client *client, const char **reply, size_t *length, int timeout_ms);
+
+/* How many replies the library holds already. */
+size_t framestat_unread(const framestat_client *client);
+
+/* Rings: frames in memory that the daemon shares, with no copy */
+
+/* Slots are page-aligned and start as zeros. The ring keeps a copy of `layout`. */
+int framestat_ring_create(framestat_ring **ring, framestat_client *client, const framestat_layout *layout,
+                          size_t slot_size, size_t slots);
+
+/* Waits for the ring's frames to be answered. NULL is allowed. */
+void framestat_ring_destroy(framestat_ring *ring);
+
+/* Takes a free slot, whose bytes are as they were left. A slot is free once its reply has arrived. Fails with
+ * -EAGAIN or -EINTR as a receive does, and with -EDEADLK if the caller holds every slot. */
+int framestat_ring_acquire(framestat_ring *ring, void **slot, int timeout_ms);
+
+/* More frames follow at once: hold this one back, so that they leave in one write. */
+#define FRAMESTAT_MORE 1U
+
+/* Hands over a slot whose first `size` bytes are a frame. After -EINVAL, -ENOBUFS, -EBUSY or -ENOMEM the
+ * caller still holds it. */
+int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const char *id, unsigned flags);
+
+/* Gives a slot back unmeasured. */
+int framestat_ring_release(framestat_ring *ring, void *slot);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
