@@ -2,6 +2,7 @@
 
 #include "cpu/scan.h"
 #include "cpu/step.h"
+#include "cpu/x86/sets.h"
 
 #include <stdlib.h>
 
@@ -128,7 +129,7 @@ static void destroy(struct fs_engine *engine)
 unsigned fs_cpu_features(void)
 {
 #ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return 0;
     bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512vl");
@@ -141,7 +142,20 @@ unsigned fs_cpu_features(void)
 static void choose_kernels(struct fs_kernels *kernels, unsigned features)
 {
     fs_kernels_scalar(kernels);
+#ifdef __x86_64__
+    if (features & FS_CPU_AVX2) {
+        fs_use_gather_avx2(kernels);
+        fs_use_filters_avx2(kernels);
+        fs_use_whole_avx2(kernels);
+        fs_use_real_avx2(kernels);
+    }
+    if (features & FS_CPU_AVX512) {
+        fs_use_whole_avx512(kernels);
+        fs_use_real_avx512(kernels);
+    }
+#else
     (void)features;
+#endif
 }
 
 struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct fs_error *error)

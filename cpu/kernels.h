@@ -56,8 +56,6 @@ struct fs_kernels {
 };
 
 void fs_kernels_scalar(struct fs_kernels *kernels);
-void fs_kernels_avx2(struct fs_kernels *kernels);
-void fs_kernels_avx512(struct fs_kernels *kernels);
 
 /* The scalar kernels that vector code leaves its rare cases to. */
 void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out);

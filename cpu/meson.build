@@ -1,5 +1,19 @@
+# Only these libraries are compiled for an instruction set, and they run only once it has been detected.
+vector_libraries = []
+if host_machine.cpu_family() == 'x86_64'
+  vector_libraries += static_library('cpu_avx2',
+    'x86/whole.c', 'x86/real.c', 'x86/gather.c', 'x86/filters.c',
+    c_args: ['-mavx2', '-mfma'],
+    dependencies: stats_dep)
+  vector_libraries += static_library('cpu_avx512',
+    'x86/whole.c', 'x86/real.c',
+    c_args: ['-mavx512bw', '-mavx512dq', '-mavx512vl'],
+    dependencies: stats_dep)
+endif
+
 cpu_dep = declare_dependency(
   link_with: static_library('cpu',
     'engine.c', 'workspace.c', 'step.c', 'scan.c', 'band.c', 'tally.c', 'select.c', 'scalar.c',
+    link_with: vector_libraries,
     dependencies: stats_dep),
   dependencies: stats_dep)

@@ -1,0 +1,190 @@
+/* Scans of floats. All sums are taken in doubles, in an order that depends only on the row's width. */
+#include "cpu/x86/simd.h"
+
+#include <math.h>
+
+#define LANES (VECTOR_BYTES / sizeof(float))
+
+VECTOR_INLINE size_t bytes_of(struct fs_row row)
+{
+    return row.width * sizeof(float);
+}
+
+/* Adds the samples to their columns, if any, and returns their sums in pairs. */
+VECTOR_INLINE f64v add_samples(vector v, uint8_t *columns, size_t at, bool by_column)
+{
+    f64v low = widen_floats(low_half(v)), high = widen_floats(high_half(v));
+    if (by_column) {
+        uint8_t *cells = columns + 2 * at;
+        store(cells, (vector)((f64v)load(cells) + low));
+        store(cells + VECTOR_BYTES, (vector)((f64v)load(cells + VECTOR_BYTES) + high));
+    }
+    return low + high;
+}
+
+/* A mask's lanes are -1, so subtracting it counts them. */
+VECTOR_INLINE struct fs_row_sum sum_of(struct fs_row row, float threshold, void *columns, bool by_column)
+{
+    f64v sums = {0};
+    u32v above = {0}, valid = {0};
+    EACH_VECTOR(at, keep, bytes_of(row), {
+        vector v = stream(&row, at), finite = finite_lanes(v) & keep;
+        valid -= (u32v)finite;
+        above -= (u32v)((vector)((f32v)v > threshold) & finite);
+        sums += add_samples(v & finite, columns, at, by_column);
+    });
+    uint32_t counts = total_u32(above + (valid << 16));
+    return (struct fs_row_sum){
+        .sum.real = total_f64(sums), .above = counts & UINT16_MAX, .invalid = row.width - (counts >> 16)};
+}
+
+static struct fs_row_sum sum(const struct fs_row *row, float threshold, void *columns)
+{
+    return columns ? sum_of(*row, threshold, columns, true) : sum_of(*row, threshold, NULL, false);
+}
+
+static union fs_total weigh(const struct fs_row *from, float threshold, void *columns)
+{
+    const struct fs_row row = *from;
+    f64v sums = {0};
+    EACH_VECTOR(at, keep, bytes_of(row), {
+        vector v = stream(&row, at);
+        sums += add_samples(v & keep & finite_lanes(v) & (vector)((f32v)v > threshold), columns, at, true);
+    });
+    return (union fs_total){.real = total_f64(sums)};
+}
+
+VECTOR_INLINE vector choose(vector mask, vector set, vector clear)
+{
+    return (set & mask) | (clear & ~mask);
+}
+
+VECTOR_INLINE f64v multiply_add(f64v a, f64v b, f64v c)
+{
+    return INTRINSIC(fmadd_pd)(a, b, c);
+}
+
+static void square(const struct fs_row *row, struct fs_totals *totals)
+{
+    float pivot = fs_key_float(totals->pivot_key);
+    f64v sums = {0}, low_squares = {0}, high_squares = {0};
+    EACH_VECTOR(at, keep, bytes_of(*row), {
+        vector v = stream(row, at);
+        v = choose(finite_lanes(v) & keep, v, (vector)INTRINSIC(set1_ps)(pivot));
+        f64v low = widen_floats(low_half(v)) - pivot, high = widen_floats(high_half(v)) - pivot;
+        sums += low + high;
+        low_squares = multiply_add(low, low, low_squares);
+        high_squares = multiply_add(high, high, high_squares);
+    });
+    totals->centred_sum += total_f64(sums);
+    totals->squares.real += total_f64(low_squares + high_squares);
+}
+
+VECTOR_INLINE uint32_t greatest_lane(vector v)
+{
+    __m128i four = FOLD(max_epu32, v);
+    __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));
+    return _mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_epi64(two, 32)));
+}
+
+static void bound(const struct fs_row *row, struct fs_totals *totals)
+{
+    vector inverted_low = {0}, high = {0};
+    EACH_VECTOR(at, keep, bytes_of(*row), {
+        vector v = stream(row, at), finite = finite_lanes(v) & keep;
+        vector keys = v ^ (vector)((u32v)((i32v)v >> 31) | 0x80000000U);
+        inverted_low = INTRINSIC(max_epu32)(inverted_low, ~keys & finite);
+        high = INTRINSIC(max_epu32)(high, keys & finite);
+    });
+    fs_totals_bound(totals, ~greatest_lane(inverted_low), greatest_lane(high));
+}
+
+VECTOR_INLINE f64v doubles_at(const uint8_t *row, size_t x)
+{
+    return widen_floats(load_half(row + x * sizeof(float)));
+}
+
+static void laplace(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
+                    struct fs_totals *totals)
+{
+    f64v sums = {0}, squares = {0};
+    u64v counts = {0};
+    EACH_VECTOR(at, keep, (below->width - 2) * sizeof(double), {
+        size_t x = at / sizeof(double) + 1;
+        fs_prefetch(below->ahead + x * sizeof(float));
+        f64v vertical = doubles_at(above, x) + doubles_at(below->samples, x);
+        f64v horizontal = doubles_at(middle, x - 1) + doubles_at(middle, x + 1);
+        f64v value = vertical + horizontal - 4.0 * doubles_at(middle, x);
+        vector finite = (vector)((f64v)((u64v)value & INT64_MAX) < INFINITY) & keep;
+        value = (f64v)((vector)value & finite);
+        counts -= (u64v)finite;
+        sums += value;
+        squares = multiply_add(value, value, squares);
+    });
+    totals->laplacian_count += total_u64(counts);
+    totals->laplacian_sum.real += total_f64(sums);
+    totals->laplacian_squares.real += total_f64(squares);
+}
+
+static uint32_t count_invalid(const struct fs_row *from, uint32_t *columns)
+{
+    const struct fs_row row = *from;
+    u32v counts = {0};
+    EACH_VECTOR(at, keep, bytes_of(row), {
+        u32v invalid = (u32v)(~finite_lanes(stream(&row, at)) & keep);
+        counts -= invalid;
+        if (columns)
+            store((uint8_t *)columns + at, (vector)((u32v)load((uint8_t *)columns + at) - invalid));
+    });
+    return total_u32(counts);
+}
+
+/* As fs_bin(), rounding in the same places. A NaN goes to bin 0. */
+VECTOR_INLINE half_vector bins_of(f64v values, struct fs_binning binning, bool by_product)
+{
+    f64v scaled = (values - binning.low) * (double)binning.bins;
+    f64v bins = by_product ? scaled * (1 / binning.span) : scaled / binning.span;
+    bins = INTRINSIC(min_pd)(INTRINSIC(max_pd)(bins, (f64v){0}), INTRINSIC(set1_pd)(binning.bins - 1));
+    return INTRINSIC(cvttpd_epi32)(bins);
+}
+
+/* Samples that don't count are turned into NaN, and taken out of bin 0 afterwards. */
+VECTOR_INLINE void add_to_bins(struct fs_row row, struct fs_binning binning, uint32_t *bins, bool by_product)
+{
+    enum { CHUNK = 128 };
+    u32v left_out = {0};
+    for (size_t x = 0; x < row.width; x += CHUNK) {
+        uint32_t indices[CHUNK];
+        size_t count = FS_MIN(row.width - x, CHUNK);
+        EACH_VECTOR(at, keep, count * sizeof(float), {
+            vector v = stream(&row, x * sizeof(float) + at), invalid = ~finite_lanes(v);
+            half_vector low = bins_of(widen_floats(low_half(v | invalid)), binning, by_product);
+            half_vector high = bins_of(widen_floats(high_half(v | invalid)), binning, by_product);
+            memcpy(indices + at / sizeof(float), &low, sizeof low);
+            memcpy(indices + at / sizeof(float) + LANES / 2, &high, sizeof high);
+            left_out -= (u32v)(invalid & keep);
+        });
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            bins[indices[i]]++;
+    }
+    bins[0] -= total_u32(left_out);
+}
+
+static void bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins)
+{
+    int exponent;
+    if (row->sample != FS_F32)
+        fs_scalar_bin(row, binning, bins);
+    else if (frexp(binning->span, &exponent) == 0.5 && isnormal(1 / binning->span))
+        add_to_bins(*row, *binning, bins, true); /* a power of two has an exact reciprocal */
+    else
+        add_to_bins(*row, *binning, bins, false);
+}
+
+void FOR_THIS_SET(fs_use_real_avx2, fs_use_real_avx512)(struct fs_kernels *kernels)
+{
+    kernels->real = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
+    kernels->count_invalid = count_invalid;
+    kernels->bin = bin;
+}

@@ -1,0 +1,261 @@
+/* Scans of bytes and 16-bit words. Each kernel is inlined once for each type. */
+#include "cpu/x86/simd.h"
+
+VECTOR_INLINE vector splat(enum fs_sample sample, uint32_t value)
+{
+    return sample == FS_U8 ? INTRINSIC(set1_epi8)((char)value) : INTRINSIC(set1_epi16)((short)value);
+}
+
+#ifdef __AVX512BW__
+
+VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
+{
+    return __builtin_popcountll(sample == FS_U8 ? _mm512_cmpgt_epu8_mask(v, limit)
+                                                : _mm512_cmpgt_epu16_mask(v, limit));
+}
+
+VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
+{
+    return sample == FS_U8 ? _mm512_maskz_mov_epi8(_mm512_cmpgt_epu8_mask(v, limit), v)
+                           : _mm512_maskz_mov_epi16(_mm512_cmpgt_epu16_mask(v, limit), v);
+}
+
+#else
+
+/* AVX2 compares only signed numbers. */
+VECTOR_INLINE vector above_lanes(enum fs_sample sample, vector v, vector limit)
+{
+    vector sign = splat(sample, sample == FS_U8 ? 0x80 : 0x8000);
+    return sample == FS_U8 ? _mm256_cmpgt_epi8(v ^ sign, limit ^ sign)
+                           : _mm256_cmpgt_epi16(v ^ sign, limit ^ sign);
+}
+
+VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
+{
+    return __builtin_popcount(_mm256_movemask_epi8(above_lanes(sample, v, limit))) >> sample;
+}
+
+VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
+{
+    return v & above_lanes(sample, v, limit);
+}
+
+#endif
+
+VECTOR_INLINE vector add_wide(enum fs_sample sample, vector a, vector b)
+{
+    return sample == FS_U8 ? (vector)((u16v)a + (u16v)b) : (vector)((u32v)a + (u32v)b);
+}
+
+/* Adds the samples to their columns, if any, and returns their sum in 32-bit lanes, which hold any row's. */
+VECTOR_INLINE u32v add_samples(enum fs_sample sample, vector v, uint8_t *columns, size_t at, bool by_column)
+{
+    vector low = widen(sample, low_half(v)), high = widen(sample, high_half(v));
+    if (by_column) {
+        uint8_t *cells = columns + 2 * at;
+        store(cells, add_wide(sample, load(cells), low));
+        store(cells + VECTOR_BYTES, add_wide(sample, load(cells + VECTOR_BYTES), high));
+    }
+    if (sample == FS_U8)
+        return (u32v)INTRINSIC(sad_epu8)(v, (vector){0});
+    return by_column ? (u32v)low + (u32v)high : ((u32v)v & UINT16_MAX) + ((u32v)v >> 16);
+}
+
+/* Masked samples are 0, which must not pass the threshold. */
+VECTOR_INLINE vector limit_of(enum fs_sample sample, float threshold)
+{
+    return splat(sample, threshold < 0 ? 0 : (uint32_t)threshold);
+}
+
+VECTOR_INLINE struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, float threshold,
+                                       void *columns, bool by_column)
+{
+    vector limit = limit_of(sample, threshold);
+    u32v sums = {0};
+    uint64_t above = 0;
+    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+        vector v = stream(&row, at) & keep;
+        above += count_above(sample, v, limit);
+        sums += add_samples(sample, v, columns, at, by_column);
+    });
+    return (struct fs_row_sum){.sum.whole = sample == FS_U8 ? total_u64((u64v)sums) : total_u32(sums),
+                               .above = threshold < 0 ? row.width : above};
+}
+
+static struct fs_row_sum sum(const struct fs_row *row, float threshold, void *columns)
+{
+    if (columns)
+        return row->sample == FS_U8 ? sum_of(FS_U8, *row, threshold, columns, true)
+                                    : sum_of(FS_U16, *row, threshold, columns, true);
+    return row->sample == FS_U8 ? sum_of(FS_U8, *row, threshold, NULL, false)
+                                : sum_of(FS_U16, *row, threshold, NULL, false);
+}
+
+VECTOR_INLINE uint64_t weight_of(enum fs_sample sample, struct fs_row row, float threshold, void *columns)
+{
+    vector limit = limit_of(sample, threshold);
+    u32v sums = {0};
+    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+        sums += add_samples(sample, keep_above(sample, stream(&row, at) & keep, limit), columns, at, true);
+    });
+    return total_u32(sums);
+}
+
+static union fs_total weigh(const struct fs_row *row, float threshold, void *columns)
+{
+    return (union fs_total){.whole = row->sample == FS_U8 ? weight_of(FS_U8, *row, threshold, columns)
+                                                          : weight_of(FS_U16, *row, threshold, columns)};
+}
+
+/* The products of signed 16-bit lanes, added in pairs. */
+VECTOR_INLINE u32v products(u16v a, u16v b)
+{
+    return (u32v)INTRINSIC(madd_epi16)((vector)a, (vector)b);
+}
+
+/* Products of bytes fit 32-bit lanes for a whole row, so a word is squared as (256 high + low)². */
+VECTOR_INLINE uint64_t squares_of(enum fs_sample sample, struct fs_row row)
+{
+    u32v lows = {0}, mixed = {0}, highs = {0};
+    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+        u16v v = (u16v)(stream(&row, at) & keep), low = v & UINT8_MAX, high = v >> 8;
+        lows += products(low, low);
+        mixed += products(low, high);
+        highs += products(high, high);
+    });
+    if (sample == FS_U8)
+        return total_u32(lows + highs);
+    return total_u64(add_pairs(lows) + (add_pairs(mixed) << 9) + (add_pairs(highs) << 16));
+}
+
+static void square(const struct fs_row *row, struct fs_totals *totals)
+{
+    totals->squares.whole += row->sample == FS_U8 ? squares_of(FS_U8, *row) : squares_of(FS_U16, *row);
+}
+
+VECTOR_INLINE uint32_t least_lane(enum fs_sample sample, vector v)
+{
+    if (sample == FS_U8)
+        v = lesser(FS_U8, v, (vector)((u16v)v >> 8));
+    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(FOLD(min_epu16, v)));
+}
+
+VECTOR_INLINE void bounds_of(enum fs_sample sample, struct fs_row row, struct fs_totals *totals)
+{
+    vector high = {0}, low = ~high;
+    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+        vector v = stream(&row, at);
+        low = lesser(sample, low, v | ~keep);
+        high = greater(sample, high, v & keep);
+    });
+    uint32_t largest = sample == FS_U8 ? UINT8_MAX : UINT16_MAX;
+    fs_totals_bound(totals, least_lane(sample, low), largest - least_lane(sample, ~high));
+}
+
+static void bound(const struct fs_row *row, struct fs_totals *totals)
+{
+    if (row->sample == FS_U8)
+        bounds_of(FS_U8, *row, totals);
+    else
+        bounds_of(FS_U16, *row, totals);
+}
+
+/* The Laplacians of the even or odd samples of a vector, in lanes of twice their size. */
+VECTOR_INLINE vector laplacians(enum fs_sample sample, const vector cross[5], vector keep, bool odd)
+{
+    vector lanes[6];
+    for (size_t i = 0; i < 6; i++) {
+        vector v = i < 5 ? cross[i] : keep;
+        if (sample == FS_U8)
+            lanes[i] = (vector)(odd ? (u16v)v >> 8 : (u16v)v & UINT8_MAX);
+        else
+            lanes[i] = (vector)(odd ? (u32v)v >> 16 : (u32v)v & UINT16_MAX);
+    }
+    vector around =
+        add_wide(sample, add_wide(sample, lanes[0], lanes[1]), add_wide(sample, lanes[2], lanes[3]));
+    if (sample == FS_U8)
+        return (vector)(((u16v)around - ((u16v)lanes[4] << 2)) & (u16v)((u16v)lanes[5] != 0));
+    return (vector)(((u32v)around - ((u32v)lanes[4] << 2)) & (u32v)((u32v)lanes[5] != 0));
+}
+
+VECTOR_INLINE u64v squares_of_i32(vector v)
+{
+    vector odd = (vector)((u64v)v >> 32);
+    return (u64v)INTRINSIC(mul_epi32)(v, v) + (u64v)INTRINSIC(mul_epi32)(odd, odd);
+}
+
+VECTOR_INLINE void laplacian_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
+                                struct fs_row below, struct fs_totals *totals)
+{
+    size_t one = fs_sample_bytes(sample);
+    u32v sums = {0};
+    u64v squares = {0};
+    EACH_VECTOR(at, keep, (below.width - 2) * one, {
+        vector cross[5];
+        cross[0] = load(above + at + one);
+        cross[1] = stream(&below, at + one);
+        cross[2] = load(middle + at);
+        cross[3] = load(middle + at + 2 * one);
+        cross[4] = load(middle + at + one);
+        vector even = laplacians(sample, cross, keep, false), odd = laplacians(sample, cross, keep, true);
+        if (sample == FS_U8) {
+            sums += products((u16v)even + (u16v)odd, (u16v){0} + 1);
+            squares += add_pairs(products((u16v)even, (u16v)even) + products((u16v)odd, (u16v)odd));
+        } else {
+            sums += (u32v)even + (u32v)odd;
+            squares += squares_of_i32(even) + squares_of_i32(odd);
+        }
+    });
+    /* A lane's sum fits 32 signed bits, but the row's may not: offset each to make it unsigned. */
+    int64_t offsets = (int64_t)(VECTOR_BYTES / sizeof(uint32_t)) << 31;
+    fs_totals_add_laplacian(totals, (int64_t)total_u32(sums ^ 0x80000000U) - offsets, total_u64(squares));
+}
+
+static void laplace(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
+                    struct fs_totals *totals)
+{
+    if (below->sample == FS_U8)
+        laplacian_of(FS_U8, above, middle, *below, totals);
+    else
+        laplacian_of(FS_U16, above, middle, *below, totals);
+}
+
+/* Each lane plus all those before it. */
+VECTOR_INLINE u32v running_sums(vector v)
+{
+    v = add_wide(FS_U16, v, (vector)((u64v)v << 32));
+#ifdef __AVX512BW__
+    v = _mm512_mask_add_epi32(v, 0xcccc, v, _mm512_shuffle_epi32(v, _MM_PERM_BBBB));
+    const i32v fourth = {0, 0, 0, 0, 3, 3, 3, 3, 0, 0, 0, 0, 11, 11, 11, 11};
+    v = _mm512_mask_add_epi32(v, 0xf0f0, v, _mm512_permutexvar_epi32((vector)fourth, v));
+    return (u32v)_mm512_mask_add_epi32(v, 0xff00, v, _mm512_permutexvar_epi32(_mm512_set1_epi32(7), v));
+#else
+    const u32v second = {~0U, ~0U, 0x07060504, 0x07060504, ~0U, ~0U, 0x07060504, 0x07060504};
+    v = _mm256_add_epi32(v, _mm256_shuffle_epi8(v, (vector)second));
+    vector fourth = _mm256_permutevar8x32_epi32(v, _mm256_set1_epi32(3));
+    return (u32v)v + (u32v)_mm256_blend_epi32(fourth, (vector){0}, 0x0f);
+#endif
+}
+
+VECTOR_INLINE u32v last_lane(u32v v)
+{
+    return (u32v)FOR_THIS_SET(_mm256_permutevar8x32_epi32((vector)v, _mm256_set1_epi32(7)),
+                              _mm512_permutexvar_epi32(_mm512_set1_epi32(15), (vector)v));
+}
+
+static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t *running)
+{
+    u32v before = {0};
+    for (size_t x = 0; x < width; x += VECTOR_BYTES / sizeof(uint32_t)) {
+        u32v sums = running_sums(sample == FS_U8 ? widen(FS_U16, load_half((const uint16_t *)columns + x))
+                                                 : load((const uint32_t *)columns + x));
+        store(running + x, (vector)(sums + before));
+        before += last_lane(sums);
+    }
+}
+
+void FOR_THIS_SET(fs_use_whole_avx2, fs_use_whole_avx512)(struct fs_kernels *kernels)
+{
+    kernels->whole = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
+    kernels->accumulate = accumulate;
+}

@@ -1,0 +1,245 @@
+/* Frames whose results can be worked out on paper, on every instruction set. */
+#include "cpu/engine.h"
+#include "stats/statistics.h"
+#include "tests/unit/cpu/random_case.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+#define ASSERT_CELLS(cells, type, ...)                                                                       \
+    assert_memory_equal(cells, ((const type[]){__VA_ARGS__}), sizeof((const type[]){__VA_ARGS__}))
+
+static unsigned features;
+
+struct fixture {
+    struct fs_engine *engine;
+    struct fs_settings settings; /* every statistic */
+    struct fs_work work;
+    struct fs_measured measured;
+};
+
+static int set_up(void **state)
+{
+    struct fs_error error;
+    struct fixture *fixture = *state = fs_test_memory(1, sizeof *fixture);
+    fixture->engine = fs_cpu_engine_create(1, features, &error);
+    fs_settings_init(&fixture->settings);
+    fixture->settings.stats = (1U << FS_STATISTICS) - 1;
+    return !fixture->engine;
+}
+
+static void forget_frame(struct fixture *fixture)
+{
+    free((void *)fixture->work.plan);
+    free(fixture->work.totals);
+    free(fixture->work.image);
+}
+
+static int tear_down(void **state)
+{
+    struct fixture *fixture = *state;
+    forget_frame(fixture);
+    fixture->engine->destroy(fixture->engine);
+    free(fixture);
+    return 0;
+}
+
+static const struct fs_totals *measure(struct fixture *fixture, const char *format, uint32_t width,
+                                       uint32_t height, const void *pixels)
+{
+    struct fs_frame frame;
+    struct fs_error error;
+    assert_true(fs_frame_init(&frame, format, width, height));
+    struct fs_plan *plan = fs_plan_create(&frame, &fixture->settings, &error);
+    assert_non_null(plan);
+    forget_frame(fixture);
+    fixture->work = (struct fs_work){.plan = plan,
+                                     .pixels = pixels,
+                                     .totals = fs_test_memory(plan->totals_bytes, 1),
+                                     .image = fs_test_memory(plan->image_bytes, 1)};
+    assert_int_equal(fixture->engine->run(fixture->engine, 0, &fixture->work, 1, &error), FS_MEASURED);
+    fixture->measured = (struct fs_measured){.plan = plan, .totals = fixture->work.totals};
+    return fs_measured_totals(&fixture->measured);
+}
+
+static const void *array(const struct fixture *fixture, enum fs_array which)
+{
+    return fs_measured_array(&fixture->measured, which);
+}
+
+static const void *image(struct fixture *fixture, const char *format, uint32_t width, uint32_t height,
+                         const void *pixels)
+{
+    measure(fixture, format, width, height, pixels);
+    return fixture->work.image;
+}
+
+static void add_filter(struct fixture *fixture, struct fs_filter filter)
+{
+    fixture->settings.filters[fixture->settings.filter_count++] = filter;
+}
+
+static void totals_of_bytes(void **state)
+{
+    struct fixture *fixture = *state;
+    static const uint8_t pixels[] = {0, 16, 128, 255, 1, 2, 3, 200, 10, 20, 30, 40};
+    fixture->settings.block_width = 3;
+    fixture->settings.block_height = 2;
+    fixture->settings.bins = 4;
+    const struct fs_totals *totals = measure(fixture, "gray8", 4, 3, pixels);
+    assert_int_equal(totals->above[0], 3);
+    assert_int_equal(totals->sum.whole, 705);
+    assert_int_equal(totals->squares.whole, 256 + 16384 + 65025 + 14 + 40000 + 3000);
+    assert_int_equal((uint32_t)~totals->inverted_min_key, 0);
+    assert_int_equal(totals->max_key, 255);
+    ASSERT_CELLS(totals->ranked_keys, uint32_t, 0, 16, 255);
+    assert_int_equal(totals->laplacian_sum.whole, 32 + 348);
+    assert_int_equal(totals->laplacian_squares.whole, 32 * 32 + 348 * 348);
+    ASSERT_CELLS(array(fixture, FS_BLOCKS), uint32_t, 150, 455, 60, 40);
+    ASSERT_CELLS(array(fixture, FS_ROWS), uint32_t, 399, 206, 100);
+    ASSERT_CELLS(array(fixture, FS_COLUMNS), uint32_t, 11, 38, 161, 495);
+    ASSERT_CELLS(array(fixture, FS_ROW_WEIGHTS), uint32_t, 383, 200, 0);
+    ASSERT_CELLS(array(fixture, FS_COLUMN_WEIGHTS), uint32_t, 0, 0, 128, 455);
+    ASSERT_CELLS(array(fixture, FS_BINS), uint32_t, 9, 0, 1, 2);
+}
+
+static void floats_that_are_not_finite_are_only_counted(void **state)
+{
+    struct fixture *fixture = *state;
+    static const float pixels[] = {NAN, 0.75F, -2, INFINITY, -INFINITY, 0.25F};
+    fixture->settings.block_width = 2;
+    fixture->settings.bins = 2;
+    const struct fs_totals *totals = measure(fixture, "gray32f", 3, 2, pixels);
+    assert_int_equal(totals->invalid, 3);
+    assert_int_equal(totals->above[0], 1);
+    ASSERT_CELLS(&totals->sum.real, double, -1);
+    ASSERT_CELLS(totals->ranked_keys, uint32_t, fs_float_key(-2), fs_float_key(0.25F), fs_float_key(0.75F));
+    assert_int_equal(totals->max_key, fs_float_key(0.75F));
+    ASSERT_CELLS(array(fixture, FS_BLOCKS), double, 0.75, -1.75);
+    ASSERT_CELLS(array(fixture, FS_BLOCK_INVALID), uint32_t, 3, 0);
+    ASSERT_CELLS(array(fixture, FS_ROW_INVALID), uint32_t, 1, 2);
+    ASSERT_CELLS(array(fixture, FS_COLUMN_INVALID), uint32_t, 2, 1, 0);
+    ASSERT_CELLS(array(fixture, FS_BINS), uint32_t, 2, 1);
+}
+
+static void packed_examples_of_the_protocol(void **state)
+{
+    struct fixture *fixture = *state;
+    ASSERT_CELLS(image(fixture, "Mono12Packed", 2, 1, "\xab\x3c\x12"), uint16_t, 0xabc, 0x123);
+    ASSERT_CELLS(image(fixture, "Mono12p", 2, 1, "\xbc\x3a\x12"), uint16_t, 0xabc, 0x123);
+    ASSERT_CELLS(image(fixture, "Mono12p", 1, 2, "\xbc\x3a\x12"), uint16_t, 0xabc, 0x123);
+    ASSERT_CELLS(image(fixture, "Y12P", 2, 1, "\xab\x12\x3c"), uint16_t, 0xabc, 0x123);
+    ASSERT_CELLS(image(fixture, "Y10P", 4, 1, "\xff\x00\x55\xaa\x93"), uint16_t, 0x3ff, 0, 0x155, 0x2aa);
+    ASSERT_CELLS(image(fixture, "Mono10p", 1, 4, "\xff\x03\x50\x95\xaa"), uint16_t, 0x3ff, 0, 0x155, 0x2aa);
+}
+
+static void luma_and_channels(void **state)
+{
+    struct fixture *fixture = *state;
+    static const uint8_t primaries[] = {255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255};
+    ASSERT_CELLS(image(fixture, "rgb24", 4, 1, primaries), uint8_t, 76, 150, 29, 255);
+    ASSERT_CELLS(image(fixture, "bgr24", 4, 1, primaries), uint8_t, 29, 150, 76, 255);
+    fixture->settings.each_channel = true;
+    ASSERT_CELLS(image(fixture, "uyvy", 2, 1, "\1\2\3\4"), uint8_t, 2, 4, 1, 3);
+    ASSERT_CELLS(image(fixture, "BayerGB8", 2, 2, "\1\2\3\4"), uint8_t, 3, 4, 1, 2);
+}
+
+static void filters_run_in_order(void **state)
+{
+    struct fixture *fixture = *state;
+    static const uint8_t pixels[] = {9, 1, 7, 3, 255, 5, 4, 8, 2};
+    add_filter(fixture, (struct fs_filter){.kind = FS_MEDIAN3});
+    ASSERT_CELLS(image(fixture, "gray8", 3, 3, pixels), uint8_t, 9, 7, 7, 4, 5, 5, 4, 4, 5);
+    add_filter(fixture, (struct fs_filter){.kind = FS_SUBSAMPLE, .factor = 2});
+    add_filter(fixture, (struct fs_filter){.kind = FS_SUBTRACT_ROW_MEAN, .gain = 0.5});
+    ASSERT_CELLS(image(fixture, "gray8", 3, 3, pixels), float, 5, 3, 1.75F, 2.75F);
+}
+
+static void median_ranks_what_is_not_finite_last(void **state)
+{
+    struct fixture *fixture = *state;
+    static const float pixels[] = {1, -INFINITY, 2, NAN, NAN};
+    add_filter(fixture, (struct fs_filter){.kind = FS_MEDIAN3});
+    ASSERT_CELLS(image(fixture, "gray32f", 5, 1, pixels), float, 1, 2, INFINITY, INFINITY, INFINITY);
+}
+
+/* A network of minima and maxima that is right for zeros and ones is right for all values. */
+static void median_of_every_pattern_of_two_values(void **state)
+{
+    struct fixture *fixture = *state;
+    add_filter(fixture, (struct fs_filter){.kind = FS_MEDIAN3});
+    for (unsigned pattern = 0; pattern < 512; pattern++) {
+        uint8_t pixels[9];
+        for (size_t i = 0; i < 9; i++)
+            pixels[i] = pattern >> i & 1;
+        const uint8_t *medians = image(fixture, "gray8", 3, 3, pixels);
+        assert_int_equal(medians[4], __builtin_popcount(pattern) >= 5);
+    }
+}
+
+static void white_frames_overflow_no_partial_total(void **state)
+{
+    struct fixture *fixture = *state;
+    const uint64_t width = FS_MAX_SIDE, height = 260;
+    uint8_t *white = memset(fs_test_memory(width * height, 2), 0xff, width * height * 2);
+    fixture->settings.block_width = fixture->settings.block_height = FS_MAX_SIDE;
+    fixture->settings.stats &= ~(1U << FS_STAT_IMAGE);
+    for (uint64_t value = UINT8_MAX; value <= UINT16_MAX; value = value << 8 | UINT8_MAX) {
+        const struct fs_totals *totals =
+            measure(fixture, value == UINT8_MAX ? "gray8" : "gray16", width, height, white);
+        assert_int_equal(totals->above[0], width * height);
+        assert_int_equal(totals->squares.whole, value * value * width * height);
+        ASSERT_CELLS(array(fixture, FS_BLOCKS), uint64_t, value * width * height);
+        ASSERT_CELLS(array(fixture, FS_ROWS), uint32_t, value * width);
+        ASSERT_CELLS(array(fixture, FS_COLUMN_WEIGHTS), uint32_t, value * height);
+    }
+    free(white);
+}
+
+/* Every Laplacian of the middle row is as large as can be: in a checkerboard, then all of one sign. */
+static void widest_laplacians_overflow_no_lane(void **state)
+{
+    struct fixture *fixture = *state;
+    const size_t width = FS_MAX_SIDE, inner = width - 2;
+    uint16_t *pixels = fs_test_memory(3 * width, sizeof *pixels);
+    for (size_t i = 0; i < 3 * width; i++)
+        pixels[i] = i % 2 ? UINT16_MAX : 0;
+    const struct fs_totals *totals = measure(fixture, "gray16", width, 3, pixels);
+    assert_int_equal(totals->laplacian_sum.whole, 4 * UINT16_MAX);
+    assert_int_equal(totals->laplacian_squares.whole + (totals->laplacian_squares_high << 32),
+                     inner * 16 * UINT16_MAX * UINT16_MAX);
+    for (size_t i = 0; i < 3 * width; i++)
+        pixels[i] = i / width == 1 ? UINT16_MAX : 0;
+    totals = measure(fixture, "gray16", width, 3, pixels);
+    assert_int_equal(totals->laplacian_sum.whole, -(inner * 2 * UINT16_MAX));
+    free(pixels);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(totals_of_bytes),
+        TEST(floats_that_are_not_finite_are_only_counted),
+        TEST(packed_examples_of_the_protocol),
+        TEST(luma_and_channels),
+        TEST(filters_run_in_order),
+        TEST(median_ranks_what_is_not_finite_last),
+        TEST(median_of_every_pattern_of_two_values),
+        TEST(white_frames_overflow_no_partial_total),
+        TEST(widest_laplacians_overflow_no_lane),
+    };
+    static const unsigned sets[] = {0, FS_CPU_AVX2, FS_CPU_ANY};
+    int failed = 0;
+    for (size_t i = 0; i < FS_COUNT(sets) && !(sets[i] & ~fs_cpu_features()); i++) {
+        features = sets[i];
+        print_message("with features %#x\n", features);
+        failed += cmocka_run_group_tests(tests, NULL, NULL);
+    }
+    return failed;
+}
