@@ -1,6 +1,6 @@
 protocol_sources = files(
-  'header.c', 'jpeg_framing.c', 'json_scan.c', 'json_value.c', 'netpbm.c', 'parser.c', 'request.c',
-  'settings_json.c', 'settings_print.c', 'signature.c', 'y4m.c',
+  'header.c', 'jpeg_framing.c', 'json_scan.c', 'json_value.c', 'netpbm.c', 'parser.c', 'parser_end.c',
+  'request.c', 'settings_json.c', 'settings_print.c', 'signature.c', 'y4m.c',
   'digits.c', 'figure_json.c', 'reply.c', 'text.c',
 )
 

@@ -1,9 +1,6 @@
 #include "protocol/parser.h"
 
-#include "protocol/header.h"
-#include "protocol/jpeg_framing.h"
-#include "protocol/netpbm.h"
-#include "protocol/signature.h"
+#include "protocol/parser_state.h"
 #include "protocol/y4m.h"
 
 #include <cJSON.h>
@@ -11,45 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_UNREPORTED_SKIP 4096
 #define IDLE_BUFFER_BYTES 512
 #define PLAIN_PIECE_BYTES 4096
-
-enum state {
-    BETWEEN_MESSAGES,
-    BETWEEN_JPEGS,  /* MJPEG */
-    BETWEEN_FRAMES, /* of a header with `frames` */
-    STOPPED,
-    IN_JSON,
-    IN_Y4M_HEADER,
-    IN_Y4M_FRAME_LINE,
-    IN_NETPBM_HEADER,
-    IN_PLAIN_SAMPLES,
-    IN_JPEG,
-    /* These have a message to give without more input. */
-    JPEG_FOUND,
-    JPEG_ANNOUNCED,
-    PIECES_ENDED,
-};
-
-struct fs_parser {
-    struct fs_limits limits;
-    enum state state;
-    bool after_jpeg, mjpeg;
-    uint8_t signature[FS_MAX_SIGNATURE];
-    size_t signature_bytes;
-    uint8_t *buffer; /* a line that came in parts, or plain samples made binary */
-    size_t buffered, capacity;
-    uint64_t next_index, jpeg_bytes;
-    struct fs_frame y4m_frame; /* no width until a Y4M header has come */
-    struct fs_jpeg_walk walk;
-    struct fs_jpeg_search search;
-    struct fs_netpbm netpbm;
-    struct fs_named_format last_format;
-    struct fs_command command;
-    struct fs_header header;
-    struct fs_error error;
-};
 
 struct fs_parser *fs_parser_create(const struct fs_limits *limits)
 {
@@ -169,7 +129,8 @@ static void read_y4m_frame_line(struct fs_parser *parser, const char *line, stru
     message->kind = FS_MESSAGE_FRAME;
 }
 
-static void read_line(struct fs_parser *parser, const uint8_t *line, size_t bytes, struct fs_message *message)
+void fs_parser_read_line(struct fs_parser *parser, const uint8_t *line, size_t bytes,
+                         struct fs_message *message)
 {
     enum state state = parser->state;
     parser->state = BETWEEN_MESSAGES;
@@ -199,9 +160,9 @@ static size_t gather_line(struct fs_parser *parser, const uint8_t *input, size_t
     }
     size_t used = newline ? (size_t)(newline - input) + 1 : bytes;
     if (newline && !parser->buffered)
-        read_line(parser, input, used, message);
+        fs_parser_read_line(parser, input, used, message);
     else if (append(parser, input, used, message) && newline)
-        read_line(parser, parser->buffer, parser->buffered, message);
+        fs_parser_read_line(parser, parser->buffer, parser->buffered, message);
     return used;
 }
 
@@ -414,104 +375,6 @@ size_t fs_parser_feed(struct fs_parser *parser, const uint8_t *input, size_t byt
     while (!message->kind && !give_waiting_message(parser, message) && used < bytes)
         used += read_input(parser, input + used, bytes - used, message);
     return used;
-}
-
-/* The end of the input */
-
-#define TRUNCATE(parser, message, ...)                                                                       \
-    (fs_fail(&(parser)->error, FS_TRUNCATED, "the input ended " __VA_ARGS__),                                \
-     report(parser, FS_MESSAGE_BAD_FRAME, message))
-
-static void finish_json(struct fs_parser *parser, struct fs_message *message)
-{
-    size_t bytes = parser->buffered;
-    struct fs_request request;
-    struct fs_json_fault fault;
-    bool whole = fs_request_scan(&request, (const char *)parser->buffer, bytes, &fault);
-    if (request.written & 1U << FS_KEY_OP || fault.offset < bytes) {
-        read_line(parser, parser->buffer, bytes, message);
-    } else if (!whole) {
-        TRUNCATE(parser, message, "inside a JSON line, after %zu bytes", bytes);
-    } else {
-        read_line(parser, parser->buffer, bytes, message);
-        if (message->kind != FS_MESSAGE_BAD_FRAME)
-            TRUNCATE(parser, message, "before the newline that must end a frame header");
-    }
-}
-
-static void finish_run(struct fs_parser *parser, struct fs_message *message)
-{
-    struct fs_header *header = &parser->header;
-    if (header->frames == FS_ALL_FRAMES)
-        return;
-    header->index = parser->next_index;
-    TRUNCATE(parser, message,
-             "after %" PRIu64 " of %" PRIu64 " frames: 0 of the next one's %" PRIu64 " bytes came",
-             header->index, header->frames, header->size);
-}
-
-static void finish_plain_samples(struct fs_parser *parser, struct fs_message *message)
-{
-    const struct fs_netpbm *netpbm = &parser->netpbm;
-    uint64_t samples = netpbm->samples + netpbm->in_sample;
-    if (samples == netpbm->samples_due)
-        read_plain_samples(parser, (const uint8_t *)"\n", 1, message);
-    else
-        TRUNCATE(parser, message, "inside a plain Netpbm frame: %" PRIu64 " of %" PRIu64 " samples came",
-                 samples, netpbm->samples_due);
-}
-
-static void finish_mjpeg(struct fs_parser *parser, struct fs_message *message)
-{
-    if (fs_jpeg_search_at_start_marker(&parser->search)) {
-        announce_jpeg(parser, message);
-    } else if (parser->search.skipped > MAX_UNREPORTED_SKIP) {
-        fs_fail(&parser->error, FS_BAD_FRAME,
-                "the MJPEG stream ended with %" PRIu64
-                " bytes that hold no JPEG; nothing else is recognised once it has begun",
-                parser->search.skipped);
-        parser->state = STOPPED;
-        report(parser, FS_MESSAGE_BAD_FRAME, message);
-    }
-}
-
-void fs_parser_finish(struct fs_parser *parser, struct fs_message *message)
-{
-    fs_parser_feed(parser, NULL, 0, message);
-    if (message->kind)
-        return;
-    switch (parser->state) {
-    case BETWEEN_MESSAGES:
-        if (parser->signature_bytes)
-            begin_message(parser, FS_START_FOREIGN, message);
-        break;
-    case BETWEEN_JPEGS:
-        finish_mjpeg(parser, message);
-        break;
-    case BETWEEN_FRAMES:
-        finish_run(parser, message);
-        break;
-    case IN_JSON:
-        finish_json(parser, message);
-        break;
-    case IN_Y4M_HEADER:
-    case IN_Y4M_FRAME_LINE:
-        TRUNCATE(parser, message, "inside a Y4M header line, after %zu bytes", parser->buffered);
-        break;
-    case IN_NETPBM_HEADER:
-        TRUNCATE(parser, message, "inside a Netpbm header, after %" PRIu64 " bytes",
-                 parser->netpbm.header_bytes);
-        break;
-    case IN_PLAIN_SAMPLES:
-        finish_plain_samples(parser, message);
-        break;
-    case IN_JPEG:
-        TRUNCATE(parser, message, "inside a JPEG: %" PRIu64 " bytes came, but no end marker",
-                 parser->jpeg_bytes);
-        break;
-    default:
-        break;
-    }
 }
 
 bool fs_parser_inside_message(const struct fs_parser *parser)
