@@ -6,6 +6,7 @@
 #include "daemon/log.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -163,6 +164,7 @@ static bool prepare_process(struct service *service, struct fs_error *error)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for watchers' patterns, where `?` is one character */
     signal(SIGPIPE, SIG_IGN);
     sigset_t signals;
     sigemptyset(&signals);
