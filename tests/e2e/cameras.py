@@ -28,7 +28,7 @@ class Camera(Closing):
         self.proven = [None] * len(self.expected)
         self.name, self.sent, self.answered = f"camera-{seed}", 0, 0
         self.client = Client(path)
-        self.client.set(stream=self.name, **self.settings)
+        self.client.set(stream=self.name, **judge.settings)
         self.shared = seed % 2 == 1
         if self.shared:
             with SharedBuffer(sum(len(frame.data) for frame in self.frames)) as buffer:
