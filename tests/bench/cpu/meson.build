@@ -1,0 +1,1 @@
+executable('bench_engine', 'bench_engine.c', dependencies: [cpu_dep, protocol_dep])

@@ -1,0 +1,1 @@
+executable('bench_libjpeg', 'bench_libjpeg.c', dependencies: [jpeg_dep, threads_dep])
