@@ -1,0 +1,13 @@
+"""Measures NumPy images with framestatd.
+
+    with framestat.Client(stats=["mean", "block_sums"]) as client:
+        for result in client.map(frames):
+            print(result["mean"], result["block_sums"].max())
+"""
+
+from ._client import Client, status
+from ._errors import FramestatError
+from ._replies import Reply
+from ._watcher import Watcher, watch
+
+__all__ = ["Client", "FramestatError", "Reply", "Watcher", "status", "watch"]
