@@ -17,8 +17,8 @@
 #define MAX_LOOPS 8
 #define HANG_TIME (10 * FS_SECOND)
 #define TIMING_TICK_MS 500
-#define ABANDON_AFTER_MS 3000 /* these two keep a stop within 5 s */
-#define EXIT_AFTER_MS 1200
+#define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
+#define EXIT_AFTER_MS 1000
 
 struct service {
     struct fs_config *config;
