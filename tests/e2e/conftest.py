@@ -23,7 +23,7 @@ def shared_daemons():
 def daemon(backend, shared_daemons):
     """A daemon with the default configuration, which other tests use before and after this one."""
     stack, running = shared_daemons
-    if backend not in running:
+    if backend not in running or not running[backend].path.exists():
         running[backend] = stack.enter_context(harness.Daemon(backend))
     shared = running[backend]
     yield shared

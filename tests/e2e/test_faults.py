@@ -23,12 +23,12 @@ REPLY = oracle.measure(FRAME)
 def test_a_client_that(start_daemon, troublemaker):
     daemon = start_daemon(config={"limits": {"unread_bytes": 1 << 20, "watcher_bytes": 1 << 19}})
     watcher = daemon.watch("nothing")
-    descriptors, memory = daemon.descriptors(), daemon.status()["memory_bytes"]
+    descriptors = daemon.descriptors()
     with Bystanders(daemon) as bystanders:
         troublemaker(daemon.path, bystanders.wait_for_progress)
         bystanders.wait_for_progress()
     wait_until(lambda: daemon.descriptors() == descriptors, "descriptors to be closed")
-    wait_until(lambda: daemon.status()["memory_bytes"] == memory, "memory to be given back")
+    wait_until(lambda: daemon.status()["memory_bytes"] == 0, "memory to be given back")
     assert watcher.silent(0)
 
 

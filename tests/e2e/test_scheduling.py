@@ -99,21 +99,20 @@ def test_frames_that_wait_share_batches(start_faulty):
 
 
 def test_a_heavy_client_does_not_crowd_out_a_light_one(start_faulty, closing):
-    daemon = start_faulty(config={"limits": {"memory_bytes": 16 << 30}})
+    daemon = start_faulty("--threads", 1, "--cuda-streams", 1)
     heavy, light, watcher = daemon.connect(), daemon.connect(), daemon.watch()
-    heavy.set(stream="heavy", stats=["sharpness"], filters=[{"name": "median3"}])
+    heavy.set(stream="heavy", stats=["count"])
     light.set(stream="light")
-    heavy.attach(0, closing(SharedBuffer(4096 * 4096)))
-    for _ in range(3):
-        daemon.hold(daemon.connect())
-    for _ in range(100):
-        heavy.send({"width": 4096, "height": 4096, "buffer": 0, "offset": 0})
-    wait_for_pending(daemon, 103)
+    heavy.attach(0, closing(SharedBuffer(2048 * 2048)))
+    daemon.hold(daemon.connect())
+    for _ in range(60):
+        heavy.send({"width": 2048, "height": 2048, "buffer": 0, "offset": 0})
+    wait_for_pending(daemon, 61)
     light.send(FRAME)
-    wait_for_pending(daemon, 104)
+    wait_for_pending(daemon, 62)
     daemon.release()
-    order = [line["stream"] for line in watcher.replies(104)]
-    assert order.index("light") < 50
+    order = [line["stream"] for line in watcher.replies(62)]
+    assert order.index("light") < 30
 
 
 def test_an_idle_daemon_uses_no_cpu(start_daemon):

@@ -71,6 +71,5 @@ def test_only_the_latest_1024_streams_are_kept(start_daemon):
 
 def test_memory_is_given_back(start_daemon):
     daemon = start_daemon()
-    idle = daemon.status()["memory_bytes"]
     daemon.exchange(*[frames.random_frame(0, 1000, 1000)] * 5, stats=oracle.STATISTICS)
-    wait_until(lambda: daemon.status()["memory_bytes"] == idle, "memory_bytes to fall")
+    wait_until(lambda: daemon.status()["memory_bytes"] == 0, "memory_bytes to fall")

@@ -85,11 +85,11 @@ def main():
     options = parse_options()
     with Daemon(options.backend) as daemon:
         observer = daemon.connect()
-        idle, descriptors = observer.command("status"), daemon.descriptors()
+        observer.command("status")
+        descriptors = daemon.descriptors()
         checked, faults, samples = load(daemon, options)
         wait_until(lambda: daemon.descriptors() <= descriptors, "every client's descriptors to be closed")
-        wait_until(lambda: observer.command("status")["memory_bytes"] == idle["memory_bytes"],
-                   "every frame's memory to be given back")
+        wait_until(lambda: observer.command("status")["memory_bytes"] == 0, "all memory to be given back")
         status = observer.command("status")
 
     print(f"{'run':<20}{options.clients} clients for {options.seconds:.0f} s on {status['backend']}")
