@@ -26,8 +26,7 @@ static void start_band(struct fs_scan *scan)
     const struct fs_plan *plan = scan->plan;
     uint32_t rows = FS_MIN(scan->band_limit, scan->window->plane.height - scan->y);
     if (plan->needs & FS_NEED_BLOCKS)
-        rows = FS_MIN(rows, plan->block_height - scan->y % plan->block_height);
-    scan->band_start = scan->y;
+        rows = FS_MIN(rows, scan->blocks_end - scan->y);
     scan->band_end = scan->y + rows;
     scan->band_has_invalid = false;
     if (plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS))
@@ -39,6 +38,7 @@ static void start_band(struct fs_scan *scan)
 void fs_band_begin(struct fs_scan *scan)
 {
     scan->band_limit = band_limit(scan);
+    scan->blocks_end = scan->plan->block_height;
     if (scan->arrays[FS_COLUMN_INVALID] || scan->arrays[FS_BLOCK_INVALID])
         clear_invalid(scan);
     start_band(scan);
@@ -54,33 +54,21 @@ static void add_columns(const void *restrict columns, enum fs_sample sample, siz
             ((uint32_t *)totals)[x] += fs_column_whole(columns, sample, x);
 }
 
-static size_t first_block(const struct fs_scan *scan)
-{
-    return (size_t)(scan->band_start / scan->plan->block_height) * scan->window->blocks_x;
-}
-
-static inline void add_to_cell(void *cells, enum fs_cell cell, size_t index, uint32_t value)
-{
-    if (cell == FS_CELL_U32)
-        ((uint32_t *)cells)[index] += value;
-    else
-        ((uint64_t *)cells)[index] += value;
-}
-
 /* A block's part is the difference of two running sums. */
 static void add_whole_blocks(const struct fs_scan *scan, const void *columns, enum fs_sample sample,
-                             void *cells, enum fs_cell cell)
+                             void *restrict cells, enum fs_cell cell)
 {
-    size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
-    size_t block = first_block(scan);
-    uint32_t *running = scan->workspace->running, before = 0;
-    scan->kernels->accumulate(columns, sample, width, running);
-    for (size_t end = block_width; end < width; end += block_width) {
-        uint32_t through = running[end - 1];
-        add_to_cell(cells, cell, block++, through - before);
-        before = through;
-    }
-    add_to_cell(cells, cell, block, running[width - 1] - before);
+    size_t count = scan->window->blocks_x, first = scan->first_block;
+    uint32_t *running = scan->workspace->running;
+    running[0] = 0;
+    scan->kernels->accumulate(columns, sample, scan->window->plane.width, scan->plan->block_width,
+                              running + 1);
+    if (cell == FS_CELL_U32)
+        for (size_t i = 0; i < count; i++)
+            ((uint32_t *)cells)[first + i] += running[i + 1] - running[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)cells)[first + i] += running[i + 1] - running[i];
 }
 
 /* Running sums would let one huge float swamp its neighbours' blocks. */
@@ -88,7 +76,7 @@ static void add_real_blocks(const struct fs_scan *scan)
 {
     size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
     const double *columns = scan->workspace->sums;
-    double *block = (double *)scan->arrays[FS_BLOCKS] + first_block(scan);
+    double *block = (double *)scan->arrays[FS_BLOCKS] + scan->first_block;
     for (size_t x = 0; x < width; block++) {
         double sum = 0;
         for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
@@ -123,5 +111,9 @@ void fs_band_end(struct fs_scan *scan)
         add_columns(workspace->weights, plan->sample, width, scan->arrays[FS_COLUMN_WEIGHTS]);
     if (scan->band_has_invalid)
         add_invalid(scan);
+    if (scan->y == scan->blocks_end) {
+        scan->blocks_end += plan->block_height;
+        scan->first_block += scan->window->blocks_x;
+    }
     start_band(scan);
 }

@@ -31,13 +31,20 @@ static void run_step(const struct job *job, const struct fs_step *step)
 {
     struct fs_stepper stepper;
     fs_stepper_init(&stepper, job->kernels, job->workspace, step);
-    for (uint32_t y = 0; y < step->to.height; y++)
-        fs_stepper_row(&stepper, y, scratch_row(job, &step->to, y));
+    for (uint32_t y = 0; y < step->to.height; y++) {
+        uint8_t *out = scratch_row(job, &step->to, y);
+        fs_stepper_row(&stepper, y, out, out);
+    }
+}
+
+static size_t row_bytes(const struct fs_plane *plane)
+{
+    return (size_t)plane->width * fs_sample_bytes(plane->sample);
 }
 
 static void take_row(struct fs_scan *scan, const struct fs_row *row, uint8_t *image)
 {
-    size_t bytes = (size_t)row->width * fs_sample_bytes(row->sample);
+    size_t bytes = row_bytes(&scan->window->plane);
     if (image)
         memcpy(image + scan->y * bytes, row->samples, bytes);
     fs_scan_row(scan, row);
@@ -68,7 +75,7 @@ static void scan_step(const struct job *job, const struct fs_step *step, const s
     bool keep = job->work->plan->window_count > 1 || fs_scan_rereads(&scan);
     for (uint32_t y = 0; y < step->to.height; y++) {
         uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y % FS_RING_ROWS];
-        fs_stepper_row(&stepper, y, out);
+        fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
         take_row(&scan, &(struct fs_row){out, out, step->to.width, step->to.sample}, image);
     }
     fs_scan_end(&scan);
@@ -150,6 +157,7 @@ static void choose_kernels(struct fs_kernels *kernels, unsigned features)
         fs_use_real_avx2(kernels);
     }
     if (features & FS_CPU_AVX512) {
+        fs_use_filters_avx512(kernels);
         fs_use_whole_avx512(kernels);
         fs_use_real_avx512(kernels);
     }

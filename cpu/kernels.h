@@ -41,15 +41,17 @@ struct fs_scan_kernels {
 };
 
 struct fs_kernels {
-    /* Filters write whole multiples of FS_ROW_ALIGN bytes. */
+    /* These may fill `out` to a multiple of FS_ROW_ALIGN bytes. `destination` is where the row goes next, to
+     * be prefetched meanwhile. */
     void (*prepare_gather)(struct fs_gather *gather);
-    void (*median3)(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                    uint8_t *const spare[FS_SPARE_ROWS], uint8_t *out);
-    void (*subtract)(const struct fs_row *row, double offset, float *out);
+    void (*median3)(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
+                    const uint8_t *destination);
+    void (*subtract)(const struct fs_row *row, double offset, float *out, const uint8_t *destination);
 
     struct fs_scan_kernels whole, real;
-    /* running[x] becomes the sum of the integer columns up to and including x, modulo 2^32. */
-    void (*accumulate)(const void *columns, enum fs_sample sample, uint32_t width, uint32_t *running);
+    /* running[i] becomes the sum of the integer columns up to the end of block i, modulo 2^32. */
+    void (*accumulate)(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
+                       uint32_t *running);
     /* Counts floats that aren't finite, and adds them to `columns` unless that is NULL. */
     uint32_t (*count_invalid)(const struct fs_row *row, uint32_t *columns);
     void (*bin)(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);

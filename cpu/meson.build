@@ -6,7 +6,7 @@ if host_machine.cpu_family() == 'x86_64'
     c_args: ['-mavx2', '-mfma'],
     dependencies: stats_dep)
   vector_libraries += static_library('cpu_avx512',
-    'x86/whole.c', 'x86/real.c',
+    'x86/whole.c', 'x86/real.c', 'x86/filters.c',
     c_args: ['-mavx512bw', '-mavx512dq', '-mavx512vl'],
     dependencies: stats_dep)
 endif

@@ -53,10 +53,10 @@ static struct sorted_column sort_column(const struct fs_row rows[3], size_t x)
 }
 
 /* With each column sorted, the median lies among the highest low, the middle middle and the lowest high. */
-static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                    uint8_t *const spare[FS_SPARE_ROWS], uint8_t *out)
+static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
+                    const uint8_t *destination)
 {
-    (void)spare;
+    (void)destination;
     const struct fs_row rows[3] = {row_like(below, above), row_like(below, middle), *below};
     struct sorted_column left = sort_column(rows, 0), centre = left;
     for (size_t x = 0; x < rows[0].width; x++) {
@@ -71,8 +71,9 @@ static void median3(const uint8_t *above, const uint8_t *middle, const struct fs
     }
 }
 
-static void subtract(const struct fs_row *row, double offset, float *out)
+static void subtract(const struct fs_row *row, double offset, float *out, const uint8_t *destination)
 {
+    (void)destination;
     for (size_t x = 0; x < row->width; x++)
         out[x] = (float)(fs_row_value(row, x) - offset);
 }
@@ -205,13 +206,13 @@ static void laplace_real(const uint8_t *above, const uint8_t *middle, const stru
     }
 }
 
-static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t *running)
+static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
+                       uint32_t *running)
 {
     uint32_t sum = 0;
-    for (size_t x = 0; x < width; x++) {
-        sum += fs_column_whole(columns, sample, x);
-        running[x] = sum;
-    }
+    for (size_t x = 0; x < width; *running++ = sum)
+        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
+            sum += fs_column_whole(columns, sample, x);
 }
 
 static uint32_t count_invalid(const struct fs_row *restrict row, uint32_t *columns)

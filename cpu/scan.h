@@ -15,8 +15,10 @@ struct fs_scan {
     const uint8_t *above, *middle; /* the two rows before */
 
     /* A band is the rows whose column totals the workspace holds. */
-    uint32_t band_start, band_end, band_limit;
+    uint32_t band_end, band_limit;
     bool band_has_invalid;
+    uint32_t blocks_end; /* the row below the current row of blocks */
+    size_t first_block;
 
     bool tallied;
     uint32_t tally_shift;

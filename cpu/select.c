@@ -41,18 +41,29 @@ static inline void count_key(struct tree tree, uint32_t key)
     tree.cells[cell]++;
 }
 
+static inline void count_floats(struct tree tree, struct fs_row row)
+{
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t key = fs_float_key(fs_row_real(&row, x));
+        if (key > fs_float_key(-INFINITY) && key < fs_float_key(INFINITY))
+            count_key(tree, key);
+    }
+}
+
+/* The passes over large planes get loops with constant shifts. */
 static void count_row(struct tree tree, struct fs_row row)
 {
-    if (row.sample != FS_F32) {
+    if (row.sample != FS_F32)
         for (size_t x = 0; x < row.width; x++)
             count_key(tree, fs_row_whole(&row, x));
-        return;
-    }
-    for (size_t x = 0; x < row.width; x++) {
-        float value = fs_row_real(&row, x);
-        if (isfinite(value))
-            count_key(tree, fs_float_key(value));
-    }
+    else if (tree.root_shift != 16)
+        count_floats(tree, row);
+    else if (tree.shift == 16)
+        count_floats((struct tree){tree.cells, 16, 16}, row);
+    else if (tree.shift == 8)
+        count_floats((struct tree){tree.cells, 16, 8}, row);
+    else
+        count_floats((struct tree){tree.cells, 16, 0}, row);
 }
 
 void fs_select_ranks(const struct fs_scan *scan)

@@ -14,28 +14,30 @@ void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernel
     kernels->prepare_gather(&stepper->gather);
 }
 
-static void median3(const struct fs_stepper *stepper, uint32_t y, uint8_t *out)
+static void median3(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination)
 {
     const struct fs_reader *from = &stepper->from;
     struct fs_row below = fs_reader_row(from, FS_MIN(y + 1, from->plane.height - 1));
     stepper->kernels->median3(fs_reader_row(from, y ? y - 1 : 0).samples, fs_reader_row(from, y).samples,
-                              &below, stepper->workspace->spare, out);
+                              &below, out, destination);
 }
 
-static void subtract_row_mean(const struct fs_stepper *stepper, uint32_t y, uint8_t *out)
+static void subtract_row_mean(const struct fs_stepper *stepper, uint32_t y, uint8_t *out,
+                              const uint8_t *destination)
 {
     struct fs_row row = fs_reader_row(&stepper->from, y);
     struct fs_row_sum total = fs_scan_kernels_for(stepper->kernels, row.sample)->sum(&row, 0, NULL);
     double sum = row.sample == FS_F32 ? total.sum.real : (double)total.sum.whole;
-    stepper->kernels->subtract(&row, stepper->step->gain * (sum / (row.width - total.invalid)), (float *)out);
+    stepper->kernels->subtract(&row, stepper->step->gain * (sum / (row.width - total.invalid)), (float *)out,
+                               destination);
 }
 
-void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out)
+void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination)
 {
     if (stepper->step->kind == FS_STEP_GATHER)
         stepper->gather.row(&stepper->gather, y, out);
     else if (stepper->step->kind == FS_STEP_MEDIAN3)
-        median3(stepper, y, out);
+        median3(stepper, y, out, destination);
     else
-        subtract_row_mean(stepper, y, out);
+        subtract_row_mean(stepper, y, out, destination);
 }

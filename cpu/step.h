@@ -14,5 +14,6 @@ struct fs_stepper {
 void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernels,
                      const struct fs_workspace *workspace, const struct fs_step *step);
 
-/* Makes row `y` of the step's result in `out`, which has room for the result's stride. */
-void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out);
+/* Makes row `y` of the step's result in `out`, which has room for the result's stride. `destination` is
+ * where it will be copied, or else `out`. */
+void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination);

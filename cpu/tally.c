@@ -2,10 +2,20 @@
 
 #include "cpu/select.h"
 
-/* Neighbours are often equal, so bytes go to several tables in turn and don't wait for each other. The gap
- * keeps a value's counters from lying 4 KiB apart, which the processor mistakes for one address. */
-#define BYTE_TABLES 8
-#define BYTE_TABLE_SPACING (256 + 8)
+/* Counting is bound by stores, so large planes of bytes count two samples with each: a byte for every pair of
+ * values follows the 256 counters, and carries into them. */
+#define PAIRS 65536
+#define SAMPLES_WORTH_PAIRING 32768
+
+static uint64_t sample_count(const struct fs_scan *scan)
+{
+    return (uint64_t)scan->window->plane.width * scan->window->plane.height;
+}
+
+static bool counts_pairs(const struct fs_scan *scan)
+{
+    return scan->plan->sample == FS_U8 && sample_count(scan) >= SAMPLES_WORTH_PAIRING;
+}
 
 static uint32_t counter_count(const struct fs_scan *scan)
 {
@@ -25,28 +35,67 @@ static uint32_t idle_bits(const struct fs_plan *plan)
 
 void fs_tally_begin(struct fs_scan *scan)
 {
-    const struct fs_plane *plane = &scan->window->plane;
-    bool many = (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES;
+    enum fs_sample sample = scan->plan->sample;
     scan->tallied = scan->plan->needs & (FS_NEED_BINS | FS_NEED_RANKS) &&
-                    (plane->sample == FS_U8 || (plane->sample == FS_U16 && many));
+                    (sample == FS_U8 || (sample == FS_U16 && sample_count(scan) >= FS_MANY_SAMPLES));
     if (!scan->tallied)
         return;
     scan->tally_shift = idle_bits(scan->plan);
-    size_t counters = plane->sample == FS_U8 ? BYTE_TABLES * BYTE_TABLE_SPACING : counter_count(scan);
-    memset(scan->workspace->counters, 0, counters * sizeof(uint32_t));
+    memset(scan->workspace->counters, 0,
+           counter_count(scan) * sizeof(uint32_t) + (counts_pairs(scan) ? PAIRS : 0));
 }
 
-static void tally_bytes(struct fs_row row, uint32_t *counters)
+static inline void count_pair(const uint8_t *samples, uint32_t *counters)
+{
+    uint16_t pair;
+    memcpy(&pair, samples, sizeof pair);
+    if (__builtin_expect(++((uint8_t *)(counters + 256))[pair] == 0, 0)) {
+        counters[pair & UINT8_MAX] += 256;
+        counters[pair >> 8] += 256;
+    }
+}
+
+static inline bool all_equal(const uint8_t *samples)
+{
+    uint64_t words[4], same = samples[0] * 0x0101010101010101U;
+    memcpy(words, samples, sizeof words);
+    return words[0] == same && words[1] == same && words[2] == same && words[3] == same;
+}
+
+static void tally_bytes(struct fs_row row, bool in_pairs, uint32_t *counters)
 {
     size_t x = 0;
-    for (; x + 16 <= row.width; x += 16) {
+    for (; in_pairs && x + 32 <= row.width; x += 32) {
         fs_prefetch(row.ahead + x);
+        /* In black and saturated areas, each increment would wait for the one before. */
+        if (all_equal(row.samples + x)) {
+            counters[row.samples[x]] += 32;
+            continue;
+        }
 #pragma GCC unroll 16
-        for (size_t i = 0; i < 16; i++)
-            (counters + i % BYTE_TABLES * BYTE_TABLE_SPACING)[row.samples[x + i]]++;
+        for (size_t i = 0; i < 32; i += 2)
+            count_pair(row.samples + x + i, counters);
     }
+#pragma GCC unroll 4
     for (; x < row.width; x++)
         counters[row.samples[x]]++;
+}
+
+/* Up to 256 bytes add up in 16 bits. */
+static void add_pairs(uint32_t *counters)
+{
+    const uint8_t *pairs = (const uint8_t *)(counters + 256);
+    uint16_t firsts[256] = {0};
+    for (size_t second = 0; second < 256; second++, pairs += 256) {
+        uint16_t total = 0;
+        for (size_t first = 0; first < 256; first++) {
+            firsts[first] += pairs[first];
+            total += pairs[first];
+        }
+        counters[second] += total;
+    }
+    for (size_t first = 0; first < 256; first++)
+        counters[first] += firsts[first];
 }
 
 static void tally_words(struct fs_row row, uint32_t shift, uint32_t *counters)
@@ -66,7 +115,7 @@ static void tally_words(struct fs_row row, uint32_t shift, uint32_t *counters)
 void fs_tally_row(const struct fs_scan *scan, const struct fs_row *row)
 {
     if (row->sample == FS_U8)
-        tally_bytes(*row, scan->workspace->counters);
+        tally_bytes(*row, counts_pairs(scan), scan->workspace->counters);
     else
         tally_words(*row, scan->tally_shift, scan->workspace->counters);
 }
@@ -94,17 +143,14 @@ void fs_tally_end(const struct fs_scan *scan)
 {
     const struct fs_plan *plan = scan->plan;
     uint32_t *counters = scan->workspace->counters, count = counter_count(scan);
-    if (plan->sample == FS_U8)
-        for (size_t table = 1; table < BYTE_TABLES; table++)
-            for (size_t value = 0; value < 256; value++)
-                counters[value] += counters[table * BYTE_TABLE_SPACING + value];
+    if (counts_pairs(scan))
+        add_pairs(counters);
     if (plan->needs & FS_NEED_BINS)
         for (uint32_t first = 0; first < count; first += FS_COUNTER_GROUP)
             bin_group(scan, first);
     if (plan->needs & FS_NEED_RANKS) {
-        uint64_t samples = (uint64_t)scan->window->plane.width * scan->window->plane.height;
         for (uint32_t i = 0; i < plan->settings->percentile_count; i++) {
-            uint64_t rank = fs_rank(plan->settings->percentiles[i], samples);
+            uint64_t rank = fs_rank(plan->settings->percentiles[i], sample_count(scan));
             scan->totals->ranked_keys[i] = fs_find_rank(counters, count, &rank);
         }
     }

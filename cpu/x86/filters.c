@@ -1,16 +1,30 @@
-/* The filters in AVX2. Wider vectors would gain nothing: they have half as many ports for min and max. */
+/* The filters. */
 #include "cpu/x86/simd.h"
 
 #include <math.h>
 
-_Static_assert(VECTOR_BYTES == FS_ROW_ALIGN, "a vector that starts in a row must end in its padding");
+/* Stores no more than a row's padding allows. */
+VECTOR_INLINE void store_up_to(uint8_t *to, vector v, size_t bytes)
+{
+    if (bytes > FS_ROW_ALIGN)
+        store(to, v);
+    else
+        memcpy(to, &v, FS_ROW_ALIGN);
+}
 
+/* Floats that aren't finite become +infinity. */
 VECTOR_INLINE vector ranked(enum fs_sample sample, vector v)
 {
+    if (sample != FS_F32)
+        return v;
+#ifdef __AVX512BW__
+    /* A digit for each class of float, from the right: 5 (+infinity) for both NaNs and for -infinity. */
+    return (vector)_mm512_fixupimm_ps((__m512)v, (__m512)v, _mm512_set1_epi32(0x00050055), 0);
+#else
     /* All ones is a NaN, and of a NaN and another float the instruction picks the other. */
-    if (sample == FS_F32)
-        return lesser(FS_F32, v | (vector)((f32v)v == -INFINITY), (vector)_mm256_set1_ps(INFINITY));
-    return v;
+    return lesser(FS_F32, v | (vector)((u32v)v == fs_float_bits(-INFINITY)),
+                  (vector)_mm256_set1_ps(INFINITY));
+#endif
 }
 
 VECTOR_INLINE vector middle_of(enum fs_sample sample, vector a, vector b, vector c)
@@ -22,81 +36,131 @@ struct sorted {
     vector low, middle, high;
 };
 
-VECTOR_INLINE struct sorted sort_columns(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
-                                         const struct fs_row *below, size_t at)
+VECTOR_INLINE struct sorted sort(enum fs_sample sample, vector a, vector b, vector c)
 {
-    vector a = ranked(sample, load(above + at)), b = ranked(sample, load(middle + at));
-    vector c = ranked(sample, stream(below, at));
+    a = ranked(sample, a);
+    b = ranked(sample, b);
+    c = ranked(sample, c);
     vector low = lesser(sample, a, b), high = greater(sample, a, b);
     return (struct sorted){lesser(sample, low, c), middle_of(sample, a, b, c), greater(sample, high, c)};
 }
 
-/* Sorts each column into the spare rows, repeats their ends, then takes three columns at a time. */
-VECTOR_INLINE void median_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
-                             struct fs_row below, uint8_t *const spare[FS_SPARE_ROWS], uint8_t *out)
+VECTOR_INLINE vector repeat(enum fs_sample sample, const uint8_t *from)
 {
-    size_t one = fs_sample_bytes(sample), bytes = below.width * one;
-    uint8_t *lows = spare[0] + VECTOR_BYTES, *middles = spare[1] + VECTOR_BYTES;
-    uint8_t *highs = spare[2] + VECTOR_BYTES;
-    for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        struct sorted columns = sort_columns(sample, above, middle, &below, at);
-        store(lows + at, columns.low);
-        store(middles + at, columns.middle);
-        store(highs + at, columns.high);
+    if (sample == FS_F32)
+        return INTRINSIC(broadcastd_epi32)(load_16(from));
+    return sample == FS_U8 ? INTRINSIC(broadcastb_epi8)(load_16(from))
+                           : INTRINSIC(broadcastw_epi16)(load_16(from));
+}
+
+/* The columns at byte `at`, sorted. Past the row's end its last column repeats. */
+VECTOR_INLINE struct sorted sort_at_end(enum fs_sample sample, const uint8_t *const rows[3], size_t at,
+                                        size_t bytes)
+{
+    vector keep = first_bytes(at < bytes ? bytes - at : 0), v[3];
+    for (size_t i = 0; i < 3; i++)
+        v[i] = choose(keep, load(rows[i] + at), repeat(sample, rows[i] + bytes - fs_sample_bytes(sample)));
+    return sort(sample, v[0], v[1], v[2]);
+}
+
+/* Byte shifts stay within sixteen bytes, so each is given the sixteen beside its own. */
+VECTOR_INLINE vector left_neighbours(enum fs_sample sample, vector before, vector v)
+{
+    vector beside =
+        FOR_THIS_SET(_mm256_permute2x128_si256(before, v, 0x21), _mm512_alignr_epi64(v, before, 6));
+    if (sample == FS_F32)
+        return FOR_THIS_SET(_mm256_alignr_epi8(v, beside, 12), _mm512_alignr_epi32(v, before, 15));
+    return sample == FS_U8 ? INTRINSIC(alignr_epi8)(v, beside, 15) : INTRINSIC(alignr_epi8)(v, beside, 14);
+}
+
+VECTOR_INLINE vector right_neighbours(enum fs_sample sample, vector v, vector after)
+{
+    vector beside = FOR_THIS_SET(_mm256_permute2x128_si256(v, after, 0x21), _mm512_alignr_epi64(after, v, 2));
+    if (sample == FS_F32)
+        return FOR_THIS_SET(_mm256_alignr_epi8(beside, v, 4), _mm512_alignr_epi32(after, v, 1));
+    return sample == FS_U8 ? INTRINSIC(alignr_epi8)(beside, v, 1) : INTRINSIC(alignr_epi8)(beside, v, 2);
+}
+
+VECTOR_INLINE vector medians(enum fs_sample sample, struct sorted before, struct sorted here,
+                             struct sorted after)
+{
+    vector low = greater(sample, left_neighbours(sample, before.low, here.low),
+                         right_neighbours(sample, here.low, after.low));
+    vector high = lesser(sample, left_neighbours(sample, before.high, here.high),
+                         right_neighbours(sample, here.high, after.high));
+    vector middle = middle_of(sample, left_neighbours(sample, before.middle, here.middle), here.middle,
+                              right_neighbours(sample, here.middle, after.middle));
+    return middle_of(sample, greater(sample, low, here.low), middle, lesser(sample, high, here.high));
+}
+
+VECTOR_INLINE void median_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
+                             struct fs_row below, uint8_t *out, const uint8_t *destination)
+{
+    const uint8_t *const rows[3] = {above, middle, below.samples};
+    size_t bytes = (size_t)below.width << sample, at = 0;
+    struct sorted before =
+        sort(sample, repeat(sample, above), repeat(sample, middle), repeat(sample, below.samples));
+    struct sorted here = sort_at_end(sample, rows, 0, bytes);
+    fs_prefetch(below.ahead);
+#pragma GCC unroll 2
+    for (; at + 2 * VECTOR_BYTES <= bytes; at += VECTOR_BYTES) {
+        size_t next = at + VECTOR_BYTES;
+        struct sorted after = sort(sample, load(above + next), load(middle + next), stream(&below, next));
+        fs_prefetch(destination + at);
+        store(out + at, medians(sample, before, here, after));
+        before = here;
+        here = after;
     }
-    for (size_t i = 0; i < 3; i++) {
-        uint8_t *row = spare[i] + VECTOR_BYTES;
-        memcpy(row - one, row, one);
-        memcpy(row + bytes, row + bytes - one, one);
-    }
-    for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        vector low = greater(sample, load(lows + at - one), load(lows + at + one));
-        vector high = lesser(sample, load(highs + at - one), load(highs + at + one));
-        vector centre =
-            middle_of(sample, load(middles + at - one), load(middles + at + one), load(middles + at));
-        store(out + at, middle_of(sample, greater(sample, low, load(lows + at)), centre,
-                                  lesser(sample, high, load(highs + at))));
+    for (; at < bytes; at += VECTOR_BYTES) {
+        struct sorted after = sort_at_end(sample, rows, at + VECTOR_BYTES, bytes);
+        store_up_to(out + at, medians(sample, before, here, after), bytes - at);
+        before = here;
+        here = after;
     }
 }
 
-static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                    uint8_t *const spare[FS_SPARE_ROWS], uint8_t *out)
+static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
+                    const uint8_t *destination)
 {
     if (below->sample == FS_U8)
-        median_of(FS_U8, above, middle, *below, spare, out);
+        median_of(FS_U8, above, middle, *below, out, destination);
     else if (below->sample == FS_U16)
-        median_of(FS_U16, above, middle, *below, spare, out);
+        median_of(FS_U16, above, middle, *below, out, destination);
     else
-        median_of(FS_F32, above, middle, *below, spare, out);
+        median_of(FS_F32, above, middle, *below, out, destination);
 }
 
-VECTOR_INLINE f64v four_doubles(enum fs_sample sample, const uint8_t *from)
+VECTOR_INLINE f64v doubles_from(enum fs_sample sample, const uint8_t *from)
 {
     if (sample == FS_F32)
         return widen_floats(load_half(from));
-    return _mm256_cvtepi32_pd(sample == FS_U8 ? _mm_cvtepu8_epi32(load_half(from))
-                                              : _mm_cvtepu16_epi32(load_half(from)));
+    __m128i v = load_16(from);
+    half_vector bytes = FOR_THIS_SET(_mm_cvtepu8_epi32(v), _mm256_cvtepu8_epi32(v));
+    half_vector words = FOR_THIS_SET(_mm_cvtepu16_epi32(v), _mm256_cvtepu16_epi32(v));
+    return INTRINSIC(cvtepi32_pd)(sample == FS_U8 ? bytes : words);
 }
 
-VECTOR_INLINE void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out)
+VECTOR_INLINE void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out,
+                                 const uint8_t *destination)
 {
-    for (size_t x = 0; x < row.width; x += 8)
-        for (size_t i = x; i < x + 8; i += 4)
-            _mm_storeu_ps(out + i,
-                          _mm256_cvtpd_ps(four_doubles(sample, row.samples + (i << sample)) - offset));
+    for (size_t x = 0; x < row.width; x += LANES / 2) {
+        half_floats v = INTRINSIC(cvtpd_ps)(doubles_from(sample, row.samples + (x << sample)) - offset);
+        fs_prefetch(destination + x * sizeof(float));
+        memcpy(out + x, &v, sizeof v);
+    }
 }
 
-static void subtract(const struct fs_row *row, double offset, float *out)
+static void subtract(const struct fs_row *row, double offset, float *out, const uint8_t *destination)
 {
     if (row->sample == FS_U8)
-        subtract_from(FS_U8, *row, offset, out);
+        subtract_from(FS_U8, *row, offset, out, destination);
     else if (row->sample == FS_U16)
-        subtract_from(FS_U16, *row, offset, out);
+        subtract_from(FS_U16, *row, offset, out, destination);
     else
-        subtract_from(FS_F32, *row, offset, out);
+        subtract_from(FS_F32, *row, offset, out, destination);
 }
 
-void fs_use_filters_avx2(struct fs_kernels *kernels)
+void FOR_THIS_SET(fs_use_filters_avx2, fs_use_filters_avx512)(struct fs_kernels *kernels)
 {
     kernels->median3 = median3;
     kernels->subtract = subtract;

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define LANES (VECTOR_BYTES / sizeof(float))
-
 VECTOR_INLINE size_t bytes_of(struct fs_row row)
 {
     return row.width * sizeof(float);
@@ -52,11 +50,6 @@ static union fs_total weigh(const struct fs_row *from, float threshold, void *co
         sums += add_samples(v & keep & finite_lanes(v) & (vector)((f32v)v > threshold), columns, at, true);
     });
     return (union fs_total){.real = total_f64(sums)};
-}
-
-VECTOR_INLINE vector choose(vector mask, vector set, vector clear)
-{
-    return (set & mask) | (clear & ~mask);
 }
 
 VECTOR_INLINE f64v multiply_add(f64v a, f64v b, f64v c)

@@ -24,6 +24,8 @@ typedef __m128i half_vector;
 typedef __m128 half_floats;
 #endif
 
+#define LANES ((uint32_t)VECTOR_BYTES / 4) /* of 32 bits */
+
 typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t i32v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t u32v __attribute__((vector_size(VECTOR_BYTES)));
@@ -43,6 +45,11 @@ VECTOR_INLINE half_vector load_half(const void *from)
     half_vector v;
     memcpy(&v, from, sizeof v);
     return v;
+}
+
+VECTOR_INLINE __m128i load_16(const void *from)
+{
+    return _mm_loadu_si128(from);
 }
 
 VECTOR_INLINE void store(void *to, vector v)
@@ -110,6 +117,11 @@ VECTOR_INLINE vector greater(enum fs_sample sample, vector a, vector b)
     if (sample == FS_F32)
         return (vector)INTRINSIC(max_ps)((f32v)a, (f32v)b);
     return sample == FS_U8 ? INTRINSIC(max_epu8)(a, b) : INTRINSIC(max_epu16)(a, b);
+}
+
+VECTOR_INLINE vector choose(vector mask, vector set, vector clear)
+{
+    return (set & mask) | (clear & ~mask);
 }
 
 /* A mask of the floats that are finite. */

@@ -207,7 +207,7 @@ VECTOR_INLINE void laplacian_of(enum fs_sample sample, const uint8_t *above, con
         }
     });
     /* A lane's sum fits 32 signed bits, but the row's may not: offset each to make it unsigned. */
-    int64_t offsets = (int64_t)(VECTOR_BYTES / sizeof(uint32_t)) << 31;
+    int64_t offsets = (int64_t)LANES << 31;
     fs_totals_add_laplacian(totals, (int64_t)total_u32(sums ^ 0x80000000U) - offsets, total_u64(squares));
 }
 
@@ -237,21 +237,52 @@ VECTOR_INLINE u32v running_sums(vector v)
 #endif
 }
 
-VECTOR_INLINE u32v last_lane(u32v v)
+VECTOR_INLINE u32v lanes_at(u32v v, u32v indices)
 {
-    return (u32v)FOR_THIS_SET(_mm256_permutevar8x32_epi32((vector)v, _mm256_set1_epi32(7)),
-                              _mm512_permutexvar_epi32(_mm512_set1_epi32(15), (vector)v));
+    return (u32v)FOR_THIS_SET(_mm256_permutevar8x32_epi32((vector)v, (vector)indices),
+                              _mm512_permutexvar_epi32((vector)indices, (vector)v));
 }
 
-static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t *running)
+/* A lane for each column, or for each pair of them. */
+VECTOR_INLINE vector load_columns(const uint8_t *columns, enum fs_sample sample, bool paired, size_t lane)
 {
-    u32v before = {0};
-    for (size_t x = 0; x < width; x += VECTOR_BYTES / sizeof(uint32_t)) {
-        u32v sums = running_sums(sample == FS_U8 ? widen(FS_U16, load_half((const uint16_t *)columns + x))
-                                                 : load((const uint32_t *)columns + x));
-        store(running + x, (vector)(sums + before));
-        before += last_lane(sums);
+    if (paired) {
+        u32v pairs = (u32v)load(columns + lane * sizeof(uint32_t));
+        return (vector)((pairs & UINT16_MAX) + (pairs >> 16));
     }
+    return sample == FS_U8 ? widen(FS_U16, load_half(columns + lane * sizeof(uint16_t)))
+                           : load(columns + lane * sizeof(uint32_t));
+}
+
+/* Each vector of running sums gives up the lanes at which blocks end: `fewest` of them, or one more. */
+VECTOR_INLINE void accumulate_lanes(const uint8_t *columns, enum fs_sample sample, bool paired,
+                                    uint32_t count, uint32_t block, uint32_t *running)
+{
+    static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const u32v spacing = (u32v)load(numbers) * block;
+    const uint32_t fewest = LANES / block, spare = LANES % block;
+    uint32_t first_end = block - 1, *last = running + (count - 1) / block;
+    u32v before = {0};
+    EACH_VECTOR(at, keep, count * sizeof(uint32_t), {
+        u32v sums = running_sums(load_columns(columns, sample, paired, at / sizeof(uint32_t)) & keep);
+        store(running, (vector)(lanes_at(sums, spacing + first_end) + before));
+        before += lanes_at(sums, (u32v){0} + (LANES - 1));
+        uint32_t ends = fewest + (first_end < spare);
+        running += ends;
+        first_end += ends * block - LANES;
+    });
+    *last = before[0];
+}
+
+static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
+                       uint32_t *running)
+{
+    if (sample == FS_U16)
+        accumulate_lanes(columns, FS_U16, false, width, block_width, running);
+    else if (width % 2 || block_width % 2)
+        accumulate_lanes(columns, FS_U8, false, width, block_width, running);
+    else
+        accumulate_lanes(columns, FS_U8, true, width / 2, block_width / 2, running);
 }
 
 void FOR_THIS_SET(fs_use_whole_avx2, fs_use_whole_avx512)(struct fs_kernels *kernels)

@@ -48,6 +48,13 @@ class Case:
     peer: Callable[[Any], object] | None = None
     frame_bytes: int = 0
 
+    def row(self, ours: float, theirs: float) -> Row:
+        """Takes bytes a second."""
+        unit, scale = ("frames/s", self.frame_bytes) if self.peer else ("GB/s", 1e9)
+        target = f"≥ {self.least_ratio:g}×" if self.peer else f"≥ {self.least_ratio:.0%}"
+        return Row(f"CPU engine: {self.what}", ours / scale, unit, self.against, theirs / scale, target,
+                   ours >= self.least_ratio * theirs)
+
 
 class Bench:
     """The pool of frames, and the program that runs the engine on it."""
@@ -90,12 +97,11 @@ class Bench:
             frames += 1
         return frames * case.frame_bytes / seconds
 
-    def compare(self, case: Case) -> Row:
-        rounds = [(self.engine_round(case.request), self.peer_round(case)) for _ in range(ROUNDS)]
-        ours, theirs = (max(rates) / (case.frame_bytes or 1e9) for rates in zip(*rounds))
-        target = f"≥ {case.least_ratio:g}×" if case.peer else f"≥ {case.least_ratio:.0%}"
-        return Row(f"CPU engine: {case.what}", ours, "frames/s" if case.peer else "GB/s", case.against, theirs,
-                   target, ours >= case.least_ratio * theirs)
+    def compare(self, cases: list[Case]) -> list[Row]:
+        """A case's rounds are spread over time, so that a burst of other work spoils few of them."""
+        rates = [[(self.engine_round(case.request), self.peer_round(case)) for case in cases]
+                 for _ in range(ROUNDS)]
+        return [case.row(*best) for case, best in zip(cases, np.max(rates, axis=0).tolist())]
 
 
 def scan_cases(name: str) -> Iterator[Case]:
@@ -142,7 +148,7 @@ def measure(build: Path, pattern: str = "") -> list[Row]:
     with bench.engine:
         for name, (dtype, full_scale) in PLANES.items():
             bench.fill_with_noise(dtype, full_scale)
-            rows += [bench.compare(case) for case in cases(name) if re.search(pattern, case.what)]
+            rows += bench.compare([case for case in cases(name) if re.search(pattern, case.what)])
     return rows
 
 

@@ -77,6 +77,10 @@ static struct fs_frame choose_frame(uint64_t *state, const char *format)
                                           {200, 150}, {300, 300}, {20, 700}, {1500, 20}, {66, 8},   {33, 33}};
     const uint32_t *limit = ONE_OF(state, largest);
     uint32_t width = fs_random_in(state, 1, limit[0]), height = fs_random_in(state, 1, limit[1]);
+    if (one_in(state, 40)) { /* engines count large planes in other ways */
+        width += 256;
+        height += 128;
+    }
     if (one_in(state, 5))
         width = fs_round_up(width, 16);
     if (one_in(state, 100)) {
