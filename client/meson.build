@@ -22,3 +22,8 @@ executable('framestat',
   'command/bench/process.c', 'command/bench/report.c',
   dependencies: [framestat_dep, stats_dep, cjson_dep, threads_dep, dependency('ncursesw', include_type: 'system')],
   install: true)
+
+foreach program : ['framestat', 'framestatd']
+  install_data('completion.bash', rename: program,
+    install_dir: get_option('datadir') / 'bash-completion/completions')
+endforeach

@@ -1,0 +1,1 @@
+install_man('framestat.1', 'framestatd.8')

@@ -87,7 +87,7 @@ static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_op
         printf("  %-26s%s\n", left, option->help);
     }
     if (usage->settings)
-        fs_print_statistics();
+        fs_print_vocabulary();
     printf("\nExamples:\n%s", usage->examples);
     fs_flush_output();
     exit(FS_EXIT_OK);

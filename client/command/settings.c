@@ -113,8 +113,12 @@ const struct fs_option fs_setting_options[] = {
     {0},
 };
 
-void fs_print_statistics(void)
+void fs_print_vocabulary(void)
 {
+    fputs("\nFormats:", stdout);
+    for (size_t i = 0; fs_format_name(i); i++)
+        printf("%s%s", i % 9 ? " " : "\n  ", fs_format_name(i));
+    putchar('\n');
     puts("\nStatistics:");
     for (size_t i = 0; i < FS_STATISTICS; i++)
         printf("  %-14s%s\n", fs_statistics[i].name, fs_statistics[i].summary);

@@ -7,7 +7,8 @@
 /* Each one's target is to be the settings' JSON object. */
 extern const struct fs_option fs_setting_options[];
 
-void fs_print_statistics(void);
+/* The raw formats and the statistics, for --help. */
+void fs_print_vocabulary(void);
 
 /* Connects and applies `settings`, with replies turned on. */
 framestat_client *fs_connect_with(const char *path, const cJSON *settings);
