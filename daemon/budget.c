@@ -1,6 +1,6 @@
 #include "daemon/budget.h"
 
-#include "daemon/clock.h"
+#include "stats/clock.h"
 
 void fs_budget_init(struct fs_budget *budget)
 {

@@ -1,8 +1,8 @@
 #include "daemon/connection.h"
 
-#include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/stall.h"
+#include "stats/clock.h"
 
 #include <inttypes.h>
 #include <poll.h>

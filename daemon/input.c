@@ -1,8 +1,8 @@
 #include "daemon/input.h"
 
-#include "daemon/clock.h"
 #include "daemon/commands.h"
 #include "daemon/connection.h"
+#include "stats/clock.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 #define BUFFER_BYTES (64 * FS_KIB)
-#define HEADER_BYTES 256 /* what is read ahead before a large frame: pixels in the buffer are copied twice   \
-                          */
+#define HEADER_BYTES                                                                                         \
+    256 /* what is read ahead before a large frame: pixels in the buffer are copied twice                    \
+         */
 #define TURN_BYTES FS_MIB
 #define TURN_STEPS 1024
 

@@ -1,8 +1,8 @@
 #include "daemon/intake.h"
 
 #include "daemon/admission.h"
-#include "daemon/clock.h"
 #include "daemon/connection.h"
+#include "stats/clock.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/log.h"
 
-#include "daemon/clock.h"
 #include "protocol/text.h"
+#include "stats/clock.h"
 
 #include <pthread.h>
 #include <stdarg.h>

@@ -1,9 +1,9 @@
 #include "daemon/order.h"
 
-#include "daemon/clock.h"
 #include "daemon/connection.h"
 #include "daemon/log.h"
 #include "protocol/text.h"
+#include "stats/clock.h"
 #include "stats/statistics.h"
 
 void fs_order_add_frame(struct fs_connection *connection, struct fs_job *job)

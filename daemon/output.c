@@ -1,7 +1,7 @@
 #include "daemon/output.h"
 
-#include "daemon/clock.h"
 #include "daemon/connection.h"
+#include "stats/clock.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/pipeline.h"
 
-#include "daemon/clock.h"
+#include "stats/clock.h"
 #include "stats/statistics.h"
 
 #include <stdlib.h>

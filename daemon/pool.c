@@ -1,6 +1,6 @@
 #include "daemon/pool.h"
 
-#include "daemon/clock.h"
+#include "stats/clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "daemon/server.h"
 
-#include "daemon/clock.h"
 #include "protocol/text.h"
+#include "stats/clock.h"
 
 #include <inttypes.h>
 

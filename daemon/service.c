@@ -2,8 +2,8 @@
 
 #include "daemon/acceptor.h"
 #include "daemon/backend.h"
-#include "daemon/clock.h"
 #include "daemon/log.h"
+#include "stats/clock.h"
 
 #include <inttypes.h>
 #include <locale.h>

@@ -1,6 +1,6 @@
 #include "daemon/stage.h"
 
-#include "daemon/clock.h"
+#include "stats/clock.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,11 +2,9 @@
  * ready at once, so batches grow under load by themselves and an idle daemon adds no wait. */
 #pragma once
 
-#include "stats/util.h"
+#include "stats/engine.h"
 
 #include <sys/queue.h>
-
-#define FS_MAX_BATCH 256
 
 struct fs_task {
     uint64_t work;

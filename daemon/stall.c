@@ -1,7 +1,7 @@
 #include "daemon/stall.h"
 
-#include "daemon/clock.h"
 #include "daemon/connection.h"
+#include "stats/clock.h"
 
 static bool awaits_rest_of_message(const struct fs_connection *connection)
 {

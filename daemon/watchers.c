@@ -1,7 +1,7 @@
 #include "daemon/watchers.h"
 
-#include "daemon/clock.h"
 #include "protocol/text.h"
+#include "stats/clock.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

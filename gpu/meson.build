@@ -1,1 +1,63 @@
-gpu_dep = declare_dependency(link_with: static_library('gpu', 'absent.c', dependencies: stats_dep), dependencies: stats_dep)
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = false
+if nvcc.found()
+  nvcc_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  have_cuda = get_option('cuda').require(nvcc_version.version_compare('>=12.0'),
+    error_message: 'the CUDA back end needs CUDA 12 or later').allowed()
+endif
+summary('CUDA back end', have_cuda, bool_yn: true)
+
+if not have_cuda
+  gpu_dep = declare_dependency(
+    link_with: static_library('gpu', 'absent.c', dependencies: stats_dep),
+    dependencies: stats_dep)
+  subdir_done()
+endif
+
+# nvcc knows where its toolkit is, in NVIDIA's layout, Debian's and conda's alike.
+cuda_includes = []
+cuda_library_dirs = []
+foreach word : run_command(nvcc, '--dryrun', '-x', 'cu', '/dev/null', check: true).stderr().replace('"', ' ').split()
+  if word.startswith('-I') and ('-isystem' + word.substring(2)) not in cuda_includes
+    cuda_includes += '-isystem' + word.substring(2)
+  elif word.startswith('-L/') and not word.endswith('/stubs')
+    cuda_library_dirs += word.substring(2)
+  endif
+endforeach
+
+# The static runtime lets one program start with or without a driver.
+cuda_runtime_dep = declare_dependency(
+  compile_args: cuda_includes,
+  dependencies: [
+    cc.find_library('cudart_static', dirs: cuda_library_dirs, static: true),
+    cc.find_library('dl'), cc.find_library('rt'), threads_dep,
+  ])
+
+# Machine code for each generation from Pascal on, whose later cards run it too, and PTX for newer ones.
+gpu_targets = get_option('gpu_targets')
+if gpu_targets.length() == 0
+  supported = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  foreach target : ['61', '70', '75', '80', '90', '100', '110', '120']
+    if 'sm_' + target in supported
+      gpu_targets += target
+    endif
+  endforeach
+endif
+nvcc_arguments = [
+  '-std=c++17', '-O3', '-lineinfo', '-fmad=false', '-Wno-deprecated-gpu-targets',
+  '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics', '-I' + meson.project_source_root(),
+  '-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_targets[-1]),
+]
+foreach target : gpu_targets
+  nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+endforeach
+
+# Meson's own CUDA language misses changes to headers.
+nvcc_command = [nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+gpu_kernels = custom_target('kernels',
+  input: 'kernels.cu', output: 'kernels.o', depfile: 'kernels.d', command: nvcc_command)
+
+gpu_dep = declare_dependency(
+  link_with: static_library('gpu', 'engine.c', 'lane.c', 'program.c', 'tiling.c', 'uploads.c', gpu_kernels,
+    dependencies: [stats_dep, cuda_runtime_dep]),
+  dependencies: [stats_dep, cuda_runtime_dep.partial_dependency(link_args: true, links: true)])

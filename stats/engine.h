@@ -3,6 +3,8 @@
 
 #include "stats/plan.h"
 
+#define FS_MAX_BATCH 256
+
 /* One frame to measure. The caller owns all the memory. */
 struct fs_work {
     const struct fs_plan *plan;
@@ -29,7 +31,7 @@ struct fs_engine {
     bool (*pin)(struct fs_engine *engine, void *memory, size_t bytes);
     void (*unpin)(struct fs_engine *engine, void *memory);
 
-    /* Blocks until the batch is done. Each lane is called by one thread. */
+    /* Blocks until the batch, of up to FS_MAX_BATCH, is done. Each lane is called by one thread. */
     enum fs_outcome (*run)(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
                            struct fs_error *error);
 

@@ -8,6 +8,7 @@
 
 #define TOTALS_ALIGN 16
 #define SCRATCH_ALIGN 256
+#define SELECTION_WORK FS_KIB /* a percentile needs a table of counts, however small its window */
 
 /* A channel's samples, on their way through the filters. */
 struct view {
@@ -150,7 +151,8 @@ static struct fs_plane settle(struct chain *chain)
     enum fs_sample sample = fs_coding_sample(source->coding);
     int64_t sample_bits = (int64_t)fs_sample_bytes(sample) * 8;
     if (source->coding > FS_CODING_F32 || source->luma || source->pitch != 1 || source->stride_bits < 0 ||
-        source->stride_bits % sample_bits || source->start_bit % sample_bits)
+        source->stride_bits / 8 > INT32_MAX || source->stride_bits % sample_bits ||
+        source->start_bit % sample_bits)
         return add_step(chain, (struct fs_step){.kind = FS_STEP_GATHER, .source = *source}, sample);
     return (struct fs_plane){.space = source->space,
                              .sample = sample,
@@ -336,6 +338,7 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
     for (size_t i = 0; i < plan->channel_count * windows; i++) {
         struct fs_window *window = plan->channels[0].windows + i;
         lay_out_totals(plan, window);
+        plan->work += plan->needs & FS_NEED_RANKS ? settings->percentile_count * SELECTION_WORK : 0;
         plan->work += i % windows ? fs_plane_tight_bytes(&window->plane) : 0;
     }
     plan->work += plan->input_bytes + plan->totals_bytes + plan->image_bytes;

@@ -1,0 +1,109 @@
+#include "gpu/engine.h"
+
+#include "gpu/lane.h"
+#include "gpu/tasks.h"
+
+#include <stdlib.h>
+
+struct gpu_engine {
+    struct fs_engine engine;
+    int device;
+    struct cudaDeviceProp properties;
+    struct fs_gpu_lane *lanes[];
+};
+
+/* The current device is a property of the thread. */
+static struct gpu_engine *enter(struct fs_engine *engine)
+{
+    struct gpu_engine *gpu = FS_CONTAINER(engine, struct gpu_engine, engine);
+    cudaSetDevice(gpu->device);
+    return gpu;
+}
+
+static bool pin(struct fs_engine *engine, void *memory, size_t bytes)
+{
+    enter(engine);
+    return cudaHostRegister(memory, bytes, cudaHostRegisterDefault) == cudaSuccess;
+}
+
+static void unpin(struct fs_engine *engine, void *memory)
+{
+    enter(engine);
+    cudaHostUnregister(memory);
+}
+
+static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
+                           struct fs_error *error)
+{
+    return fs_gpu_lane_run(enter(engine)->lanes[lane], batch, count, NULL, error);
+}
+
+static void rest(struct fs_engine *engine, unsigned lane)
+{
+    fs_gpu_lane_rest(enter(engine)->lanes[lane]);
+}
+
+static void destroy(struct fs_engine *engine)
+{
+    struct gpu_engine *gpu = enter(engine);
+    for (unsigned i = 0; i < engine->lanes; i++)
+        fs_gpu_lane_destroy(gpu->lanes[i]);
+    free(gpu);
+}
+
+static bool choose_device(unsigned device, struct fs_error *error)
+{
+    int driver = 0, count = 0;
+    cudaDriverGetVersion(&driver);
+    if (!driver)
+        return fs_fail(error, FS_INTERNAL, "no NVIDIA driver is installed, so CUDA cannot be used");
+    if (!FS_CUDA(error, cudaGetDeviceCount, &count))
+        return false;
+    if (device >= (unsigned)count)
+        return fs_fail(error, FS_INTERNAL, "there is no CUDA device %u: this machine has %d, counted from 0",
+                       device, count);
+    /* Waits inside the runtime, as for a copy to memory that isn't pinned, would otherwise spin. */
+    return FS_CUDA(error, cudaSetDevice, (int)device) &&
+           FS_CUDA(error, cudaSetDeviceFlags, cudaDeviceScheduleBlockingSync);
+}
+
+/* Kernels load lazily, which would delay the first frame to need each, or fail only then. */
+static bool load_kernels(struct fs_error *error)
+{
+    struct cudaFuncAttributes attributes;
+    for (unsigned kernel = 0; kernel < FS_GPU_KERNELS; kernel++)
+        for (unsigned sample = 0; sample < FS_SAMPLE_TYPES; sample++)
+            if (fs_gpu_kernels[kernel][sample] &&
+                !FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_kernels[kernel][sample]))
+                return false;
+    return true;
+}
+
+struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct fs_error *error)
+{
+    if (!choose_device(device, error) || !load_kernels(error))
+        return NULL;
+    struct gpu_engine *gpu = calloc(1, sizeof *gpu + streams * sizeof(struct fs_gpu_lane *));
+    if (!gpu) {
+        fs_fail(error, FS_INTERNAL, "out of memory");
+        return NULL;
+    }
+    gpu->device = (int)device;
+    gpu->engine = (struct fs_engine){.backend = "cuda",
+                                     .device = gpu->properties.name,
+                                     .batch_work = FS_GPU_BATCH_WORK,
+                                     .pin = pin,
+                                     .unpin = unpin,
+                                     .run = run,
+                                     .rest = rest,
+                                     .destroy = destroy};
+    bool made = FS_CUDA(error, cudaGetDeviceProperties, &gpu->properties, gpu->device);
+    while (made && gpu->engine.lanes < streams) {
+        made = (gpu->lanes[gpu->engine.lanes] = fs_gpu_lane_create(error)) != NULL;
+        gpu->engine.lanes += made;
+    }
+    if (made)
+        return &gpu->engine;
+    destroy(&gpu->engine);
+    return NULL;
+}

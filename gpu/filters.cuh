@@ -1,0 +1,106 @@
+/* Gathering (which unpacks, splits channels and subsamples) and subtracting row means. */
+#pragma once
+
+#include "gpu/chunk.cuh"
+
+/* Aligned floats need no decoding, so a lane can have many loads in flight. */
+static FS_DEVICE void gather_plain_floats(const fs_gpu_step &step, uint32_t x, uint32_t top, uint32_t bottom)
+{
+    constexpr uint32_t AT_ONCE = 8;
+    const fs_gpu_plane to = step.to;
+    int64_t stride = step.source.stride_bits / 8;
+    const uint8_t *column =
+        step.from.data + step.source.start_bit / 8 + (step.source.first + (size_t)x * step.source.pitch) * 4;
+    for (uint32_t y = top; y < bottom; y += AT_ONCE) {
+        float values[AT_ONCE];
+#pragma unroll
+        for (uint32_t i = 0; i < AT_ONCE; i++)
+            values[i] = y + i < bottom ? read_sample<float>(column + (y + i) * stride) : 0;
+#pragma unroll
+        for (uint32_t i = 0; i < AT_ONCE; i++)
+            if (y + i < bottom)
+                *(float *)address_of<float>(to, x, y + i) = values[i];
+    }
+}
+
+/* A tile is 32 columns, one for each lane. */
+template <class Sample>
+static FS_KERNEL gather(const fs_gpu_launch launch)
+{
+    uint32_t tile;
+    const fs_gpu_task *task = find_warp_task(launch, tile);
+    if (!task)
+        return;
+    const fs_gpu_plane to = task->step.to;
+    const fs_source source = task->step.source;
+    uint32_t strips = (to.width + FS_GPU_WARP - 1) / FS_GPU_WARP;
+    uint32_t x = tile % strips * FS_GPU_WARP + lane_index();
+    uint32_t top = tile / strips * FS_GPU_GATHER_ROWS, bottom = min(top + FS_GPU_GATHER_ROWS, to.height);
+    if (x >= to.width)
+        return;
+    if (is_float<Sample> && source.coding == FS_CODING_F32 && !source.luma &&
+        (source.start_bit | source.stride_bits) % 32 == 0)
+        return gather_plain_floats(task->step, x, top, bottom);
+
+    using Stored = std::conditional_t<is_float<Sample>, uint32_t, Sample>;
+    const uint8_t *base = task->step.from.data;
+    __builtin_assume(__isGlobal(base));
+    for (uint32_t y = top; y < bottom; y++)
+        *(Stored *)address_of<Sample>(to, x, y) = fs_source_sample(&source, base, x, y);
+}
+
+template <class Sample>
+static FS_DEVICE double row_mean(const fs_gpu_plane &plane, uint32_t y)
+{
+    constexpr uint32_t N = PER_CHUNK<Sample>, AT_ONCE = 4;
+    Sum<Sample> sum = 0;
+    uint32_t count = 0;
+    for (uint32_t x = lane_index() * N; x < plane.width; x += AT_ONCE * FS_GPU_WARP * N) {
+        Chunk<> chunks[AT_ONCE];
+#pragma unroll
+        for (uint32_t c = 0; c < AT_ONCE; c++)
+            chunks[c].load(address_of<Sample>(plane, x + c * FS_GPU_WARP * N, y),
+                           x + c * FS_GPU_WARP * N < plane.width);
+#pragma unroll
+        for (uint32_t c = 0; c < AT_ONCE; c++) {
+            chunks[c].template align<Sample>(address_of<Sample>(plane, x, y));
+            uint32_t inside = samples_inside<Sample>(x + c * FS_GPU_WARP * N, plane.width);
+#pragma unroll
+            for (uint32_t i = 0; i < N; i++) {
+                Value<Sample> value = chunks[c].template at<Sample>(i);
+                bool counts = i < inside && is_valid(value);
+                sum += counts ? value : 0;
+                count += counts;
+            }
+        }
+    }
+    count = warp_sum(count);
+    return count ? (double)warp_sum(sum) / count : 0;
+}
+
+/* A warp reads a row twice, the second time from the cache. */
+template <class Sample>
+static FS_KERNEL subtract_row_mean(const fs_gpu_launch launch)
+{
+    constexpr uint32_t N = PER_CHUNK<Sample>;
+    uint32_t tile;
+    const fs_gpu_task *task = find_warp_task(launch, tile);
+    if (!task)
+        return;
+    const fs_gpu_plane from = task->step.from, to = task->step.to;
+    const double gain = task->step.gain;
+    uint32_t top = tile * FS_GPU_SUBTRACT_ROWS;
+    for (uint32_t y = top; y < min(top + FS_GPU_SUBTRACT_ROWS, from.height); y++) {
+        double offset = gain * row_mean<Sample>(from, y);
+        for (uint32_t x = lane_index() * N; x < from.width; x += FS_GPU_WARP * N) {
+            Chunk<> chunk;
+            chunk.read<Sample>(address_of<Sample>(from, x, y));
+            auto result = [&](uint32_t i) { return (float)(chunk.at<Sample>(i) - offset); };
+#pragma unroll
+            for (uint32_t i = 0; i < N; i += 4)
+                if (x + i < from.width)
+                    *(float4 *)address_of<float>(to, x + i, y) = {result(i), result(i + 1), result(i + 2),
+                                                                  result(i + 3)};
+        }
+    }
+}

@@ -1,0 +1,23 @@
+/* One CUDA stream and its memory. Several lanes, each on its own thread, overlap one another's transfers and
+ * kernels. The calling thread's current device is used. */
+#pragma once
+
+#include "gpu/check.h"
+#include "stats/engine.h"
+
+/* Large enough to keep the link busy, and small enough that a light client waits behind four for under 2 ms.
+ */
+#define FS_GPU_BATCH_WORK (16 * FS_MIB)
+
+enum fs_gpu_mark { FS_GPU_STARTED, FS_GPU_UPLOADED, FS_GPU_COMPUTED, FS_GPU_DOWNLOADED, FS_GPU_MARKS };
+
+struct fs_gpu_lane;
+
+struct fs_gpu_lane *fs_gpu_lane_create(struct fs_error *error);
+void fs_gpu_lane_destroy(struct fs_gpu_lane *lane);
+
+/* `marks` is NULL, or events to record on the way, for benchmarks. */
+enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *batch, size_t count,
+                                const cudaEvent_t *marks, struct fs_error *error);
+
+void fs_gpu_lane_rest(struct fs_gpu_lane *lane);

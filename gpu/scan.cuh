@@ -1,0 +1,327 @@
+/* The scan reads each sample once for all the sums. A lane keeps a sum for each of its columns, and the warp
+ * turns those into block sums at the foot of each row of blocks, so the block's size hardly matters. */
+#pragma once
+
+#include "gpu/scan_extras.cuh"
+
+#ifndef SCAN_ROWS
+#define SCAN_ROWS 4
+#endif
+#ifndef SCAN_BLOCKS
+#define SCAN_BLOCKS 6
+#endif
+#ifndef INTER_ROWS
+#define INTER_ROWS 2
+#endif
+#ifndef INTER_BLOCKS
+#define INTER_BLOCKS 4
+#endif
+
+/* One lane's sums of one channel. */
+template <class Sample>
+struct Sums {
+    static constexpr uint32_t N = PER_CHUNK<Sample>;
+    Sum<Sample> columns[N] = {}, total = 0;
+    uint32_t above = 0, invalid = 0;
+};
+
+/* Adds rows of integers a word at a time. Samples outside the tile are masked to 0, which adds nothing. */
+template <class Sample>
+struct RowAdder {
+    uint32_t masks[4];
+    uint32_t threshold, successor;
+
+    FS_DEVICE RowAdder(const Tile<Sample> &tile)
+    {
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++) {
+            int32_t bytes = (int32_t)(tile.inside * sizeof(Sample)) - (int32_t)(4 * i);
+            masks[i] = bytes >= 4 ? ~0U : bytes > 0 ? (1U << 8 * bytes) - 1 : 0;
+        }
+        /* Thresholds that every sample passes, or none, are settled in count(). */
+        threshold = min(max((int32_t)tile.task.thresholds[0], 0), (int32_t)(Sample)~0U - 1);
+        successor = (threshold + 1) * 0x01010101;
+        if (sizeof(Sample) == 1)
+            threshold *= 0x01010101;
+    }
+
+    FS_DEVICE uint32_t add(const Tile<Sample> &, const Chunk<> &chunk, uint32_t, uint32_t,
+                           Sums<Sample> &sums) const
+    {
+        uint32_t row = 0, from_threshold = 0, from_successor = 0;
+#pragma unroll
+        for (uint32_t i = 0; i < 4; i++) {
+            uint32_t word = chunk.words[i] & masks[i];
+            if constexpr (sizeof(Sample) == 1) {
+#pragma unroll
+                for (uint32_t byte = 0; byte < 4; byte++)
+                    sums.columns[4 * i + byte] = __dp4a(word, 1U << 8 * byte, sums.columns[4 * i + byte]);
+                row = __dp4a(word, 0x01010101U, row);
+                from_threshold += __vsadu4(word, threshold);
+                from_successor += __vsadu4(word, successor);
+            } else {
+                uint32_t low = word & 0xffff, high = word >> 16;
+                sums.columns[2 * i] += low;
+                sums.columns[2 * i + 1] += high;
+                row += low + high;
+                sums.above += (low > threshold) + (high > threshold);
+            }
+        }
+        /* |v - t| - |v - (t + 1)| is 1 for a byte above t, and -1 for any other. */
+        if (sizeof(Sample) == 1)
+            sums.above += from_threshold - from_successor;
+        return row;
+    }
+
+    FS_DEVICE uint32_t count(const Tile<Sample> &tile, const Sums<Sample> &sums) const
+    {
+        uint32_t rows = tile.bottom - tile.top;
+        if (tile.task.thresholds[0] < 0)
+            return rows * tile.inside;
+        if (tile.task.thresholds[0] >= (Sample)~0U)
+            return 0;
+        return sizeof(Sample) == 1 ? (sums.above + rows * FS_GPU_CHUNK) / 2 : sums.above;
+    }
+};
+
+/* `which` has a bit for each of the lane's samples that isn't finite. Rare, so kept out of line. */
+static __device__ __noinline__ void note_invalid(const fs_gpu_scan *task, uint32_t channel, uint32_t x,
+                                                 uint32_t y, uint32_t which)
+{
+    auto counts = [&](fs_array array) {
+        return (uint32_t *)(task->arrays[array] + channel * task->channel_totals);
+    };
+    if (task->needs & FS_NEED_ROWS)
+        atomicAdd(counts(FS_ROW_INVALID) + y, __popc(which));
+    for (; which; which >>= 1, x++) {
+        if (which & 1 && task->needs & FS_NEED_COLUMNS)
+            atomicAdd(counts(FS_COLUMN_INVALID) + x, 1);
+        if (which & 1 && task->needs & FS_NEED_BLOCK_INVALID)
+            atomicAdd(counts(FS_BLOCK_INVALID) + (size_t)(y / task->block_height) * task->blocks_x +
+                          x / task->block_width,
+                      1);
+    }
+}
+
+template <>
+struct RowAdder<float> {
+    float threshold;
+
+    FS_DEVICE RowAdder(const Tile<float> &tile) : threshold(tile.task.thresholds[0])
+    {
+    }
+
+    template <uint32_t CHANNELS>
+    FS_DEVICE double add(const Tile<float> &tile, const Chunk<CHANNELS> &chunk, uint32_t channel, uint32_t y,
+                         Sums<float> &sums) const
+    {
+        double row = 0;
+        uint32_t invalid = 0;
+#pragma unroll
+        for (uint32_t i = 0; i < PER_CHUNK<float>; i++) {
+            float value = chunk.template at<float>(i * CHANNELS + channel);
+            bool inside = i < tile.inside, counts = inside && is_valid(value);
+            double wide = counts ? value : 0.0F;
+            sums.columns[i] += wide;
+            row = i ? row + wide : wide;
+            sums.above += counts && value > threshold;
+            invalid |= (inside && !counts) << i;
+        }
+        if (invalid) {
+            sums.invalid += __popc(invalid);
+            note_invalid(&tile.task, channel, tile.x, y, invalid);
+        }
+        return row;
+    }
+
+    FS_DEVICE uint32_t count(const Tile<float> &, const Sums<float> &sums) const
+    {
+        return sums.above;
+    }
+};
+
+/* A gap after every 128 bytes keeps lanes that write their chunks, or read their blocks, in different banks.
+ */
+template <class Sample>
+static constexpr FS_DEVICE uint32_t padded(uint32_t column)
+{
+    return column + column / (128 / sizeof(Sum<Sample>));
+}
+
+template <class Sample>
+static FS_DEVICE void store_blocks(const Tile<Sample> &tile, uint32_t channel, uint32_t block_y,
+                                   const Sum<Sample> *columns)
+{
+    constexpr uint32_t N = PER_CHUNK<Sample>;
+    __shared__ Sum<Sample> all_strips[FS_GPU_WARPS][padded<Sample>(FS_GPU_WARP * N)];
+    Sum<Sample> *strip = all_strips[threadIdx.x / FS_GPU_WARP];
+    __syncwarp();
+#pragma unroll
+    for (uint32_t i = 0; i < N; i++)
+        strip[padded<Sample>(lane_index() * N) + i] = columns[i];
+    __syncwarp();
+
+    const fs_gpu_scan &task = tile.task;
+    Sum<Sample> *row = tile.template array<Sum<Sample>>(FS_BLOCKS, channel) + (size_t)block_y * task.blocks_x;
+    if (task.pieces)
+        row = (Sum<Sample> *)(task.pieces + channel * task.channel_pieces) +
+              (size_t)(block_y + tile.band) * task.piece_pitch + tile.strip;
+    __builtin_assume(__isGlobal(row));
+    uint32_t width = task.block_width;
+    for (uint32_t block = tile.left / width + lane_index(); block * width < tile.right;
+         block += FS_GPU_WARP) {
+        uint32_t end = min((block + 1) * width, tile.right) - tile.left;
+        Sum<Sample> sum = 0;
+        for (uint32_t column = max(block * width, tile.left) - tile.left; column < end; column++)
+            sum += strip[padded<Sample>(column)];
+        row[block] = sum;
+    }
+}
+
+template <class Sample, uint32_t CHANNELS, uint32_t ROWS_AT_ONCE, bool ALIGNED, bool EXTRAS>
+struct Scan {
+    const Tile<Sample> &tile;
+    const RowAdder<Sample> adder;
+    const uint64_t stride;
+    const uint8_t *address;
+    Sum<Sample> *rows;
+    Sums<Sample> sums[CHANNELS];
+    Extras<Sample> extras;
+
+    FS_DEVICE Scan(const Tile<Sample> &of)
+        : tile(of), adder(of), stride(of.task.plane.stride),
+          address(address_of<Sample>(of.task.plane, of.x * CHANNELS, of.top)),
+          rows(of.template array<Sum<Sample>>(FS_ROWS))
+    {
+    }
+
+    FS_DEVICE void add_row(Chunk<CHANNELS> &chunk, uint32_t y)
+    {
+        if (!ALIGNED)
+            chunk.template align<Sample>(address);
+        if constexpr (EXTRAS)
+            extras.add_row(tile, chunk, address, y);
+#pragma unroll
+        for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+            Sum<Sample> row = adder.add(tile, chunk, channel, y, sums[channel]);
+            if (tile.needs & FS_NEED_ROWS)
+                add_warp((channel ? tile.template array<Sum<Sample>>(FS_ROWS, channel) : rows) + y, row);
+        }
+        address += stride;
+    }
+
+    FS_DEVICE void add_rows(uint32_t top, uint32_t bottom)
+    {
+        for (uint32_t y = top; y < bottom; y += ROWS_AT_ONCE) {
+            Chunk<CHANNELS> chunks[ROWS_AT_ONCE];
+#pragma unroll
+            for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
+                chunks[i].template load<ALIGNED>(address + i * stride, tile.inside && y + i < bottom);
+#pragma unroll
+            for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
+                if (y + i < bottom)
+                    add_row(chunks[i], y + i);
+        }
+    }
+
+    FS_DEVICE void store_columns(uint32_t block_y)
+    {
+#pragma unroll
+        for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+            Sum<Sample> *columns = sums[channel].columns;
+            if (tile.needs & FS_NEED_BLOCKS)
+                store_blocks(tile, channel, block_y, columns);
+            if (tile.needs & FS_NEED_COLUMNS)
+                tile.add_columns(FS_COLUMNS, channel, columns);
+#pragma unroll
+            for (uint32_t i = 0; i < PER_CHUNK<Sample>; i++) {
+                sums[channel].total += columns[i];
+                columns[i] = 0;
+            }
+        }
+    }
+
+    FS_DEVICE void run()
+    {
+        uint32_t block_height = tile.task.block_height;
+        for (uint32_t y = tile.top, block_y = y / block_height; y < tile.bottom; block_y++) {
+            uint32_t end = min((block_y + 1) * block_height, tile.bottom);
+            add_rows(y, end);
+            store_columns(block_y);
+            y = end;
+        }
+#pragma unroll
+        for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+            fs_totals *totals = tile.totals(channel);
+            if (tile.needs & FS_NEED_ABOVE)
+                add_warp(&totals->above[0], adder.count(tile, sums[channel]));
+            if (tile.needs & FS_NEED_SUM)
+                add_warp(&totals->sum, sums[channel].total);
+            if (is_float<Sample> && __any_sync(ALL_LANES, sums[channel].invalid))
+                add_warp(&totals->invalid, sums[channel].invalid);
+        }
+        if constexpr (EXTRAS)
+            extras.finish(tile);
+    }
+};
+
+template <class Sample, uint32_t CHANNELS, uint32_t ROWS_AT_ONCE, bool EXTRAS>
+static FS_DEVICE void scan_tile(const fs_gpu_launch &launch)
+{
+    uint32_t index;
+    const fs_gpu_task *task = find_warp_task(launch, index);
+    if (!task)
+        return;
+    const Tile<Sample> tile(task->scan, index);
+    /* Bytes leave the fewest instructions to spare, so their usual case has a loop of its own. */
+    if constexpr (sizeof(Sample) == 1 && !EXTRAS) {
+        if (((uintptr_t)task->scan.plane.data | task->scan.plane.stride | tile.left) % FS_GPU_CHUNK == 0)
+            return Scan<Sample, CHANNELS, 2 * ROWS_AT_ONCE, true, EXTRAS>(tile).run();
+    }
+    Scan<Sample, CHANNELS, ROWS_AT_ONCE, false, EXTRAS>(tile).run();
+}
+
+template <class Sample>
+static __global__ void __launch_bounds__(FS_GPU_THREADS, SCAN_BLOCKS) scan(const fs_gpu_launch launch)
+{
+    scan_tile<Sample, 1, SCAN_ROWS, false>(launch);
+}
+
+static __global__ void __launch_bounds__(FS_GPU_THREADS, INTER_BLOCKS)
+    scan_interleaved(const fs_gpu_launch launch)
+{
+    scan_tile<float, 3, INTER_ROWS, false>(launch);
+}
+
+template <class Sample>
+static FS_KERNEL scan_all(const fs_gpu_launch launch)
+{
+    scan_tile<Sample, 1, 1, true>(launch);
+}
+
+/* Adds up each block's pieces, one block for each lane. */
+template <class Sample>
+static FS_KERNEL fold(const fs_gpu_launch launch)
+{
+    uint32_t tile;
+    const fs_gpu_task *found = find_warp_task(launch, tile);
+    if (!found)
+        return;
+    const fs_gpu_scan &task = found->scan;
+    uint32_t index = tile * FS_GPU_WARP + lane_index(), x = index % task.blocks_x, y = index / task.blocks_x;
+    if (y >= task.blocks_y)
+        return;
+    uint32_t first_strip = x * task.block_width / task.strip_width,
+             first_band = y * task.block_height / task.band_height;
+    uint32_t last_strip = (min((x + 1) * task.block_width, task.plane.width) - 1) / task.strip_width;
+    uint32_t last_band = (min((y + 1) * task.block_height, task.plane.height) - 1) / task.band_height;
+    const Sum<Sample> *pieces = (const Sum<Sample> *)task.pieces + (size_t)y * task.piece_pitch + x;
+    WideSum<Sample> sum = 0;
+    for (uint32_t band = first_band; band <= last_band; band++)
+        for (uint32_t strip = first_strip; strip <= last_strip; strip++)
+            sum += pieces[(size_t)band * task.piece_pitch + strip];
+    if (task.block_cell == FS_CELL_U32)
+        ((uint32_t *)task.arrays[FS_BLOCKS])[index] = sum;
+    else
+        ((WideSum<Sample> *)task.arrays[FS_BLOCKS])[index] = sum;
+}

@@ -1,0 +1,74 @@
+#include "gpu/uploads.h"
+
+#include "gpu/tasks.h"
+
+#include <stdlib.h>
+
+#define COPY_ALIGN 256
+#define LONGEST_GAP 4096
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uintptr_t left = (uintptr_t)(*(const struct fs_work *const *)a)->pixels;
+    uintptr_t right = (uintptr_t)(*(const struct fs_work *const *)b)->pixels;
+    return (left > right) - (left < right);
+}
+
+void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count)
+{
+    const struct fs_work *sorted[FS_MAX_BATCH];
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &batch[i];
+    qsort(sorted, count, sizeof *sorted,
+          compare_addresses); // NOLINT(bugprone-sizeof-expression): it sorts pointers
+
+    uploads->count = uploads->bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct fs_work *work = sorted[i];
+        size_t copy = uploads->count - 1, distance = 0;
+        bool joins = i && work->mapping && work->mapping == sorted[i - 1]->mapping;
+        if (joins) {
+            distance = work->pixels - (const uint8_t *)uploads->from[copy];
+            joins = distance % FS_GPU_CHUNK == 0 && distance >= uploads->sizes[copy] &&
+                    distance <= uploads->sizes[copy] + LONGEST_GAP;
+        }
+        if (!joins) {
+            copy = uploads->count++;
+            distance = uploads->sizes[copy] = 0;
+            uploads->from[copy] = work->pixels;
+            uploads->copy_offsets[copy] = fs_round_up(uploads->bytes, COPY_ALIGN);
+        }
+        uploads->offsets[work - batch] = uploads->copy_offsets[copy] + distance;
+        uploads->sizes[copy] = distance + work->plan->input_bytes;
+        uploads->bytes = uploads->copy_offsets[copy] + uploads->sizes[copy];
+    }
+}
+
+void fs_gpu_uploads_place(struct fs_gpu_uploads *uploads, uint8_t *device)
+{
+    for (size_t i = 0; i < uploads->count; i++)
+        uploads->to[i] = device + uploads->copy_offsets[i];
+}
+
+void fs_gpu_uploads_add(struct fs_gpu_uploads *uploads, void *to, const void *from, size_t bytes)
+{
+    uploads->to[uploads->count] = to;
+    uploads->from[uploads->count] = from;
+    uploads->sizes[uploads->count] = bytes;
+    uploads->count += bytes != 0;
+}
+
+bool fs_gpu_uploads_start(struct fs_gpu_uploads *uploads, cudaStream_t stream, struct fs_error *error)
+{
+#if CUDART_VERSION >= 13000
+    struct cudaMemcpyAttributes attributes = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
+    return FS_CUDA(error, cudaMemcpyBatchAsync, uploads->to, uploads->from, uploads->sizes, uploads->count,
+                   &attributes, (size_t[]){0}, 1, stream);
+#else
+    for (size_t i = 0; i < uploads->count; i++)
+        if (!FS_CUDA(error, cudaMemcpyAsync, uploads->to[i], uploads->from[i], uploads->sizes[i],
+                     cudaMemcpyHostToDevice, stream))
+            return false;
+    return true;
+#endif
+}
