@@ -24,6 +24,9 @@ static bool read_text(const char *path, char *text, size_t *bytes, struct fs_err
         return fs_fail(error, FS_BAD_REQUEST, "%s", strerror(failure));
     if (*bytes > MAX_FILE_BYTES)
         return fs_fail(error, FS_BAD_REQUEST, "the file is larger than 16 MiB");
+    /* A reload must not take a failed or unfinished save for a wish to have the defaults. */
+    if (!*bytes)
+        return fs_fail(error, FS_BAD_REQUEST, "the file is empty; write {} for the defaults");
     if (strlen(text) < *bytes)
         return fs_fail(
             error, FS_BAD_REQUEST,

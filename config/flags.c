@@ -85,6 +85,24 @@ static cJSON *create_numbers(const char *text, const char *separators)
     return count == 1 ? cJSON_CreateNumber(numbers[0]) : cJSON_CreateDoubleArray(numbers, count);
 }
 
+/* A list of the names between commas. */
+static cJSON *create_names(const char *text)
+{
+    cJSON *list = cJSON_CreateArray();
+    do {
+        char name[80];
+        text += strspn(text, " ");
+        size_t length = strcspn(text, ", ");
+        snprintf(name, sizeof name, "%.*s", (int)FS_MIN(length, sizeof name), text);
+        if (list && !cJSON_AddItemToArray(list, cJSON_CreateString(name))) {
+            cJSON_Delete(list);
+            return NULL;
+        }
+        text += length + strspn(text + length, ", ");
+    } while (*text);
+    return list;
+}
+
 /* Adds a value, or replaces that of the same flag before. */
 static bool put(cJSON *object, const char *key, cJSON *value, struct fs_error *error)
 {
@@ -134,7 +152,7 @@ static bool take_flag(struct fs_flags *flags, int flag, const char *text, struct
     case BLOCK:
         return put_setting(flags, "block", create_numbers(text, "xX,"), error);
     case STATS:
-        return put_setting(flags, "stats", cJSON_CreateString(text), error);
+        return put_setting(flags, "stats", create_names(text), error);
     case CHECK:
         flags->action = FS_MAX(flags->action, FS_CHECK_CONFIG);
         return true;

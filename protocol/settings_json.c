@@ -1,10 +1,10 @@
 #include "protocol/settings_json.h"
 
 #include "protocol/json_value.h"
-#include "protocol/name_list.h"
 #include "stats/statistics.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef bool value_reader(struct fs_settings *settings, const cJSON *value, struct fs_error *error);
 
@@ -13,12 +13,11 @@ static const cJSON *member(const cJSON *object, const char *key)
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-/* Reads each item of a list; anything else is taken as a list of one. */
 static bool read_items(struct fs_settings *settings, const cJSON *value, int least, int most,
                        value_reader *read_item, struct fs_error *error)
 {
     if (!cJSON_IsArray(value))
-        return read_item(settings, value, error);
+        return fs_json_refuse(value, value->string, "a list, in [ ]", error);
     int count = cJSON_GetArraySize(value);
     if (count < least || count > most)
         return fs_fail(error, FS_BAD_REQUEST, "\"%s\" takes %d to %d items, not %d", value->string, least,
@@ -29,40 +28,21 @@ static bool read_items(struct fs_settings *settings, const cJSON *value, int lea
     return true;
 }
 
-static bool add_statistic(struct fs_settings *settings, const char *name, size_t length,
-                          struct fs_error *error)
+static bool add_statistic(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
-    for (unsigned i = 0; i < FS_STATISTICS; i++) {
-        if (strlen(fs_statistics[i].name) == length && memcmp(fs_statistics[i].name, name, length) == 0) {
-            settings->stats |= 1U << i;
-            return true;
-        }
-    }
-    struct fs_name_list known = {""};
+    const char *names[FS_STATISTICS];
     for (unsigned i = 0; i < FS_STATISTICS; i++)
-        fs_name_list_add(&known, fs_statistics[i].name);
-    return fs_fail(error, FS_BAD_REQUEST, "unknown statistic \"%.*s\" in \"stats\"; known are %s",
-                   (int)FS_MIN(length, 80), name, known.text);
-}
-
-/* One name, or several with commas as --stats takes them. */
-static bool add_statistics(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
-{
-    const char *names = cJSON_GetStringValue(value);
-    if (!names || !names[strspn(names, ", ")])
-        return fs_json_refuse(value, "stats", "a list of names, such as [\"mean\",\"max\"]", error);
-    for (names += strspn(names, ", "); *names; names += strspn(names, ", ")) {
-        size_t length = strcspn(names, ", ");
-        if (!add_statistic(settings, names, length, error))
-            return false;
-        names += length;
-    }
+        names[i] = fs_statistics[i].name;
+    unsigned index;
+    if (!fs_json_choice(value, "stats", names, FS_STATISTICS, &index, error))
+        return fs_error_locate(error, "unknown statistic");
+    settings->stats |= 1U << index;
     return true;
 }
 
 static bool read_stats(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
-    return read_items(settings, value, 0, INT32_MAX, add_statistics, error);
+    return read_items(settings, value, 0, INT32_MAX, add_statistic, error);
 }
 
 static bool add_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
@@ -73,6 +53,8 @@ static bool add_threshold(struct fs_settings *settings, const cJSON *value, stru
 static bool read_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
     settings->threshold_is_list = cJSON_IsArray(value);
+    if (!settings->threshold_is_list)
+        return add_threshold(settings, value, error);
     return read_items(settings, value, 1, FS_MAX_THRESHOLDS, add_threshold, error);
 }
 

@@ -149,6 +149,7 @@ static void bad_files_name_the_line_or_key(void **state)
         {"{/*\r\n*/\r\n\"device\":1\r\n\"threads\":1}", "/proc/*: line 4: expected ','*"},
         {"{\r\"device\":1,\r}", "*: line 3: a comma *"},
         {"{}\n/* open", "*: line 2: a comment is not closed"},
+        {"", "*: the file is empty*"},
         {"{}\n{}", "*: line 2: more follows*"},
         {"{\"listeners\":[{\"path\":\"/a\\u0000b\"}]}", "*: line 1: *u0000"},
         {"{\"listeners\":[{\"path\":\"/a\",\"mode\":0660}]}", "*: line 1: *quotes*mode"},

@@ -84,9 +84,9 @@ static void null_restores_the_listeners_value(void **state)
 
 static void short_forms_are_accepted(void **state)
 {
-    assert_like(outcome("{'block':8.0,'percentiles':50}"), "*'block':8,*'percentiles':(50),*");
-    assert_like(outcome("{'stats':'max, min'}"), "{'stats':('min','max'),*");
-    assert_like(outcome("{'filters':'median3'}"), "*'filters':({'name':'median3'}),*");
+    assert_like(outcome("{'block':8.0,'percentiles':(50)}"), "*'block':8,*'percentiles':(50),*");
+    assert_like(outcome("{'stats':('max','min','max')}"), "{'stats':('min','max'),*");
+    assert_like(outcome("{'filters':('median3')}"), "*'filters':({'name':'median3'}),*");
     assert_like(outcome("{'filters':('subsample',{'name':'subtract_row_mean'})}"),
                 "*'factor':2}*'gain':1})*");
     assert_like(outcome("{'threshold':(5)}"), "*'threshold':(5),*");
@@ -97,8 +97,8 @@ static void refusals_name_the_key(void **state)
     static const char *const cases[][2] = {
         {"{'Block':1}", "unknown key 'Block'*block*"},
         {"{'block':1,'block':1}", "*'block' is repeated*"},
-        {"{'stats':('median')}", "unknown statistic 'median'*percentiles*"},
-        {"{'stats':(1)}", "'stats' must be *"},
+        {"{'stats':('median')}", "unknown statistic: *percentiles*not 'median'"},
+        {"{'stats':'count'}", "'stats' must be a list*"},
         {"{'threshold':'200'}", "'threshold' must be *, not '200'"},
         {"{'threshold':1e999}", "'threshold' must be a finite*"},
         {"{'threshold':()}", "'threshold' takes 1 to 8 *"},
