@@ -15,33 +15,42 @@ from harness import Client, Closing, SharedBuffer, parse_line, wait_until
 LAP = 3
 
 
-class Camera(Closing):
-    """Sends a few random frames over and over, with random settings, by copy or from shared memory."""
+class Scene:
+    """A few random frames, settings that suit them, and the replies that are due when they are repeated."""
 
-    def __init__(self, path, seed, largest=100):
-        self.rng = np.random.default_rng(seed)
-        self.frames = scenes.random_frames(self.rng, LAP, largest=largest)
-        self.settings = scenes.random_settings(self.rng, self.frames[0].picture)
-        judge = oracle.Oracle(**self.settings)
+    def __init__(self, seed, largest=100, jpeg=False):
+        rng = np.random.default_rng(seed)
+        self.seed = seed
+        self.frames = (scenes.random_jpegs if jpeg else scenes.random_frames)(rng, LAP, largest=largest)
+        judge = oracle.Oracle(**scenes.random_settings(rng, self.frames[0].picture))
+        self.settings = judge.settings
         # The first frame comes twice, because only the first time has it no motion.
         self.expected = [judge.measure(frame) for frame in [*self.frames, self.frames[0]]]
         self.proven = [None] * len(self.expected)
-        self.name, self.sent, self.answered = f"camera-{seed}", 0, 0
+
+
+class Camera(Closing):
+    """Sends a scene's frames over and over: from shared memory if its seed is odd, else by copy."""
+
+    def __init__(self, path, scene):
+        self.scene, self.rng = scene, np.random.default_rng(scene.seed)
+        self.name, self.sent, self.answered = f"camera-{scene.seed}", 0, 0
         self.client = Client(path)
-        self.client.set(stream=self.name, **judge.settings)
-        self.shared = seed % 2 == 1
-        if self.shared:
-            with SharedBuffer(sum(len(frame.data) for frame in self.frames)) as buffer:
-                buffer.write(0, b"".join(frame.data for frame in self.frames))
+        self.client.set(stream=self.name, **scene.settings)
+        self.spacing = scene.seed % 2 and max(len(frame.data) for frame in scene.frames)
+        if self.spacing:
+            with SharedBuffer(LAP * self.spacing) as buffer:
+                for index, frame in enumerate(scene.frames):
+                    buffer.write(index * self.spacing, frame.data)
                 self.client.attach(0, buffer)
 
     def close(self):
         self.client.close()
 
     def send(self):
-        frame = self.frames[self.sent % LAP]
-        place = {"buffer": 0, "offset": self.sent % LAP * len(frame.data), "id": self.sent}
-        message = json_line({**frame.header, **place}) if self.shared else frame.message(id=self.sent)
+        frame = self.scene.frames[self.sent % LAP]
+        place = {"buffer": 0, "offset": self.sent % LAP * self.spacing, "id": self.sent}
+        message = json_line({**frame.header, **place}) if self.spacing else frame.message(id=self.sent)
         self.sent += 1
         return self.client.send(message)
 
@@ -50,10 +59,10 @@ class Camera(Closing):
         head, found, figures = line.partition(b',"width":')
         envelope = {"type": "frame", "stream": self.name, "seq": self.answered, "id": self.answered}
         assert_matches(parse_line(head + b"}" if found else line), envelope)
-        turn = (self.answered - 1) % LAP + 1 if self.answered else 0
-        if figures != self.proven[turn]:
-            assert_matches(parse_line(line), self.expected[turn], (self.frames[0].header, self.settings))
-            self.proven[turn] = figures
+        scene, turn = self.scene, (self.answered - 1) % LAP + 1 if self.answered else 0
+        if figures != scene.proven[turn]:
+            assert_matches(parse_line(line), scene.expected[turn], (scene.frames[0].header, scene.settings))
+            scene.proven[turn] = figures
         self.answered += 1
 
     def burst(self):
@@ -77,7 +86,7 @@ class Bystanders(Closing):
     """Two cameras that work in the background while a test makes trouble. Closing raises what they found."""
 
     def __init__(self, daemon):
-        self.cameras = [Camera(daemon.path, seed) for seed in (0, 1)]
+        self.cameras = [Camera(daemon.path, Scene(seed)) for seed in (0, 1)]
         self.stopping, self.pool = threading.Event(), ThreadPoolExecutor(len(self.cameras))
         self.runs = [self.pool.submit(camera.run, self.stopping, 0.01) for camera in self.cameras]
 

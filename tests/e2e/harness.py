@@ -50,8 +50,12 @@ def sanitizer():
     return "address" if b"__asan_init" in program else "thread" if b"__tsan_init" in program else None
 
 
+def instrumented():
+    return bool(WRAPPER or sanitizer())
+
+
 def need_plain_daemon():
-    if WRAPPER or sanitizer():
+    if instrumented():
         pytest.skip("a sanitizer or wrapper changes the daemon's memory, threads and system calls")
 
 

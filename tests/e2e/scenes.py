@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import containers
 import frames
 import oracle
 
@@ -45,6 +46,13 @@ def random_frames(rng, count, format=None, largest=150):
     fills = [frames.noise, frames.noise, flat, spot, rough]
     return [frames.random_frame(rng, width, height, format, padding, bayer, pick(rng, fills))
             for _ in range(count)]
+
+
+def random_jpegs(rng, count, largest=150):
+    width, height = random_side(rng, largest), random_side(rng, largest)
+    files = [containers.jpeg(rng, width=width, height=height) for _ in range(count)]
+    return [frames.Frame({"format": "jpeg", "size": len(file.data)}, file.data, file.picture)
+            for file in files]
 
 
 def random_filter(rng):

@@ -143,5 +143,5 @@ def test_reloading_a_bad_file_changes_nothing(start_daemon):
     daemon.reload({"settings": {"threshold": 200}, "limits": {"conections": 1}}, "reload failed")
     check = run([FRAMESTATD, "--check-config", "--config", daemon.config_path], text=True)
     assert "conections" in check.stderr
-    assert daemon.log.split("reload failed: ")[1].startswith(check.stderr.removeprefix("framestatd: ").strip())
+    assert "reload failed: " + check.stderr.removeprefix("framestatd: ").strip() in daemon.log
     assert_matches(daemon.exchange(FRAME), [oracle.measure(FRAME, threshold=9)])

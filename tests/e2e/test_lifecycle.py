@@ -9,7 +9,7 @@ import pytest
 
 import frames
 import oracle
-from cameras import Camera
+from cameras import Camera, Scene
 from expect import assert_error, assert_matches
 from faulty import HELD
 from harness import WRAPPER, parse_line, wait_until
@@ -112,7 +112,7 @@ def stream_until_stopped(camera):
 
 def test_sigterm_under_load(start_daemon):
     daemon = start_daemon()
-    cameras = [Camera(daemon.path, seed) for seed in range(8)]
+    cameras = [Camera(daemon.path, Scene(seed)) for seed in range(8)]
     with ThreadPoolExecutor(len(cameras)) as pool:
         endings = [pool.submit(stream_until_stopped, camera) for camera in cameras]
         try:

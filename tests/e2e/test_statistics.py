@@ -13,8 +13,8 @@ from expect import assert_error, assert_matches
 
 ALL = oracle.STATISTICS
 MEDIAN, HALF, LEVEL = {"name": "median3"}, {"name": "subsample"}, {"name": "subtract_row_mean"}
-slow_when_traced = pytest.mark.skipif(bool(harness.WRAPPER) or harness.sanitizer() == "thread",
-                                      reason="traced, so large a frame takes long enough to count as a hang")
+uninstrumented = pytest.mark.skipif(harness.instrumented(),
+                                    reason="under a sanitizer so large a frame would count as a hang")
 
 
 def check(daemon, sent, **settings):
@@ -74,7 +74,7 @@ def test_the_longest_sides(daemon, format, width, height):
     check(daemon, [frames.random_frame(0, width, height, format)], stats=ALL, filters=[MEDIAN])
 
 
-@slow_when_traced
+@uninstrumented
 def test_an_all_white_frame_of_the_largest_size(daemon):
     width, height, white = 65535, 2048, 65535
     stats = ["count", "block_sums", "sum", "mean", "stddev", "min", "max", "histogram", "percentiles",
@@ -91,7 +91,7 @@ def test_an_all_white_frame_of_the_largest_size(daemon):
                      "sigma_y": ((height**2 - 1) / 12) ** 0.5}})
 
 
-@slow_when_traced
+@uninstrumented
 def test_the_sharpest_frame_of_the_largest_size(daemon):
     """The squares of a chessboard's Laplacian add up to more than 2^63."""
     rows = (b"\xff\xff\0\0" * 8192 + b"\0\0\xff\xff" * 8192) * 256
