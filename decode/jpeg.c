@@ -2,6 +2,7 @@
 
 #include <setjmp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <jpeglib.h>
 
@@ -10,6 +11,7 @@
 /* Each scan passes over the whole picture, however few bytes it has. Encoders write about ten. */
 #define MAX_SCANS 100
 #define ROWS_AT_ONCE 16
+#define READ_AHEAD 32 /* more than libjpeg takes into its bit buffer */
 
 _Static_assert(JMSG_LENGTH_MAX <= FS_MAX_WARNING, "libjpeg writes its messages into `warning`");
 
@@ -19,6 +21,8 @@ struct decoder {
     struct jpeg_error_mgr errors;
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
+    const uint8_t *input;
+    size_t bytes, given, searched;
     char *warning;
     struct fs_error *error;
     uint8_t scanned; /* a bit for each component that has had a scan */
@@ -54,6 +58,33 @@ static void judge_message(j_common_ptr jpeg, int level)
         jpeg->err->format_message(jpeg, decoder->warning);
 }
 
+/* The offset of the next FF that lies in a run of 16 one bits, which is no Huffman code; or `bytes`. */
+static size_t find_ones(const uint8_t *input, size_t from, size_t bytes)
+{
+    for (const uint8_t *at; from + 2 < bytes && (at = memchr(input + from, 0xFF, bytes - 2 - from));) {
+        from = at - input + 1;
+        uint32_t before = at > input ? at[-1] : 0, after = at[2]; /* a stuffed zero stands between */
+        if (!at[1] && __builtin_ctz(~before) + __builtin_clz(~(after << 24)) >= 8)
+            return at - input;
+    }
+    return bytes;
+}
+
+/* libjpeg-turbo reports a bad Huffman code only near the end of its buffer, where it takes a path that is a
+ * tenth slower. So end a buffer after each place that may hold one. */
+static boolean give_input(j_decompress_ptr jpeg)
+{
+    struct decoder *decoder = jpeg->client_data;
+    if (decoder->given == decoder->bytes)
+        ERREXIT(jpeg, JWRN_JPEG_EOF);
+    decoder->searched = find_ones(decoder->input, decoder->searched, decoder->bytes) + 1;
+    size_t end = FS_MIN(decoder->searched + READ_AHEAD, decoder->bytes);
+    jpeg->src->next_input_byte = decoder->input + decoder->given;
+    jpeg->src->bytes_in_buffer = end - decoder->given;
+    decoder->given = end;
+    return TRUE;
+}
+
 static void follow_scans(j_common_ptr jpeg)
 {
     struct decoder *decoder = jpeg->client_data;
@@ -77,14 +108,15 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, uint8_t *pixels)
     }
 }
 
-static bool decode(struct decoder *decoder, const uint8_t *input, size_t bytes,
-                   const struct fs_jpeg_shape *shape, uint8_t *pixels)
+static bool decode(struct decoder *decoder, const struct fs_jpeg_shape *shape, uint8_t *pixels)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &decoder->progress;
     jpeg->mem->max_memory_to_use = (long)shape->decoder_bytes;
-    jpeg_mem_src(jpeg, input, bytes);
+    jpeg_mem_src(jpeg, decoder->input, decoder->bytes);
+    jpeg->src->bytes_in_buffer = 0;
+    jpeg->src->fill_input_buffer = give_input;
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->image_width != shape->frame.width || jpeg->image_height != shape->frame.height ||
         jpeg->data_precision != 8 || jpeg->num_components > 3)
@@ -101,24 +133,27 @@ static bool decode(struct decoder *decoder, const uint8_t *input, size_t bytes,
     return true;
 }
 
-static bool try_to_decode(struct decoder *decoder, const uint8_t *input, size_t bytes,
-                          const struct fs_jpeg_shape *shape, uint8_t *pixels)
+static bool try_to_decode(struct decoder *decoder, const struct fs_jpeg_shape *shape, uint8_t *pixels)
 {
     if (setjmp(decoder->escape))
         return false;
-    return decode(decoder, input, bytes, shape, pixels);
+    return decode(decoder, shape, pixels);
 }
 
 bool fs_jpeg_decode(const uint8_t *jpeg, size_t bytes, const struct fs_jpeg_shape *shape, uint8_t *pixels,
                     char warning[FS_MAX_WARNING], struct fs_error *error)
 {
-    struct decoder decoder = {.progress.progress_monitor = follow_scans, .warning = warning, .error = error};
+    struct decoder decoder = {.progress.progress_monitor = follow_scans,
+                              .input = jpeg,
+                              .bytes = bytes,
+                              .warning = warning,
+                              .error = error};
     decoder.jpeg.client_data = &decoder;
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = give_up;
     decoder.errors.emit_message = judge_message;
     warning[0] = '\0';
-    bool ok = try_to_decode(&decoder, jpeg, bytes, shape, pixels);
+    bool ok = try_to_decode(&decoder, shape, pixels);
     jpeg_destroy_decompress(&decoder.jpeg);
     return ok;
 }

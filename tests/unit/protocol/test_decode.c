@@ -168,6 +168,18 @@ static void lost_data_is_refused(void **state)
     assert_like(decode(false), "bad_frame: *no pixel data");
 }
 
+static void a_bad_code_far_from_the_end_is_refused(void **state)
+{
+    encode((struct recipe){.width = 1024, .height = 512});
+    for (size_t at = 2000; at < 2040; at++) {
+        static const uint8_t ones[] = {0x11, 0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0, 0xFF, 0};
+        splice(at, 0, ones, sizeof ones);
+        assert_like(decode(false),
+                    sample.bytes[at - 1] == 0xFF ? "bad_frame: *" : "bad_frame: *bad Huffman code");
+        splice(at, sizeof ones, "", 0);
+    }
+}
+
 static void unsupported_kinds_are_named(void **state)
 {
     static const struct {
@@ -227,6 +239,7 @@ int main(void)
         cmocka_unit_test(lesser_complaints_are_warnings),
         cmocka_unit_test(a_cut_frame_is_never_measured),
         cmocka_unit_test(lost_data_is_refused),
+        cmocka_unit_test(a_bad_code_far_from_the_end_is_refused),
         cmocka_unit_test(unsupported_kinds_are_named),
         cmocka_unit_test(scans_are_capped),
         cmocka_unit_test(the_probe_allows_for_a_frame_held_whole),
