@@ -71,18 +71,27 @@ static void add_whole_blocks(const struct fs_scan *scan, const void *columns, en
             ((uint64_t *)cells)[first + i] += running[i + 1] - running[i];
 }
 
+/* Four partial sums, so that the additions don't wait for each other. */
+static double sum_of_reals(const double *values, size_t count)
+{
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t j = 0; j < 4; j++)
+            sums[j] += values[i + j];
+    for (; i < count; i++)
+        sums[0] += values[i];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
 /* Running sums would let one huge float swamp its neighbours' blocks. */
 static void add_real_blocks(const struct fs_scan *scan)
 {
     size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
     const double *columns = scan->workspace->sums;
     double *block = (double *)scan->arrays[FS_BLOCKS] + scan->first_block;
-    for (size_t x = 0; x < width; block++) {
-        double sum = 0;
-        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
-            sum += columns[x];
-        *block += sum;
-    }
+    for (size_t x = 0; x < width; x += block_width)
+        *block++ += sum_of_reals(columns + x, FS_MIN(block_width, width - x));
 }
 
 /* Counts of invalid samples have the cells of 16-bit samples' columns. */

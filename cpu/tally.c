@@ -55,20 +55,23 @@ static inline void count_pair(const uint8_t *samples, uint32_t *counters)
     }
 }
 
-static inline bool all_equal(const uint8_t *samples)
+/* Whether 32 bytes hold one value. In black and saturated areas each increment would wait for the one before,
+ * so such a run is counted at once. */
+static inline bool is_flat(const struct fs_row *row, size_t x)
 {
-    uint64_t words[4], same = samples[0] * 0x0101010101010101U;
-    memcpy(words, samples, sizeof words);
+    uint64_t words[4];
+    uint64_t same = fs_row_whole(row, x) * (row->sample == FS_U8 ? 0x0101010101010101U : 0x0001000100010001U);
+    memcpy(words, row->samples + (x << row->sample), sizeof words);
     return words[0] == same && words[1] == same && words[2] == same && words[3] == same;
 }
 
 static void tally_bytes(struct fs_row row, bool in_pairs, uint32_t *counters)
 {
     size_t x = 0;
+    row.sample = FS_U8;
     for (; in_pairs && x + 32 <= row.width; x += 32) {
         fs_prefetch(row.ahead + x);
-        /* In black and saturated areas, each increment would wait for the one before. */
-        if (all_equal(row.samples + x)) {
+        if (is_flat(&row, x)) {
             counters[row.samples[x]] += 32;
             continue;
         }
@@ -104,6 +107,10 @@ static void tally_words(struct fs_row row, uint32_t shift, uint32_t *counters)
     row.sample = FS_U16;
     for (; x + 16 <= row.width; x += 16) {
         fs_prefetch(row.ahead + 2 * x);
+        if (is_flat(&row, x)) {
+            counters[fs_row_whole(&row, x) >> shift] += 16;
+            continue;
+        }
 #pragma GCC unroll 16
         for (size_t i = 0; i < 16; i++)
             counters[fs_row_whole(&row, x + i) >> shift]++;

@@ -20,16 +20,32 @@ VECTOR_INLINE f64v add_samples(vector v, uint8_t *columns, size_t at, bool by_co
     return low + high;
 }
 
-/* A mask's lanes are -1, so subtracting it counts them. */
+/* Clears the samples that aren't finite or kept, and counts the others and those above the threshold. */
+VECTOR_INLINE vector sift(vector v, vector keep, float threshold, u32v *valid, u32v *above)
+{
+#ifdef __AVX512BW__
+    enum { NANS_AND_INFINITIES = 0x99 };
+    const vector one = _mm512_set1_epi32(1);
+    __mmask16 finite =
+        _mm512_kandn(_mm512_fpclass_ps_mask((__m512)v, NANS_AND_INFINITIES), _mm512_movepi32_mask(keep));
+    __mmask16 high = _mm512_mask_cmp_ps_mask(finite, (__m512)v, _mm512_set1_ps(threshold), _CMP_GT_OQ);
+    *valid = (u32v)_mm512_mask_add_epi32((vector)*valid, finite, (vector)*valid, one);
+    *above = (u32v)_mm512_mask_add_epi32((vector)*above, high, (vector)*above, one);
+    return _mm512_maskz_mov_epi32(finite, v);
+#else
+    vector finite = finite_lanes(v) & keep;
+    *valid -= (u32v)finite; /* a mask's lanes are -1 */
+    *above -= (u32v)((vector)((f32v)v > threshold) & finite);
+    return v & finite;
+#endif
+}
+
 VECTOR_INLINE struct fs_row_sum sum_of(struct fs_row row, float threshold, void *columns, bool by_column)
 {
     f64v sums = {0};
     u32v above = {0}, valid = {0};
     EACH_VECTOR(at, keep, bytes_of(row), {
-        vector v = stream(&row, at), finite = finite_lanes(v) & keep;
-        valid -= (u32v)finite;
-        above -= (u32v)((vector)((f32v)v > threshold) & finite);
-        sums += add_samples(v & finite, columns, at, by_column);
+        sums += add_samples(sift(stream(&row, at), keep, threshold, &valid, &above), columns, at, by_column);
     });
     uint32_t counts = total_u32(above + (valid << 16));
     return (struct fs_row_sum){
@@ -146,8 +162,8 @@ VECTOR_INLINE void add_to_bins(struct fs_row row, struct fs_binning binning, uin
 {
     enum { CHUNK = 128 };
     u32v left_out = {0};
+    uint32_t indices[CHUNK] = {0};
     for (size_t x = 0; x < row.width; x += CHUNK) {
-        uint32_t indices[CHUNK];
         size_t count = FS_MIN(row.width - x, CHUNK);
         EACH_VECTOR(at, keep, count * sizeof(float), {
             vector v = stream(&row, x * sizeof(float) + at), invalid = ~finite_lanes(v);

@@ -8,6 +8,7 @@
  * The answer is a line with the bytes a second, and the offset where the round ended. */
 #include "cpu/engine.h"
 #include "protocol/settings_json.h"
+#include "stats/clock.h"
 #include "stats/statistics.h"
 
 #include <cJSON.h>
@@ -17,7 +18,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define ROUND_SECONDS 0.005
 #define LINE 64
@@ -30,9 +30,7 @@ struct pool {
 
 static double now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec * 1e-9;
+    return (double)fs_now() / FS_SECOND;
 }
 
 static const uint8_t *take(struct pool *pool, size_t bytes)
@@ -65,9 +63,10 @@ read_lines(const cache_line *lines, size_t count, bool prefetch)
     return folded;
 }
 
+static volatile uint64_t sink; /* keeps the compiler from dropping the reads */
+
 static double time_read(struct pool *pool, bool prefetch)
 {
-    static volatile uint64_t sink;
     double start = now(), seconds, bytes = 0;
     do {
         sink ^= read_lines((const cache_line *)take(pool, READ_BYTES), READ_BYTES / LINE, prefetch);

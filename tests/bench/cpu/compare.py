@@ -29,7 +29,8 @@ POOL_BYTES = 1 << 30
 ROUNDS, ROUND_SECONDS = 9, 0.005
 WIDTH, HEIGHT = 1920, 1080
 PLANES = {"gray8": (np.uint8, 255), "gray12": (np.uint16, 4095), "gray32f": (np.float32, 1)}
-FORMATS = {"Mono12p": (12, 4095), "Y10P": (10, 1023), "yuyv": (16, 255), "rgb24": (24, 255), "nv12": (12, 255)}
+FORMATS = {"Mono12p": (12, 4095), "Y10P": (10, 1023), "yuyv": (16, 255), "rgb24": (24, 255),
+           "nv12": (12, 255)}
 FILTERS = ["subsample", "median3", "subtract_row_mean"]
 STATISTICS = {
     **{name: [name] for name in ("count", "block_sums", "row_means", "column_means")},

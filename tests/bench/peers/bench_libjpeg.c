@@ -1,4 +1,6 @@
 /* Prints how many frames a second libjpeg-turbo alone decodes to luma, on a number of threads. */
+#include "stats/clock.h"
+
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -7,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include <jpeglib.h>
 
@@ -20,9 +21,7 @@ static atomic_ulong frames;
 
 static double now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec + time.tv_nsec * 1e-9;
+    return (double)fs_now() / FS_SECOND;
 }
 
 static void *decode_until_deadline(void *unused)

@@ -72,7 +72,8 @@ class Peer:
     def centroid(self, plane: Array) -> tuple[float, ...]:
         cv2.threshold(plane, self.threshold, 0, cv2.THRESH_TOZERO, self.same)
         moments = cv2.moments(self.same)
-        x, y, variance_x, variance_y = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu02"))
+        x, y, variance_x, variance_y = (moments[name] / moments["m00"]
+                                        for name in ("m10", "m01", "mu20", "mu02"))
         return x, y, variance_x ** 0.5, variance_y ** 0.5
 
     def sharpness(self, plane: Array) -> float:
@@ -82,7 +83,8 @@ class Peer:
     def motion(self, plane: Array) -> Any:
         """Leaves out partial blocks and rounds the means, which lets OpenCV take its fast path."""
         down, across = self.means_before.shape
-        means = cv2.resize(plane[:down * BLOCK, :across * BLOCK], (across, down), interpolation=cv2.INTER_AREA)
+        whole_blocks = plane[:down * BLOCK, :across * BLOCK]
+        means = cv2.resize(whole_blocks, (across, down), interpolation=cv2.INTER_AREA)
         change, self.means_before = cv2.absdiff(means, self.means_before), means
         moved = (change > self.motion_threshold).view(np.uint8)
         return cv2.mean(change)[0], cv2.countNonZero(moved), cv2.boundingRect(moved)

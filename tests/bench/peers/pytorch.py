@@ -39,7 +39,8 @@ def replies(torch: Any, batches: Any) -> Iterator[str]:
     """Goes round the pinned batches without end."""
     statistics = compile_statistics(torch)
     shapes = statistics(batches[0].cuda())
-    results = [[torch.empty(part.shape, dtype=part.dtype, pin_memory=True) for part in shapes] for _ in range(2)]
+    results = [[torch.empty(part.shape, dtype=part.dtype, pin_memory=True) for part in shapes]
+               for _ in range(2)]
     ready = [torch.cuda.Event(), torch.cuda.Event()]
 
     def launch(index: int) -> None:
