@@ -75,7 +75,7 @@ static FS_DEVICE double row_mean(const fs_gpu_plane &plane, uint32_t y)
         }
     }
     count = warp_sum(count);
-    return count ? (double)warp_sum(sum) / count : 0;
+    return (double)warp_sum(sum) / count;
 }
 
 /* A warp reads a row twice, the second time from the cache. */

@@ -1,0 +1,112 @@
+"""The daemon, from a client's frames to replies that the client has read and checked."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import Iterator
+
+import cv2
+import numpy as np
+from gpu_rows import UPLOAD
+from peers import libjpeg, opencv, pytorch
+from rig import Daemon, Gpu, daemon, finish_load
+from rows import Row
+from targets import at_least, at_most, shown
+
+FRAME_BYTES = 720 * 540
+WORKING_SET = 512 << 20
+BRIEFLY = "--warmup 0.5 --duration 1.5"
+FULL_HD = "--size 1920x1080 --connections 4"
+EVERYTHING = "--filter median3 --stats count,sum,mean,stddev,min,max,sharpness,centroid,histogram,percentiles"
+
+
+def link(server: Daemon, gpu: Gpu) -> Iterator[Row]:
+    def against_upload(what: str, flags: str, ratio: float, needed: float = 1) -> Row:
+        upload = gpu.rate("upload 0.3")
+        rate = server.load(f"{BRIEFLY} {flags}")["gb_per_second"] * needed
+        return at_least(what, rate, "GB/s", UPLOAD, upload, ratio)
+
+    for count in (1, 4):
+        upload = gpu.rate("upload 0.5") * 1e9 / FRAME_BYTES
+        run = server.load(f"--warmup 0.5 --duration 3 --connections {count} --depth 256")
+        what = f"720×540 gray8, {count} connection{'s' * (count > 1)}"
+        yield at_least(what, run["frames_per_second"], "frames/s", UPLOAD, upload, 0.9)
+        yield at_most(f"{what}: the daemon's CPU", run["daemon"]["cores"], "cores", "limit", 4)
+    yield against_upload("720×540 gray8, 64 connections", "--connections 64", 0.85)
+    yield against_upload("3840×2160 gray16", "--size 3840x2160 --format gray16 --connections 4", 0.85)
+    for name in ("Mono12p", "Y10P", "yuyv", "rgb24"):
+        yield against_upload(f"1080p {name}", f"{FULL_HD} --format {name}", 0.85)
+    yield against_upload("1080p nv12, its luma", f"{FULL_HD} --format nv12", 0.85, needed=2 / 3)
+    for name in ("gray8", "gray12"):
+        yield against_upload(f"1080p {name}, median3 and ten statistics", f"{FULL_HD} --format {name} {EVERYTHING}", 0.85)
+
+
+def latency(server: Daemon) -> Iterator[Row]:
+    light = "--rate 1000 --warmup 0.5 --duration 3"
+    alone = server.load(light)["latency_us"]
+    yield at_most("round trip at 1,000 frames/s, p50", alone["p50"], "µs", "limit", 200)
+    yield at_most("round trip at 1,000 frames/s, p99", alone["p99"], "µs", "limit", 500)
+    heavy = server.start_load("--connections 4 --warmup 0.5 --duration 5.5")
+    time.sleep(1)
+    beside = server.load(light)["latency_us"]
+    rate = finish_load(heavy)["frames_per_second"]
+    yield at_most(f"the same beside a client at {rate:,.0f} frames/s, p99", beside["p99"], "µs", "limit", 5000)
+
+
+def socket(server: Daemon) -> Iterator[Row]:
+    """Both figures depend on where the threads happen to run, so each is the median of three, taken in turn."""
+    program = server.build / "tests/bench/socket/bench_socket"
+    for count in (1, 8):
+        bare, ours = [], []
+        for _ in range(3):
+            bare.append(float(subprocess.check_output([str(program), *map(str, (count, FRAME_BYTES, WORKING_SET, 1))])))
+            flags = f"--transport copy --connections {count} --working-set {WORKING_SET} --warmup 0.3 --duration 1"
+            ours.append(server.load(flags)["gb_per_second"])
+        what = f"720×540 gray8 through the socket, {count} connection{'s' * (count > 1)}"
+        yield at_least(what, median(ours), "GB/s", "bare socket", median(bare), 0.8)
+
+
+def mjpeg(server: Daemon) -> Iterator[Row]:
+    random = np.random.default_rng(1)
+    scene = cv2.resize(random.integers(0, 256, (135, 240, 3), np.uint8), (1920, 1080), interpolation=cv2.INTER_CUBIC)
+    threads = len(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory() as folder:
+        jpeg = Path(folder) / "frame.jpg"
+        cv2.imwrite(str(jpeg), cv2.add(scene, random.integers(0, 8, scene.shape, np.uint8)), [cv2.IMWRITE_JPEG_QUALITY, 85])
+        alone = libjpeg.frames_per_second(server.build, jpeg, threads)
+        run = server.load(f"--file {jpeg} --transport copy --depth {4 * threads} --warmup 0.5 --duration 2")
+    yield at_least(f"1080p MJPEG, 1 connection, {threads} threads", run["frames_per_second"], "frames/s",
+                   "libjpeg-turbo alone", alone, 0.85)
+
+
+def against_pytorch(server: Daemon) -> Iterator[Row]:
+    try:
+        peer = pytorch.frames_per_second()
+    except pytorch.Unavailable as reason:
+        print(f"PyTorch is left out: {reason}", file=sys.stderr)
+        return
+    yield shown("CUDA back end, 720×540 gray8", server.load(f"{BRIEFLY} --connections 4")["frames_per_second"],
+                "frames/s", "PyTorch, compiled", peer)
+
+
+def flat_memory(server: Daemon, backend: str) -> Row:
+    """Less the client's buffers, which count as the daemon's too while they are attached."""
+    before = server.load("--connections 4 --frames 50000")["daemon"]["rss_anon_bytes"] / 1e6
+    after = server.load("--connections 4 --frames 1000000")["daemon"]["rss_anon_bytes"] / 1e6
+    return at_most(f"{backend} back end's memory after a million frames", after, "MB", "after 50,000", before, 1.1)
+
+
+def cpu_back_end(build: Path) -> Iterator[Row]:
+    with daemon(build, "cpu") as server:
+        peer = opencv.frames_per_cpu_second()
+        run = server.load("--connections 4 --warmup 0.5 --duration 3")
+        rate, cores = run["frames_per_second"], run["daemon"]["cores"]
+        yield at_least("720×540 gray8, for each CPU second", rate / cores, "frames", "OpenCV", peer, 10)
+        yield shown(f"the same on {cores:.1f} cores", rate, "frames/s", "OpenCV on one", peer)
+        yield flat_memory(server, "CPU")
+        time.sleep(7)
+        yield at_most("CPU back end, idle after that", server.resident_mb(), "MB", "limit", 20)

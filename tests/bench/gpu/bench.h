@@ -1,0 +1,27 @@
+/* The GPU benchmarks. Each prints one line of JSON, and exits on a failure. */
+#pragma once
+
+#include "gpu/check.h"
+#include "stats/plan.h"
+
+#define BENCH_BYTES FS_GIB /* far more than any cache */
+
+#define MUST(function, ...) bench_must(FS_CUDA(&bench_error, function, __VA_ARGS__))
+
+extern _Thread_local struct fs_error bench_error;
+extern const void *const bench_read_kernel;
+
+void bench_must(bool succeeded);
+
+/* Pinned memory that holds BENCH_BYTES of noise, every word of which is a float from 0.5 to 1 if `floats`. */
+const uint8_t *bench_noise(bool floats);
+
+void bench_device_read(void);
+void bench_device_copy(void);
+void bench_npp_median(const struct fs_plan *plan);
+
+/* With no statistics in the plan, the filters alone are timed. */
+void bench_kernels(const struct fs_plan *plan, bool flat);
+
+void bench_upload(double seconds);
+void bench_streams(const struct fs_plan *plan, unsigned streams, double seconds);

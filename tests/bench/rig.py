@@ -1,0 +1,83 @@
+"""The programs that the benchmarks drive."""
+
+import json
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Iterator
+
+Figures = dict[str, Any]
+
+
+class Unavailable(Exception):
+    """Says why a benchmark can't run here."""
+
+
+class Gpu:
+    """bench_gpu, which answers each command with a line of figures."""
+
+    def __init__(self, build: Path) -> None:
+        program = build / "tests/bench/gpu/bench_gpu"
+        if not program.exists():
+            raise Unavailable("this build has no CUDA back end")
+        self.process = subprocess.Popen([str(program)], text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        stderr=subprocess.PIPE)
+        try:
+            self.ask("read")
+        except RuntimeError as error:
+            raise Unavailable(f"there is no usable GPU: {error}") from error
+
+    def ask(self, command: str) -> Figures:
+        assert self.process.stdin and self.process.stdout and self.process.stderr
+        print(command, file=self.process.stdin, flush=True)
+        line = self.process.stdout.readline()
+        if not line:
+            raise RuntimeError(self.process.stderr.read().strip())
+        figures: Figures = json.loads(line)
+        return figures
+
+    def rate(self, command: str) -> float:
+        return float(self.ask(command)["gb_per_second"])
+
+
+@dataclass
+class Daemon:
+    build: Path
+    socket: Path
+    pid: int
+
+    def start_load(self, flags: str) -> "subprocess.Popen[str]":
+        return subprocess.Popen([str(self.build / "client/framestat"), "bench", "--json", "--socket",
+                                 str(self.socket), "--pid", str(self.pid), *flags.split()],
+                                stdout=subprocess.PIPE, text=True)
+
+    def load(self, flags: str) -> Figures:
+        return finish_load(self.start_load(flags))
+
+    def resident_mb(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
+
+
+def finish_load(load: "subprocess.Popen[str]") -> Figures:
+    output = load.communicate()[0]
+    if load.returncode:
+        raise RuntimeError(f"framestat bench failed: {load.args!r}")
+    figures: Figures = json.loads(output)
+    return figures
+
+
+@contextmanager
+def daemon(build: Path, backend: str) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory() as folder:
+        socket = Path(folder) / "socket"
+        command = [str(build / "daemon/framestatd"), "--backend", backend, "--socket", str(socket)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                if not any("ready:" in line for line in process.stderr or ()):
+                    raise RuntimeError("framestatd did not start")
+                yield Daemon(build, socket, process.pid)
+            finally:
+                process.terminate()

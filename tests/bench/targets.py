@@ -1,0 +1,17 @@
+"""Rows whose verdict follows from their target."""
+
+from rows import Row
+
+
+def at_least(what: str, value: float, unit: str, against: str, reference: float, ratio: float) -> Row:
+    target = f"≥ {ratio:.0%}" if ratio < 1 else f"≥ {ratio:g}×"
+    return Row(what, value, unit, against, reference, target, value >= ratio * reference)
+
+
+def at_most(what: str, value: float, unit: str, against: str, reference: float, ratio: float = 1) -> Row:
+    return Row(what, value, unit, against, reference, f"≤ {ratio:g}×", value <= ratio * reference)
+
+
+def shown(what: str, value: float, unit: str, against: str, reference: float) -> Row:
+    """A figure with no target."""
+    return Row(what, value, unit, against, reference, "", True)
