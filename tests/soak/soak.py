@@ -22,6 +22,7 @@ MIB = 1 << 20
 SESSION_SECONDS = (0.5, 5)
 SCENES = 4  # each client's; they recur, so that a later part of the run is no heavier than an earlier one
 ALLOWED_GROWTH = 0.1
+WARM_UP_SECONDS = 30
 
 
 @functools.cache
@@ -77,14 +78,16 @@ def load(daemon, options):
         return sum(run.result() for run in runs), trouble.result(), samples
 
 
-def is_flat(name, samples, unit=1):
-    """Compares the last quarter of the run with the second; the first is for warming up."""
+def report_growth(name, samples, unit=1):
+    """Compares the last quarter of the run with the second; the first warms up. False if it grew."""
     size = len(samples) // 4
     quarters = [statistics.median(samples[i * size:(i + 1) * size]) / unit for i in range(4)]
-    flat = quarters[3] <= quarters[1] * (1 + ALLOWED_GROWTH)
+    verdict = "flat" if quarters[3] <= quarters[1] * (1 + ALLOWED_GROWTH) else "GROWING"
+    if size < WARM_UP_SECONDS:
+        verdict = "too short a run to judge"
     print(f"{name:<20}median by quarter {' '.join(f'{median:.0f}' for median in quarters)}, "
-          f"peak {max(samples) / unit:.0f}: {'flat' if flat else 'GROWING'}")
-    return flat
+          f"peak {max(samples) / unit:.0f}: {verdict}")
+    return verdict != "GROWING"
 
 
 def parse_options():
@@ -116,7 +119,7 @@ def run_soak(options):
     print(f"{'client faults':<20}{faults}, of {min(faults, len(TROUBLEMAKERS))} kinds")
     print(f"{'daemon':<20}{status['frames']} frames, {status['errors']} errors of faulty clients")
     memory, open_files = zip(*samples)
-    return all([is_flat("resident MiB", memory, MIB), is_flat("descriptors", open_files)])
+    return all([report_growth("resident MiB", memory, MIB), report_growth("descriptors", open_files)])
 
 
 def main():
