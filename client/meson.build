@@ -13,12 +13,15 @@ framestat_dep = declare_dependency(
   link_with: static_library('framestat-static', objects: libframestat.extract_all_objects(recursive: false)),
   include_directories: include_directories('lib'))
 
+example_source = files('example/capture.c')
+latency_source = files('command/bench/latency.c')
+
 executable('framestat',
   'command/main.c', 'command/command.c', 'command/display.c', 'command/options.c', 'command/settings.c',
   'command/send.c', 'command/input.c', 'command/sniff.c', 'command/progress.c', 'command/watch.c',
   'command/status.c', 'command/summary.c', 'command/metrics.c',
   'command/top/top.c', 'command/top/streams.c', 'command/top/charts.c',
-  'command/bench/bench.c', 'command/bench/load.c', 'command/bench/workload.c', 'command/bench/latency.c',
+  'command/bench/bench.c', 'command/bench/load.c', 'command/bench/workload.c', latency_source,
   'command/bench/process.c', 'command/bench/report.c',
   dependencies: [framestat_dep, stats_dep, cjson_dep, threads_dep, dependency('ncursesw', include_type: 'system')],
   install: true)

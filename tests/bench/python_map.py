@@ -25,7 +25,8 @@ TARGET = 3
 def with_numpy(frame: NDArray[np.uint8]) -> dict[str, Any]:
     """Narrow accumulators, and whole rows added first: several times quicker than the obvious sums."""
     whole = HEIGHT // BLOCK * BLOCK
-    bands = np.vstack([frame[:whole].reshape(-1, BLOCK, WIDTH).sum(1, np.uint16), frame[whole:].sum(0, np.uint16)])
+    bands = np.vstack([frame[:whole].reshape(-1, BLOCK, WIDTH).sum(1, np.uint16),
+                       frame[whole:].sum(0, np.uint16)])
     return {"count": np.count_nonzero(frame > 127),
             "block_sums": np.add.reduceat(bands, np.arange(0, WIDTH, BLOCK), axis=1, dtype=np.uint32),
             "row_means": frame.sum(1, np.uint32) / WIDTH}
@@ -56,7 +57,8 @@ def measure(build: Path) -> list[Row]:
         for frame, result in zip(frames[:64], client.map(frames[:64])):
             for name, expected in with_numpy(frame).items():
                 np.testing.assert_allclose(result[name], expected, rtol=0, atol=1e-4)
-        rounds = [(rate(lambda: client.map(frames)), rate(lambda: map(with_numpy, frames))) for _ in range(ROUNDS)]
+        rounds = [(rate(lambda: client.map(frames)), rate(lambda: map(with_numpy, frames)))
+                  for _ in range(ROUNDS)]
     ours, theirs = map(max, zip(*rounds))
     return [Row("Python `map`, CPU back end", ours, "frames/s", "NumPy", theirs, f"≥ {TARGET}×",
                 ours >= TARGET * theirs)]

@@ -41,4 +41,4 @@ struct fs_load {
 };
 
 /* A connection's thread. It takes a `struct fs_load`. */
-void *fs_load_run(void *load);
+void *fs_load_run(void *argument);

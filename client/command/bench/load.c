@@ -134,12 +134,11 @@ static void send_next(struct run *run, double since)
     run->sent_at[run->sent % run->bench->depth] = since;
     int error = send_frame(run);
     run->sent++;
-    /* The daemon's last line says why it closed. */
-    while (error == -EPIPE)
-        take_replies(run, PATIENCE_MS);
-    fs_check(run->client, error);
-    if (!run->ring)
-        take_replies(run, 0);
+    /* If the daemon has closed, its last line says why. */
+    if (error != -EPIPE)
+        fs_check(run->client, error);
+    if (error || !run->ring)
+        take_replies(run, error ? PATIENCE_MS : 0);
 }
 
 static void idle_until(struct run *run, double due)

@@ -18,8 +18,7 @@ _WORD = 8
 _LEAST_BYTES = 1500  # the json module is quicker for less
 _NOT_PLAIN = (b"-", b"e", b"E", b"n", b" ")
 # Indexed by a run's length plus one, which is the distance from the separator before it.
-_DIGIT_MASKS = np.array([0] + [0x0F0F0F0F0F0F0F0F >> 8 * (_WORD - n) << 8 * (_WORD - n) for n in range(_WORD + 1)],
-                        np.uint64)
+_DIGIT_MASKS = np.array([0] + [0x0F0F0F0F0F0F0F0F >> bits << bits for bits in range(64, -1, -8)], np.uint64)
 _SCALES = np.array([1] + [10**n for n in range(_WORD + 1)], np.float64)
 
 
@@ -76,7 +75,8 @@ def _read_plain(texts: Sequence[bytes], dtype: type) -> list[NDArray[Any]] | Non
     if numbers is None:
         return None
     bounds = ends.searchsorted([0, *itertools.accumulate(map(len, texts))]).tolist()
-    return [_shaped(text, numbers[start + 1:end], dtype) for text, start, end in zip(texts, bounds, bounds[1:])]
+    return [_shaped(text, numbers[start + 1:end], dtype)
+            for text, start, end in zip(texts, bounds, bounds[1:])]
 
 
 def read_arrays(texts: Sequence[bytes], dtype: type) -> list[NDArray[Any]]:

@@ -6,7 +6,7 @@ from ._replies import Reply
 
 
 class FramestatError(Exception):
-    """An error line from the daemon. `code` is the protocol's; after a `fatal` one the connection is closed."""
+    """An error line from the daemon. `code` is the protocol's; a `fatal` one ends the connection."""
 
     def __init__(self, reply: Reply) -> None:
         super().__init__(reply)

@@ -52,8 +52,9 @@ def _format(dtype: str, channels: int, wanted: str | None) -> str:
     if wanted and (wanted.lower() == default or re.fullmatch(others, wanted, re.IGNORECASE)):
         return wanted
     problem = f"format {wanted!r} doesn't suit" if wanted else "no format suits"
-    raise ValueError(f"{problem} {channels} channel(s) of {np.dtype(dtype).name}; images are (height, width) or "
-                     "(height, width, 3 or 4), and packed or planar bytes need format= and size=(width, height)")
+    raise ValueError(f"{problem} {channels} channel(s) of {np.dtype(dtype).name}; images are "
+                     "(height, width) or (height, width, 3 or 4), and packed or planar bytes need "
+                     "format= and size=(width, height)")
 
 
 def _sample_type(pixels: NDArray[Any]) -> str:

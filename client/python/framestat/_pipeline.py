@@ -17,7 +17,7 @@ from ._frames import Frame
 from ._replies import Reply
 
 _MOST_RING_BYTES = 128 << 20
-# Frames are cheaper to send and decode together, so those of a fast source gather for up to this many seconds.
+# Frames are cheaper to send and decode together, so a fast source's gather for up to this many seconds.
 _GATHER = 0.002
 
 
@@ -75,7 +75,8 @@ class Pipeline:
             assert self._ring
             self._connection.hold(self._mailbox, self._ring.store(frame))
             self._owed += 1
-            if 2 * len(self._connection.held) >= self._ring.slots or time.monotonic() - self._collected > _GATHER:
+            half_full = 2 * len(self._connection.held) >= self._ring.slots
+            if half_full or time.monotonic() - self._collected > _GATHER:
                 self._collect(wait=False)
             yield from self._reduce_to(self._ring.slots - 1)
 

@@ -65,6 +65,7 @@ def decode(lines: Sequence[bytes]) -> list[Reply]:
                     real = name in _MEANS or (name == "block_sums" and "invalid" in plane)
                     places[np.float64 if real else np.int64].append((plane, name))
     for dtype, found in places.items():
-        for (plane, name), array in zip(found, read_arrays([texts[plane[name]] for plane, name in found], dtype)):
+        arrays = read_arrays([texts[plane[name]] for plane, name in found], dtype)
+        for (plane, name), array in zip(found, arrays):
             plane[name] = array
     return replies

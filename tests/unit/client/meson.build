@@ -1,0 +1,14 @@
+test('library',
+  executable('test_library', 'test_library.c',
+    c_args: '-Wno-unused-parameter', # cmocka's `state`
+    dependencies: [framestat_dep, cmocka_dep, threads_dep]),
+  suite: 'unit', timeout: 120)
+
+test('latency',
+  executable('test_latency', 'test_latency.c', latency_source,
+    c_args: '-Wno-unused-parameter',
+    dependencies: [stats_dep, cmocka_dep]),
+  suite: 'unit')
+
+# The end-to-end tests run it.
+executable('capture', example_source, dependencies: framestat_dep)

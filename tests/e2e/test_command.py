@@ -1,0 +1,124 @@
+"""framestat's command line, `watch` and `status`."""
+
+import os
+import re
+import socket
+
+import pytest
+
+from commands import framestat, printed, running
+from frames import random_frame
+from harness import FRAMESTAT, FRAMESTATD, ROOT, TIMEOUT, need_program, parse_line, run, wait_until
+
+COMMANDS = ["send", "watch", "status", "top", "bench"]
+
+
+@pytest.mark.parametrize("command, page", [*(([FRAMESTAT, name], "framestat.1") for name in COMMANDS),
+                                           ([FRAMESTATD], "framestatd.8")])
+def test_help_has_examples_and_the_manual_has_every_option(command, page):
+    done = run([*command, "--help"], text=True)
+    assert done.returncode == 0 and "Example" in done.stdout
+    manual = (ROOT / "docs" / page).read_text().replace("\\-", "-")
+    options = re.findall(r"^  (--[\w-]+)", done.stdout, re.M)
+    assert options and [option for option in options if option not in manual] == []
+
+
+@pytest.mark.parametrize("arguments, words", [
+    (["sned"], "unknown command"), (["send", "--treshold", "3"], "--treshold"), (["send", "-x"], "-x"),
+    (["send", "--block"], "needs a value"), (["send", "--threshold", "12abc"], "12abc"),
+    (["send", "--threshold", "nan"], "nan"), (["send", "--size", "0x5"], "WxH"),
+    (["send", "--size", "640"], "WxH"), (["send", "--format", "gray8"], "--size"),
+    (["send", "--size", "4x4", "--format", "grey9"], "Mono12p"),
+    (["send", "--size", "4x4", "--stride", "3"], "4 bytes"), (["send", "--settings", "[1]"], "JSON"),
+    (["send", "--region", "a=1,2,3"], "NAME=X,Y,W,H"), (["watch", "a", "b"], "unexpected"),
+    (["status", "--json", "--prometheus"], "one of"), (["bench", "--connections", "0"], "--connections"),
+    (["bench", "--transport", "tcp"], "shm or copy"), (["bench", "--duration", "-1"], "--duration"),
+])
+def test_bad_options_exit_2(tmp_path, arguments, words):
+    done = framestat(tmp_path / "none", *arguments, status=2)
+    assert words in done.stderr.decode() and not done.stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_failed_connection_says_what_to_do(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert b"none: no such socket" in framestat("none", command, status=3).stderr
+    with socket.socket(socket.AF_UNIX) as stale:
+        stale.bind("stale")
+    assert b"systemctl start" in framestat("stale", command, status=3).stderr
+
+
+def test_a_user_outside_the_group_is_told_to_join_it(start_daemon):
+    daemon = start_daemon()
+    daemon.path.chmod(0)
+    unprivileged = [need_program("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    done = run([*unprivileged, FRAMESTAT, "status", "--socket", daemon.path])
+    assert done.returncode == 3 and b"usermod -aG framestat" in done.stderr
+
+
+def test_the_flag_wins_over_the_environment(daemon):
+    for flags, variable in ([], daemon.path), (["--socket", daemon.path], daemon.folder / "none"):
+        done = run([FRAMESTAT, *flags, "status", "--json"],
+                   env=os.environ | {"FRAMESTAT_SOCKET": str(variable)})
+        assert printed(done)[0]["backend"] == daemon.backend
+
+
+def test_refusals_have_their_own_exit_status(start_daemon):
+    daemon = start_daemon(config={"listeners": [{"path": "door", "watch": False}],
+                                  "limits": {"connections": 2}})
+    assert b"bad_request" in framestat(daemon.path, "watch", "--reconnect", status=2).stderr
+    wait_until(lambda: daemon.connect().ask({"op": "set"})["type"] == "ok")
+    wait_until(lambda: daemon.connect().ask({"op": "set"})["type"] == "ok")
+    assert b"busy" in framestat(daemon.path, "send", status=3).stderr
+
+
+def test_the_status_table_shows_streams_and_keeps_their_names_harmless(daemon, client):
+    client.set(stream="tür\x1b[2J\n", stats=["mean", "count"], threshold=[1, 2])
+    client.ask(b"P5 2 1 255\n\x02\x05")
+    table = framestat(daemon.path, "status").stdout.decode()
+    assert f"back end {daemon.backend}" in table
+    assert re.search(r"^tür\?\[2J\? +connected +1 +0 +0 .* count 2  count 1  mean 3.5$", table, re.M), table
+
+
+def send_until_printed(daemon, watcher):
+    """Nothing says when a watcher has subscribed, so frames go out until it prints one."""
+    os.set_blocking(watcher.stdout.fileno(), False)
+
+    def try_once():
+        daemon.exchange(random_frame(1), stream="other")
+        daemon.exchange(random_frame(1), stream="cam 1")
+        return watcher.stdout.read()
+    return [parse_line(line) for line in wait_until(try_once).splitlines()]
+
+
+def test_watch_prints_matching_lines_up_to_a_count(daemon):
+    with running(FRAMESTAT, "watch", "--socket", daemon.path, "--count", "1", "cam *") as watcher:
+        assert [line["stream"] for line in send_until_printed(daemon, watcher)] == ["cam 1"]
+        assert watcher.wait(TIMEOUT) == 0
+
+
+def test_watch_ends_with_the_daemon_unless_it_reconnects(start_daemon):
+    first = start_daemon()
+    command = [FRAMESTAT, "watch", "--socket", first.path, "cam*"]
+    with running(*command) as plain, running(*command, "--reconnect") as patient:
+        send_until_printed(first, plain)
+        send_until_printed(first, patient)
+        first.stop()
+        assert plain.wait(TIMEOUT) == 3
+        assert b"waiting to reconnect" in patient.stderr.readline()
+        patient.stdout.read()
+        assert send_until_printed(start_daemon(path=first.path), patient)[0]["stream"] == "cam 1"
+
+
+@pytest.mark.parametrize("words, expected", [
+    ("framestat s", "send status"), ("framestat send --thr", "--threshold"),
+    ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y1", "Y10P Y12P"),
+    ("framestat send photo", ""), ("framestatd --back", "--backend"), ("framestatd --backend cu", "cuda"),
+])
+def test_completion(words, expected):
+    script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+              '_framestat "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"')
+    path = f"{FRAMESTAT.parent}:{FRAMESTATD.parent}:{os.environ['PATH']}"
+    done = run(["bash", "-c", script, ROOT / "client/completion.bash", *words.split()], text=True,
+               env=os.environ | {"PATH": path})
+    assert (done.stdout.strip(), done.stderr) == (expected, "")

@@ -1,0 +1,82 @@
+"""framestat bench: its counting and checking, never its speed."""
+
+import contextlib
+import json
+import socket
+import threading
+
+import numpy as np
+import pytest
+
+from commands import encoded, framestat, printed
+from frames import FORMATS, json_line, random_frame
+
+QUICK = ["--size", "37x21", "--working-set", "20K", "--warmup", "0", "--frames", "50"]
+
+
+def bench(daemon, *flags):
+    return printed(framestat(daemon.path, "bench", "--json", *flags))[0]
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "BayerRG12"])
+def test_every_format_passes_its_check(daemon, format):
+    report = bench(daemon, *QUICK, "--format", format)
+    assert (report["frames"], report["frame_bytes"]) == (50, len(random_frame(0, 37, 21, format).data))
+    if format in ("gray8", "gray12", "gray32f", "bgra", "rgb48", "uyvy", "nv12"):
+        assert report["check"] == "count"
+
+
+@pytest.mark.parametrize("transport", ["shm", "copy"])
+@pytest.mark.parametrize("flags, check", [
+    ("--threshold 200.5,3 --region a=1,1,9,9", "count"), ("--stats motion,image --filter median3", "repeat"),
+    ("--filter subtract_row_mean", "repeat_count"), ("--format gray32f --stats mean", "order")])
+def test_the_report_agrees_with_the_daemons_totals(daemon, transport, flags, check):
+    before = daemon.status()["frames"]
+    report = bench(daemon, *QUICK, *flags.split(), "--transport", transport, "--connections", "3",
+                   "--depth", "4", "--pid", daemon.pid)
+    assert report["frames"] == daemon.status()["frames"] - before == 50
+    assert (report["check"], report["transport"]) == (check, transport)
+    latencies = list(report["latency_us"].values())
+    assert latencies == sorted(latencies) and latencies[0] > 0 and report["daemon"]["rss_bytes"] > 0
+
+
+def test_a_rate_is_never_passed_and_the_warm_up_is_not_counted(daemon):
+    before = daemon.status()["frames"]
+    report = bench(daemon, *QUICK[:4], "--rate", "50", "--connections", "2", "--warmup", "0.2",
+                   "--duration", "0.2")
+    assert report["frames"] <= daemon.status()["frames"] - before <= 41
+    assert report["frames_per_second"] == pytest.approx(report["frames"] / 0.2)
+
+
+@pytest.mark.parametrize("format, transport", [("JPEG", "shm"), ("PPM", "copy")])
+def test_a_file_is_repeated(daemon, tmp_path, format, transport):
+    (tmp_path / "frame").write_bytes(encoded(np.arange(900, dtype=np.uint8).reshape(30, 30), format))
+    table = framestat(daemon.path, "bench", *QUICK[2:], "--file", tmp_path / "frame").stdout.decode()
+    assert f"load      {transport}" in table and "frames    50 in" in table
+
+
+def test_a_frame_that_fails_ends_the_run(daemon):
+    done = framestat(daemon.path, "bench", *QUICK, "--format", "BayerRG8", "--stats", "sharpness", status=1)
+    assert b"bad_frame" in done.stderr and not done.stdout
+
+
+def serve_with_one_lie(listener, stats, lie):
+    peer, _ = listener.accept()
+    with peer, peer.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
+        stream.readline()
+        peer.sendall(json_line({"type": "ok", "settings": {"stats": stats, "channels": "luma"}}))
+        for seq, header in enumerate(stream):
+            pixels = stream.read(json.loads(header)["size"])
+            reply = {"type": "frame", "seq": seq, "width": 37, "count": sum(value > 127 for value in pixels),
+                     "sum": sum(pixels), "padding": "x" * 99}
+            peer.sendall(json_line(reply | ({lie: reply[lie] + 1} if lie and seq == 45 else {})))
+
+
+@pytest.mark.parametrize("stats, lie", [(["count"], "count"), (["count"], "seq"), (["sum"], "sum"),
+                                        (["count"], None), (["sum"], None)])
+def test_a_wrong_answer_is_noticed(tmp_path, monkeypatch, closing, stats, lie):
+    monkeypatch.chdir(tmp_path)
+    listener = closing(socket.create_server("liar", family=socket.AF_UNIX))
+    threading.Thread(target=serve_with_one_lie, args=(listener, stats, lie), daemon=True).start()
+    done = framestat("liar", "bench", *QUICK, "--transport", "copy", status=1 if lie else 0)
+    assert (b"wrong answer" in done.stderr) == bool(lie)

@@ -1,0 +1,143 @@
+"""framestat send."""
+
+import io
+import os
+import pty
+import select
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from commands import encoded, framestat, printed, running
+from expect import assert_matches
+from frames import FORMATS, random_frame
+from harness import FRAMESTAT, TIMEOUT, parse_line
+from oracle import Oracle, measure
+
+
+def noise(seed, shape=(24, 40)):
+    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+
+
+def pgm(seed, shape=(24, 40)):
+    return encoded(noise(seed, shape), "PPM")
+
+
+@pytest.fixture
+def send(daemon, tmp_path):
+    """Writes the files that aren't None, and sends them all."""
+    def send(files, *flags, socket=daemon.path, **options):
+        for name, data in files.items():
+            if data is not None:
+                (tmp_path / name).write_bytes(data)
+        return framestat(socket, "send", *flags, *files, cwd=tmp_path, **options)
+    return send
+
+
+def test_replies_name_their_files_and_motion_compares_them(send):
+    files = {name: encoded(noise(seed), "JPEG" if name.endswith("jpg") else "PPM")
+             for seed, name in enumerate(["a.pgm", 'b "\\\né.pgm', "\udcff.jpg", "d.jpg"])}
+    replies = printed(send(files, "--stats", "count, motion,block_sums", "--threshold", "200",
+                           "--block", "8x4"))
+    assert [reply.pop("file") for reply in replies] == [name.replace("\udcff", "\ufffd") for name in files]
+    for number, (reply, data) in enumerate(zip(replies, files.values())):
+        if number % 2 == 0:  # another format has nothing to compare with
+            oracle = Oracle(stats=["count", "motion", "block_sums"], threshold=200, block=[8, 4])
+        assert_matches(reply, oracle.measure(np.asarray(Image.open(io.BytesIO(data)))))
+
+
+def test_every_setting_has_an_option(daemon):
+    frame = random_frame(1, format="rgb24")
+    flags = ("--size 40x24 --format rgb24 --stats count,histogram,percentiles --threshold -1,0.5 --bins 8 "
+             "--range=-64,64 --percentiles 50 --channels each --filter median3 --filter subsample=3 "
+             "--filter subtract_row_mean=0 --region a=b=0,3,20,10 --motion-threshold 2 --stream cam").split()
+    reply, = printed(framestat(daemon.path, "send", *flags, "--settings", '{"block":4}', input=frame.data))
+    assert (reply.pop("file"), reply["stream"]) == ("-", "cam")
+    assert_matches(reply, measure(
+        frame, stats=["count", "histogram", "percentiles"], threshold=[-1, 0.5], bins=8, range=[-64, 64],
+        percentiles=[50], channels="each",
+        regions=[{"name": "a=b", "x": 0, "y": 3, "width": 20, "height": 10}],
+        filters=[{"name": "median3"}, {"name": "subsample", "factor": 3},
+                 {"name": "subtract_row_mean", "gain": 0}]))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_raw_files_hold_any_number_of_frames(send, format):
+    frames = [random_frame(seed, 13, 7, format, padding=12) for seed in range(3)]
+    flags = ["--size", "13x7", "--format", format, "--stride", frames[0].header["stride"]]
+    replies = printed(send({"two": frames[0].data + frames[1].data, "one": frames[2].data}, *flags))
+    assert [(reply.pop("file"), reply["index"]) for reply in replies] == [("two", 0), ("two", 1), ("one", 0)]
+    for reply, frame in zip(replies, frames):
+        assert_matches(reply, measure(frame))
+
+
+def test_a_raw_file_of_the_wrong_length_is_truncated(send):
+    replies = printed(send({"odd": bytes(20), "whole": bytes(16)}, "--size", "4x4", status=1))
+    assert [(reply["file"], reply.get("code")) for reply in replies] == [
+        ("odd", None), ("odd", "truncated"), ("whole", None)]
+
+
+def test_a_bad_file_harms_no_other(send, tmp_path):
+    jpeg = encoded(noise(0, (64, 64)), "JPEG")
+    (tmp_path / "folder").mkdir()
+    bad = {"cut.pgm": pgm(0)[:-5], "cut.jpg": jpeg[:-200], "hole.jpg": jpeg[:-900] + jpeg[-2:], "empty": b"",
+           "maxval.pgm": b"P5 1 1 0\nx", "wide.pgm": b"P5 70000 9 255\n" + bytes(630000), "missing": None,
+           "a.png": encoded(noise(0), "PNG"), "folder": None}
+    files = {}
+    for seed, (name, data) in enumerate(bad.items()):
+        files |= {name: data, f"good{seed}": pgm(seed)}
+    done = send(files, status=1)
+    frames = [reply for reply in printed(done) if reply["type"] == "frame"]
+    assert [frame.pop("file") for frame in frames] == [f"good{seed}" for seed in range(len(bad))]
+    for seed, frame in enumerate(frames):
+        assert_matches(frame, measure(noise(seed)))
+    assert [line.split(": ")[1] for line in done.stderr.decode().splitlines()] == list(bad)
+
+
+def test_files_of_many_frames_keep_their_place_in_the_order(send):
+    jpeg = encoded(noise(0), "JPEG")
+    files = {"first": pgm(0), "mjpeg": jpeg * 3, "y4m": b"YUV4MPEG2 W2 H1 Cmono\n" + b"FRAME\nab" * 2,
+             "pgms": pgm(1) * 2, "last": jpeg}
+    assert [reply["file"] for reply in printed(send(files))] == [
+        "first", *["mjpeg"] * 3, *["y4m"] * 2, *["pgms"] * 2, "last"]
+
+
+def test_large_replies_cannot_deadlock_and_a_silent_listener_answers(send, start_daemon):
+    daemon = start_daemon(config={"settings": {"replies": False}, "limits": {"unread_bytes": 65536}})
+    done = send({"big": pgm(0, (256, 256)) * 40}, "--block", "1", socket=daemon.path)
+    assert done.stdout.count(b"\n") == 40
+
+
+def test_refused_settings_exit_2_before_any_frame(send):
+    done = send({"a": pgm(0)}, "--stats", "meen", status=2)
+    assert b"meen" in done.stderr and not done.stdout
+
+
+def test_a_full_disk_is_a_failure(daemon, closing):
+    full = closing(open("/dev/full", "wb"))
+    with running(FRAMESTAT, "send", "--socket", daemon.path, stdout=full) as sender:
+        assert b"No space left" in sender.communicate(pgm(0), TIMEOUT)[1] and sender.returncode == 1
+
+
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_a_live_pipe_is_answered_at_once_and_a_lost_daemon_exits_3(start_daemon, ending):
+    daemon = start_daemon()
+    with running(FRAMESTAT, "send", "--socket", daemon.path) as sender:
+        sender.stdin.write(pgm(0))
+        assert select.select([sender.stdout], [], [], TIMEOUT)[0]
+        assert parse_line(sender.stdout.readline())["seq"] == 0
+        getattr(daemon, ending)()
+        assert sender.wait(TIMEOUT) == 3
+
+
+def test_long_work_shows_progress_on_a_terminal(daemon, closing):
+    screen, terminal = (closing(open(fd, "r+b", buffering=0)) for fd in pty.openpty())
+    with running(FRAMESTAT, "send", "--socket", daemon.path, "--stats", "", stderr=terminal) as sender:
+        deadline = time.monotonic() + TIMEOUT
+        while not select.select([screen], [], [], 0.1)[0] and time.monotonic() < deadline:
+            sender.stdin.write(pgm(0))
+        assert b"frames/s" not in sender.communicate(timeout=TIMEOUT)[0]
+    os.set_blocking(screen.fileno(), False)
+    assert b"frames/s" in screen.read(4096)

@@ -1,0 +1,83 @@
+"""framestat top, in a real terminal under tmux."""
+
+import re
+
+import numpy as np
+import pytest
+
+from commands import framestat
+from frames import random_frame, raw_frame
+from harness import FRAMESTAT, need_program, run, wait_until
+
+RAMP = raw_frame(np.repeat(np.arange(0, 256, 4, dtype=np.uint8), 64).reshape(64, 64))
+
+
+class Terminal:
+    def __init__(self, folder):
+        self.command = [need_program("tmux"), "-u", "-f", "/dev/null", "-S", folder / "tmux"]
+
+    def tmux(self, *words):
+        return run([*self.command, *words], encoding="utf-8").stdout
+
+    def start(self, daemon, kind="tmux-256color"):
+        self.tmux("new-session", "-d", "-x", 100, "-y", 30,
+                  "sh", "-c", '"$@"; echo "status $?"; read -r _', "sh",
+                  "env", f"TERM={kind}", FRAMESTAT, "top", "--socket", daemon.path, "--interval", "0.1")
+
+    def wait_for(self, pattern, *senders):
+        """The screen once it matches. Each sender is a client and the frame that it repeats meanwhile."""
+        def look():
+            for client, frame in senders:
+                client.ask(frame)
+            screen = self.tmux("capture-pane", "-p")
+            return re.search(pattern, screen) and screen
+        return wait_until(look, f"{pattern!r} on the screen")
+
+
+@pytest.fixture
+def terminal(tmp_path_factory):
+    terminal = Terminal(tmp_path_factory.mktemp("top"))
+    yield terminal
+    terminal.tmux("kill-server")
+
+
+def sender(daemon, frame, **settings):
+    client = daemon.connect()
+    client.set(**settings)
+    return client, frame
+
+
+def test_it_draws_the_chosen_stream_and_obeys_keys(terminal, start_daemon):
+    daemon = start_daemon()
+    terminal.start(daemon)
+    terminal.wait_for("No frames have come yet")
+    senders = [sender(daemon, RAMP, stream="a[1]*\x1b", stats=["block_sums", "row_means", "histogram", "mean"]),
+               sender(daemon, random_frame(1, format="rgb24"), stream="b", channels="each",
+                      stats=["max"])]
+    row = r"a\[1\]\*\? +live +[\d.]+ +\d+ +0 +0 +[\d.]+ [um]?s"
+    screen = terminal.wait_for(f"(?s){row}.*64x64  mean 126.*quit", *senders)
+    assert re.search("Block sums  7680 to 56832 +Row means  0 to 252 +Histogram, bins  0 to 255", screen)
+    profile = [len(match) for match in re.findall("▀  ([▏▎▍▌▋▊▉█]+)", screen)]
+    assert len(profile) > 10 and profile == sorted(profile) and profile[0] < profile[-1]
+
+    terminal.tmux("send-keys", "Down", "c")
+    terminal.wait_for(r"(?s)b, channel g  40x24  max.*Block sums: not in", *senders)
+    terminal.tmux("send-keys", "Up")
+    for width, height in (5, 2), (30, 10), (200, 60):
+        terminal.tmux("resize-window", "-x", width, "-y", height)
+        terminal.wait_for("^up/do|\nup/do")
+    terminal.tmux("send-keys", "q")
+    terminal.wait_for("status 0")
+
+
+def test_it_outlasts_a_restart_on_a_plain_terminal(terminal, start_daemon):
+    first = start_daemon()
+    terminal.start(first, "screen")
+    terminal.wait_for("(?s)Histogram of block sums.*░.*▓", sender(first, RAMP, stream="before"))
+    first.stop()
+    terminal.wait_for("Reconnecting")
+    terminal.wait_for("after  64x64", sender(start_daemon(path=first.path), RAMP, stream="after"))
+
+
+def test_it_needs_a_terminal(daemon):
+    assert b"needs a terminal" in framestat(daemon.path, "top", status=2).stderr
