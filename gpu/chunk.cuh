@@ -20,17 +20,20 @@ using Sum = std::conditional_t<is_float<Sample>, double, uint32_t>;
 template <class Sample>
 using WideSum = std::conditional_t<is_float<Sample>, double, uint64_t>;
 
+static FS_DEVICE uint32_t shift_of(const uint8_t *address)
+{
+    return (uintptr_t)address % FS_GPU_CHUNK;
+}
+
 /* Loading and aligning are apart, so that several loads can be in flight before the first is used. */
 template <uint32_t CHUNKS = 1>
 struct Chunk {
     static constexpr uint32_t WORDS = 4 * CHUNKS;
     uint32_t words[WORDS + 4];
 
-    /* With `ALIGNED`, the caller promises an address that is a multiple of 16. */
-    template <bool ALIGNED = false>
-    FS_DEVICE void load(const uint8_t *address, bool wanted = true)
+    /* `shift` is shift_of(address). */
+    FS_DEVICE void load(const uint8_t *address, uint32_t shift, bool wanted = true)
     {
-        uint32_t shift = ALIGNED ? 0 : (uintptr_t)address % FS_GPU_CHUNK;
         const uint4 *first = (const uint4 *)(address - shift);
 #pragma unroll
         for (uint32_t i = 0; i <= CHUNKS; i++) {
@@ -43,9 +46,8 @@ struct Chunk {
     }
 
     template <class Sample>
-    FS_DEVICE void align(const uint8_t *address)
+    FS_DEVICE void align(uint32_t shift)
     {
-        uint32_t shift = (uintptr_t)address % FS_GPU_CHUNK;
         if (!shift)
             return;
 #pragma unroll
@@ -60,10 +62,10 @@ struct Chunk {
     }
 
     template <class Sample>
-    FS_DEVICE void read(const uint8_t *address, bool wanted = true)
+    FS_DEVICE void read(const uint8_t *address)
     {
-        load(address, wanted);
-        align<Sample>(address);
+        load(address, shift_of(address));
+        align<Sample>(shift_of(address));
     }
 
     template <class Sample>

@@ -54,16 +54,16 @@ static FS_DEVICE double row_mean(const fs_gpu_plane &plane, uint32_t y)
 {
     constexpr uint32_t N = PER_CHUNK<Sample>, AT_ONCE = 4;
     Sum<Sample> sum = 0;
-    uint32_t count = 0;
+    uint32_t count = 0, shift = shift_of(address_of<Sample>(plane, 0, y));
     for (uint32_t x = lane_index() * N; x < plane.width; x += AT_ONCE * FS_GPU_WARP * N) {
         Chunk<> chunks[AT_ONCE];
 #pragma unroll
         for (uint32_t c = 0; c < AT_ONCE; c++)
-            chunks[c].load(address_of<Sample>(plane, x + c * FS_GPU_WARP * N, y),
+            chunks[c].load(address_of<Sample>(plane, x + c * FS_GPU_WARP * N, y), shift,
                            x + c * FS_GPU_WARP * N < plane.width);
 #pragma unroll
         for (uint32_t c = 0; c < AT_ONCE; c++) {
-            chunks[c].template align<Sample>(address_of<Sample>(plane, x, y));
+            chunks[c].template align<Sample>(shift);
             uint32_t inside = samples_inside<Sample>(x + c * FS_GPU_WARP * N, plane.width);
 #pragma unroll
             for (uint32_t i = 0; i < N; i++) {

@@ -38,12 +38,13 @@ template <class Sample>
 struct MedianRow {
     Chunk<> chunk;
     Value<Sample> left, right;
-    const uint8_t *address;
+    uint32_t shift;
 
     FS_DEVICE void load(const fs_gpu_plane &plane, uint32_t x, uint32_t y)
     {
-        address = address_of<Sample>(plane, x, y);
-        chunk.load(address);
+        const uint8_t *address = address_of<Sample>(plane, x, y);
+        shift = shift_of(address);
+        chunk.load(address, shift);
         left = read_sample<Sample>(address - (x ? sizeof(Sample) : 0));
         right = read_sample<Sample>(address + min(PER_CHUNK<Sample>, plane.width - 1 - x) * sizeof(Sample));
     }
@@ -52,7 +53,7 @@ struct MedianRow {
     {
         constexpr uint32_t COUNT = MedianWords<Sample>::COUNT;
         uint32_t centre[COUNT], before[COUNT], after[COUNT];
-        chunk.align<Sample>(address);
+        chunk.align<Sample>(shift);
 #pragma unroll
         for (uint32_t i = 0; i < COUNT; i++) {
             if constexpr (is_float<Sample>)

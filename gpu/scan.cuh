@@ -7,6 +7,9 @@
 #ifndef SCAN_ROWS
 #define SCAN_ROWS 4
 #endif
+#ifndef ALIGNED_ROWS
+#define ALIGNED_ROWS 8
+#endif
 #ifndef SCAN_BLOCKS
 #define SCAN_BLOCKS 6
 #endif
@@ -34,10 +37,8 @@ struct RowAdder {
     FS_DEVICE RowAdder(const Tile<Sample> &tile)
     {
 #pragma unroll
-        for (uint32_t i = 0; i < 4; i++) {
-            int32_t bytes = (int32_t)(tile.inside * sizeof(Sample)) - (int32_t)(4 * i);
-            masks[i] = bytes >= 4 ? ~0U : bytes > 0 ? (1U << 8 * bytes) - 1 : 0;
-        }
+        for (int32_t i = 0; i < 4; i++)
+            masks[i] = __funnelshift_lc(~0U, 0, max((int32_t)(tile.inside * sizeof(Sample) * 8) - 32 * i, 0));
         /* Thresholds that every sample passes, or none, are settled in count(). */
         threshold = min(max((int32_t)tile.task.thresholds[0], 0), (int32_t)(Sample)~0U - 1);
         successor = (threshold + 1) * 0x01010101;
@@ -105,38 +106,45 @@ static __device__ __noinline__ void note_invalid(const fs_gpu_scan *task, uint32
 
 template <>
 struct RowAdder<float> {
+    static constexpr uint32_t N = PER_CHUNK<float>;
     float threshold;
 
     FS_DEVICE RowAdder(const Tile<float> &tile) : threshold(tile.task.thresholds[0])
     {
     }
 
+    /* Samples that are outside the tile, or aren't finite, become 0. count() allows for them. */
     template <uint32_t CHANNELS>
     FS_DEVICE double add(const Tile<float> &tile, const Chunk<CHANNELS> &chunk, uint32_t channel, uint32_t y,
                          Sums<float> &sums) const
     {
-        double row = 0;
-        uint32_t invalid = 0;
+        float values[N];
 #pragma unroll
-        for (uint32_t i = 0; i < PER_CHUNK<float>; i++) {
-            float value = chunk.template at<float>(i * CHANNELS + channel);
-            bool inside = i < tile.inside, counts = inside && is_valid(value);
-            double wide = counts ? value : 0.0F;
-            sums.columns[i] += wide;
-            row = i ? row + wide : wide;
-            sums.above += counts && value > threshold;
-            invalid |= (inside && !counts) << i;
-        }
-        if (invalid) {
+        for (uint32_t i = 0; i < N; i++)
+            values[i] = i < tile.inside ? chunk.template at<float>(i * CHANNELS + channel) : 0;
+        /* One test for all four. Large finite samples can fail it too, which costs only time. */
+        if (!is_valid(values[0] + values[1] + values[2] + values[3])) {
+            uint32_t invalid = 0;
+#pragma unroll
+            for (uint32_t i = 0; i < N; i++) {
+                invalid |= !is_valid(values[i]) << i;
+                values[i] = is_valid(values[i]) ? values[i] : 0;
+            }
             sums.invalid += __popc(invalid);
             note_invalid(&tile.task, channel, tile.x, y, invalid);
         }
-        return row;
+#pragma unroll
+        for (uint32_t i = 0; i < N; i++) {
+            sums.columns[i] += values[i];
+            sums.above += values[i] > threshold;
+        }
+        return (double)values[0] + values[1] + values[2] + values[3];
     }
 
-    FS_DEVICE uint32_t count(const Tile<float> &, const Sums<float> &sums) const
+    FS_DEVICE uint32_t count(const Tile<float> &tile, const Sums<float> &sums) const
     {
-        return sums.above;
+        uint32_t zeroed = (tile.bottom - tile.top) * (N - tile.inside) + sums.invalid;
+        return sums.above - (threshold < 0 ? zeroed : 0);
     }
 };
 
@@ -184,44 +192,66 @@ struct Scan {
     const RowAdder<Sample> adder;
     const uint64_t stride;
     const uint8_t *address;
-    Sum<Sample> *rows;
+    uint32_t low_address; /* of the strip's row, so the compiler knows that all lanes shift alike */
     Sums<Sample> sums[CHANNELS];
     Extras<Sample> extras;
 
+    /* Lanes past the tile's edge, and rows past a group's end, load something again: that is cheaper than a
+     * test. */
     FS_DEVICE Scan(const Tile<Sample> &of)
         : tile(of), adder(of), stride(of.task.plane.stride),
-          address(address_of<Sample>(of.task.plane, of.x * CHANNELS, of.top)),
-          rows(of.template array<Sum<Sample>>(FS_ROWS))
+          address(address_of<Sample>(of.task.plane, (of.inside ? of.x : of.left) * CHANNELS, of.top)),
+          low_address((uintptr_t)address_of<Sample>(of.task.plane, of.left * CHANNELS, of.top))
     {
     }
 
-    FS_DEVICE void add_row(Chunk<CHANNELS> &chunk, uint32_t y)
+    FS_DEVICE uint32_t shift(uint32_t row) const
     {
-        if (!ALIGNED)
-            chunk.template align<Sample>(address);
+        return ALIGNED ? 0 : (low_address + row * (uint32_t)stride) % FS_GPU_CHUNK;
+    }
+
+    /* Lane i is left with the sum of the group's row i. */
+    FS_DEVICE void add_row(Chunk<CHANNELS> &chunk, uint32_t y, uint32_t i, Sum<Sample> *row_sums)
+    {
+        chunk.template align<Sample>(shift(i));
         if constexpr (EXTRAS)
-            extras.add_row(tile, chunk, address, y);
+            extras.add_row(tile, chunk, address + i * stride, y + i);
 #pragma unroll
         for (uint32_t channel = 0; channel < CHANNELS; channel++) {
-            Sum<Sample> row = adder.add(tile, chunk, channel, y, sums[channel]);
-            if (tile.needs & FS_NEED_ROWS)
-                add_warp((channel ? tile.template array<Sum<Sample>>(FS_ROWS, channel) : rows) + y, row);
+            Sum<Sample> row = adder.add(tile, chunk, channel, y + i, sums[channel]);
+            if (!is_float<Sample> || tile.needs & FS_NEED_ROWS) {
+                row = warp_sum(row);
+                row_sums[channel] = lane_index() == i ? row : row_sums[channel];
+            }
         }
-        address += stride;
     }
 
-    FS_DEVICE void add_rows(uint32_t top, uint32_t bottom)
+    FS_DEVICE void add_group(uint32_t y, uint32_t count)
     {
-        for (uint32_t y = top; y < bottom; y += ROWS_AT_ONCE) {
-            Chunk<CHANNELS> chunks[ROWS_AT_ONCE];
+        Chunk<CHANNELS> chunks[ROWS_AT_ONCE];
+        Sum<Sample> row_sums[CHANNELS] = {};
 #pragma unroll
-            for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
-                chunks[i].template load<ALIGNED>(address + i * stride, tile.inside && y + i < bottom);
+        for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
+            chunks[i].load(address + min(i, count - 1) * stride, shift(min(i, count - 1)));
 #pragma unroll
-            for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
-                if (y + i < bottom)
-                    add_row(chunks[i], y + i);
-        }
+        for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
+            if (i < count)
+                add_row(chunks[i], y, i, row_sums);
+        address += count * stride;
+        low_address += count * (uint32_t)stride;
+#pragma unroll
+        for (uint32_t channel = 0; channel < CHANNELS; channel++)
+            if (tile.needs & FS_NEED_ROWS && lane_index() < count)
+                add_atomically(tile.template array<Sum<Sample>>(FS_ROWS, channel) + y + lane_index(),
+                               row_sums[channel]);
+    }
+
+    FS_DEVICE void add_rows(uint32_t y, uint32_t bottom)
+    {
+        for (; y + ROWS_AT_ONCE <= bottom; y += ROWS_AT_ONCE)
+            add_group(y, ROWS_AT_ONCE);
+        if (ROWS_AT_ONCE > 1 && y < bottom)
+            add_group(y, bottom - y);
     }
 
     FS_DEVICE void store_columns(uint32_t block_y)
@@ -276,7 +306,7 @@ static FS_DEVICE void scan_tile(const fs_gpu_launch &launch)
     /* Bytes leave the fewest instructions to spare, so their usual case has a loop of its own. */
     if constexpr (sizeof(Sample) == 1 && !EXTRAS) {
         if (((uintptr_t)task->scan.plane.data | task->scan.plane.stride | tile.left) % FS_GPU_CHUNK == 0)
-            return Scan<Sample, CHANNELS, 2 * ROWS_AT_ONCE, true, EXTRAS>(tile).run();
+            return Scan<Sample, CHANNELS, ALIGNED_ROWS, true, EXTRAS>(tile).run();
     }
     Scan<Sample, CHANNELS, ROWS_AT_ONCE, false, EXTRAS>(tile).run();
 }
