@@ -51,7 +51,8 @@ def test_it_draws_the_chosen_stream_and_obeys_keys(terminal, start_daemon):
     daemon = start_daemon()
     terminal.start(daemon)
     terminal.wait_for("No frames have come yet")
-    senders = [sender(daemon, RAMP, stream="a[1]*\x1b", stats=["block_sums", "row_means", "histogram", "mean"]),
+    senders = [sender(daemon, RAMP, stream="a[1]*\x1b",
+                      stats=["block_sums", "row_means", "histogram", "mean"]),
                sender(daemon, random_frame(1, format="rgb24"), stream="b", channels="each",
                       stats=["max"])]
     row = r"a\[1\]\*\? +live +[\d.]+ +\d+ +0 +0 +[\d.]+ [um]?s"
