@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import containers
 import frames
 import oracle
 from cameras import Bystanders
@@ -87,22 +88,41 @@ def test_running_out_of_descriptors(start_daemon, closing):
     assert_matches(daemon.exchange(FRAME), [REPLY])
 
 
+def limit_memory(daemon, spare_bytes):
+    size = int(Path(f"/proc/{daemon.pid}/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.prlimit(daemon.pid, resource.RLIMIT_AS, (size + spare_bytes, resource.RLIM_INFINITY))
+
+
 def test_running_out_of_memory(start_daemon):
     need_plain_daemon()
     daemon = start_daemon()
     client, large = daemon.connect(), [{"width": 16384, "height": 16000}, *[bytes(16384 * 1000)] * 16]
     with Bystanders(daemon) as bystanders:
         bystanders.wait_for_progress()
-        size = int(Path(f"/proc/{daemon.pid}/statm").read_text().split()[0]) * resource.getpagesize()
-        original = resource.prlimit(daemon.pid, resource.RLIMIT_AS)
-        resource.prlimit(daemon.pid, resource.RLIMIT_AS, (size + (200 << 20), original[1]))
+        limit_memory(daemon, 200 << 20)
         for message in large:
             client.send(message)
         assert_error(client.reply(), "internal", "memory", fatal=False)
         assert_matches(client.ask(FRAME), {**REPLY, "seq": 1})
         bystanders.wait_for_progress()
-    resource.prlimit(daemon.pid, resource.RLIMIT_AS, original)
+    limit_memory(daemon, 1 << 40)
     assert_matches(daemon.exchange(*large, stats=["max"]), [{"max": 0}])
+
+
+def test_with_no_memory_at_all_each_request_is_answered_or_refused(start_daemon, closing):
+    need_plain_daemon()
+    daemon, buffer = start_daemon(), closing(SharedBuffer(4096))
+    requests = [({"op": "attach", "buffer": 0}, [buffer.fd]), ({"op": "status"}, []), ({"op": "watch"}, []),
+                ({"op": "set", "block": 2}, []), (FRAME, []), (containers.jpeg(0).data, [])]
+    clients = [daemon.connect() for _ in requests]
+    for client in clients:
+        client.set()
+    limit_memory(daemon, 64 << 10)
+    for client, request in zip(clients + [daemon.connect() for _ in requests], requests * 2):
+        reply = client.ask(*request)
+        assert reply["type"] != "error" or reply["code"] == "internal", reply
+    limit_memory(daemon, 1 << 40)
+    assert_matches(daemon.exchange(FRAME), [REPLY])
 
 
 def test_an_engine_without_memory_loses_only_that_batch(start_faulty):
