@@ -67,6 +67,7 @@ static void unqueue(struct fs_watchers *watchers, struct fs_watcher *watcher, st
 static void drop_newest(struct fs_watchers *watchers, struct fs_watcher *watcher)
 {
     struct line *line = TAILQ_LAST(&watcher->lines, line_list);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it can't see that TAILQ_REMOVE changes the last */
     unqueue(watchers, watcher, line);
     watcher->missed += line->missed_before + 1;
     free(line);
