@@ -65,8 +65,8 @@ class Camera(Closing):
             scene.proven[turn] = figures
         self.answered += 1
 
-    def burst(self):
-        for _ in range(self.rng.integers(1, 9)):
+    def burst(self, count=None):
+        for _ in range(count or self.rng.integers(1, 9)):
             assert self.send(), f"{self.name} was cut off: {self.client.rest()[-1:]}"
         while self.answered < self.sent:
             line = self.client.line()

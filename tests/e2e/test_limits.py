@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import containers
 import frames
 import oracle
+from cameras import Camera, Scene
 from expect import assert_error, assert_matches
 from harness import need_plain_daemon, wait_until
 
@@ -78,6 +80,21 @@ def test_senders_take_turns_within_memory_bytes(limited):
             assert daemon.status()["memory_bytes"] <= 16 * MIB
             time.sleep(0.005)
     assert_matches([run.result() for run in runs], [[oracle.measure(frame)] * 6] * 8)
+
+
+def test_mixed_cameras_in_little_memory_all_get_their_answers(limited):
+    """JPEGs grow as they arrive, and motion keeps totals between frames: neither may jam the others."""
+    daemon = limited(memory_bytes=24 * MIB, connections=1024)
+    cameras = [Camera(daemon.path, Scene(seed, largest=200, jpeg=seed % 3 == 0)) for seed in range(12)]
+    large = containers.jpeg(0, "-quality", 100, width=1200, height=900)
+    with ThreadPoolExecutor(len(cameras) + 6) as pool:
+        streams = [pool.submit(daemon.exchange, large.data * 3) for _ in range(6)]
+        for run in [pool.submit(camera.burst, 40) for camera in cameras]:
+            run.result()
+    assert_matches([stream.result() for stream in streams], [[oracle.measure(large.picture)] * 3] * 6)
+    for camera in cameras:
+        camera.close()
+    wait_until(lambda: daemon.status()["memory_bytes"] == 0, "all memory to be given back")
 
 
 def hog_memory(daemon):
@@ -174,3 +191,19 @@ def test_pauses_between_frames_and_slow_progress_are_no_stall(limited):
         slow.send(message[start:start + 400])
         time.sleep(0.2)
     assert_matches([idle.ask(FRAME), between.ask(FRAME.data), slow.reply()], [REPLY] * 3)
+
+
+def test_pauses_between_a_containers_frames_are_no_stall(limited):
+    daemon = limited(stall_seconds=0.3)
+    jpeg, y4m = containers.jpeg(0).data, b"FRAME\n" + FRAME.data
+    boundary = b"\r\n--frame\r\nContent-Type: image/jpeg\r\n"
+    halves = [(b"YUV4MPEG2 W64 H64 Cmono\n", y4m * 2), (b"YUV4MPEG2 W64 H64 Cmono\n" + y4m, y4m),
+              (jpeg + b"\0\0", jpeg), (boundary + b"\r\n" + jpeg + boundary, b"\r\n" + jpeg),
+              (FRAME.message() + b"\r\n", FRAME.message())]
+    clients = [daemon.connect() for _ in halves]
+    for client, (first, _) in zip(clients, halves):
+        client.send(first)
+    time.sleep(1)
+    for client, (_, second) in zip(clients, halves):
+        client.send(second)
+    assert_matches([client.finish() for client in clients], [[{"type": "frame"}] * 2] * len(halves))

@@ -1,5 +1,6 @@
 """Order, max_pending, drop and fairness, made certain by holding batches in the engine."""
 
+import socket
 import time
 
 import frames
@@ -115,11 +116,18 @@ def test_a_heavy_client_does_not_crowd_out_a_light_one(start_faulty, closing):
     assert order.index("light") < 30
 
 
-def test_an_idle_daemon_uses_no_cpu(start_daemon):
-    daemon = start_daemon()
+def test_a_daemon_that_only_waits_uses_no_cpu(start_faulty):
+    daemon = start_faulty(config={"limits": {"unread_bytes": 100_000}})
     daemon.watch()
+    daemon.watch("nothing").socket.shutdown(socket.SHUT_WR)
     assert_matches(daemon.connect().ask(FRAME), REPLY)
     daemon.connect().send(FRAME.message()[:100])
+    deaf = daemon.connect()
+    deaf.set(block=1)
+    deaf.send_unread(FRAME.message() * 2000)
+    with daemon.connect() as gone:
+        gone.set(max_pending=1)
+        daemon.hold(gone, HELD.message() + FRAME.message())
     time.sleep(0.2)
     before = daemon.cpu_seconds()
     time.sleep(1)
