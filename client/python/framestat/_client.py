@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
@@ -67,6 +68,7 @@ class Client:
         """
         if depth < 1:
             raise ValueError("depth must be at least 1")
+        depth = min(depth, operator.length_hint(images) or depth)
         return Pipeline(self._connection, depth).run(describe(image, format, size) for image in images)
 
     def status(self) -> Reply:

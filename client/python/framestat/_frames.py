@@ -44,7 +44,6 @@ def _header(format: str, sides: tuple[int, int] | None, size: int) -> bytes:
     return encode({**geometry, "format": format, "size": size})[:-2]
 
 
-@functools.lru_cache(maxsize=64)
 def _format(dtype: str, channels: int, wanted: str | None) -> str:
     default, others = _FORMATS.get((dtype, channels), ("", "(?!)"))
     if wanted is None and default:
@@ -83,6 +82,13 @@ def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None) -
     return Frame(_header(format, (size[0], size[1]) if size else None, data.size), data, "u1", data.size)
 
 
+@functools.lru_cache(maxsize=64)
+def _arrange(shape: tuple[int, ...], dtype: str, format: str | None) -> tuple[bytes, int]:
+    channels = shape[2] if len(shape) == 3 else 1
+    length = shape[0] * shape[1] * channels * int(dtype[-1])
+    return _header(_format(dtype, channels, format), (shape[1], shape[0]), length), length
+
+
 def describe(image: Image, format: str | None, size: tuple[int, int] | None) -> Frame:
     if size or isinstance(image, (bytes, bytearray)) or (format or "").lower() in ("jpeg", "mjpeg"):
         return _as_stored(image, format, size)
@@ -94,6 +100,5 @@ def describe(image: Image, format: str | None, size: tuple[int, int] | None) -> 
     dtype = _sample_type(pixels)
     if pixels.shape[2:] == (4,) and dtype != "u1":
         pixels = pixels[..., :3]
-    name = _format(dtype, pixels.shape[2] if pixels.ndim == 3 else 1, format)
-    length = pixels.size * int(dtype[-1])
-    return Frame(_header(name, (pixels.shape[1], pixels.shape[0]), length), pixels, dtype, length)
+    header, length = _arrange(pixels.shape, dtype, format)
+    return Frame(header, pixels, dtype, length)

@@ -29,7 +29,8 @@ class _Ring:
         try:
             os.ftruncate(descriptor, self.slots * self.slot_bytes)
             fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
-            self._memory = mmap.mmap(descriptor, self.slots * self.slot_bytes)
+            self._memory = mmap.mmap(descriptor, self.slots * self.slot_bytes,
+                                     mmap.MAP_SHARED | mmap.MAP_POPULATE)
             self.number = connection.attach(descriptor)
         finally:
             os.close(descriptor)
@@ -50,6 +51,9 @@ class Pipeline:
         self._mailbox: deque[Reply] = deque()
         self._owed = 0  # frames sent whose results haven't been yielded
         self._collected = 0.0
+        # Once glibc has freed a block this large, it keeps the pages of smaller ones. Otherwise decoding's
+        # temporary arrays go back to the kernel after every batch, and fault in again.
+        np.empty(4 << 20, np.uint8)
 
     def run(self, frames: Iterator[Frame]) -> Iterator[Reply]:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ import numpy as np
 from ._digits import read_arrays
 
 Reply = dict[str, Any]
+_Places = list[tuple[Reply, str]]
 
-_WHOLE, _MEANS = ("block_sums", "histogram"), ("row_means", "column_means")
-_LONG_KEYS = tuple(f'"{name}'.encode() for name in _WHOLE + _MEANS)
+_MEANS = {"row_means", "column_means"}
+_LONG = {"block_sums", "histogram", *_MEANS}
+_CONVERTED = {"count", "percentiles", "image", "channels", "regions", *_LONG}
+_LONG_KEYS = tuple(f'"{name}'.encode() for name in _LONG)
 _IMAGE_TYPES = {"gray8": "u1", "gray16": "<u2", "gray32f": "<f4"}
 
 
@@ -33,39 +36,47 @@ def _cut_arrays(line: bytes, texts: list[bytes]) -> bytes:
     return b"".join(pieces)
 
 
-def _planes(plane: Reply) -> Iterator[Reply]:
-    yield plane
-    for group in ("channels", "regions"):
-        for inner in plane.get(group, {}).values():
-            if inner:
-                yield from _planes(inner)
+def _convert_list(plane: Reply, name: str) -> None:
+    whole = name == "count" or ("invalid" not in plane and None not in plane[name])
+    plane[name] = np.array(plane[name], np.int64 if whole else np.float64)
 
 
-def _convert_short(plane: Reply) -> None:
-    for name in ("count", "percentiles"):
-        if isinstance(plane.get(name), list):
-            whole = name == "count" or ("invalid" not in plane and None not in plane[name])
-            plane[name] = np.array(plane[name], np.int64 if whole else np.float64)
-    if image := plane.get("image"):
-        width, height = plane.get("filtered") or (plane["width"], plane["height"])
-        pixels = bytearray(base64.b64decode(image["data"]))
-        plane["image"] = np.frombuffer(pixels, _IMAGE_TYPES[image["format"]]).reshape(height, width)
+def _convert_image(plane: Reply) -> None:
+    image = plane["image"]
+    width, height = plane.get("filtered") or (plane["width"], plane["height"])
+    pixels = bytearray(base64.b64decode(image["data"]))
+    plane["image"] = np.frombuffer(pixels, _IMAGE_TYPES[image["format"]]).reshape(height, width)
+
+
+def _convert(plane: Reply, wholes: _Places, reals: _Places) -> None:
+    """Converts what is short, and lists the places of the long arrays."""
+    for name in plane.keys() & _CONVERTED:
+        value = plane[name]
+        if value is None:
+            continue
+        if name in _LONG:
+            real = name in _MEANS or ("invalid" in plane and name == "block_sums")
+            (reals if real else wholes).append((plane, name))
+        elif isinstance(value, list):
+            _convert_list(plane, name)
+        elif name == "image":
+            _convert_image(plane)
+        elif name != "count":
+            for inner in filter(None, value.values()):
+                _convert(inner, wholes, reals)
 
 
 def decode(lines: Sequence[bytes]) -> list[Reply]:
     """Many lines at once are much cheaper than each alone."""
     texts: list[bytes] = []
     replies: list[Reply] = json.loads(b"[%b]" % b",".join([_cut_arrays(line, texts) for line in lines]))
-    places: dict[type, list[tuple[Reply, str]]] = {np.int64: [], np.float64: []}
+    wholes: _Places = []
+    reals: _Places = []
     for reply in replies:
-        for plane in _planes(reply) if reply["type"] == "frame" else ():
-            _convert_short(plane)
-            for name in _WHOLE + _MEANS:
-                if plane.get(name) is not None:
-                    real = name in _MEANS or (name == "block_sums" and "invalid" in plane)
-                    places[np.float64 if real else np.int64].append((plane, name))
-    for dtype, found in places.items():
-        arrays = read_arrays([texts[plane[name]] for plane, name in found], dtype)
-        for (plane, name), array in zip(found, arrays):
+        if reply["type"] == "frame":
+            _convert(reply, wholes, reals)
+    for places, dtype in (wholes, np.int64), (reals, np.float64):
+        arrays = read_arrays([texts[plane[name]] for plane, name in places], dtype)
+        for (plane, name), array in zip(places, arrays):
             plane[name] = array
     return replies
