@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 256 << 10 };
+enum { CHUNK_BYTES = 192 << 10 };
 
 struct sender {
     const char *socket;
@@ -85,10 +85,10 @@ static int take_replies(struct sender *sender, framestat_client *client, int tim
     return sender->cut_off ? -EPIPE : 0;
 }
 
-/* A pipe may pause, and replies must not wait for it. False if the connection has ended. */
-static bool await_input(struct sender *sender, framestat_client *client, const struct fs_input *input)
+/* Prints replies until a descriptor is ready. False if the connection has ended. */
+static bool await(struct sender *sender, framestat_client *client, int fd, short events)
 {
-    struct pollfd watched[] = {{input->fd, POLLIN, 0}, {framestat_fd(client), POLLIN, 0}};
+    struct pollfd watched[] = {{fd, events, 0}, {framestat_fd(client), POLLIN, 0}};
     while (!watched[0].revents) {
         if (take_replies(sender, client, 0))
             return false;
@@ -97,8 +97,11 @@ static bool await_input(struct sender *sender, framestat_client *client, const s
     return true;
 }
 
-static bool write_bytes(framestat_client *client, const void *bytes, size_t size)
+/* It waits for room first: a write that blocked would store replies meanwhile, however large they are. */
+static bool write_bytes(struct sender *sender, framestat_client *client, const void *bytes, size_t size)
 {
+    if (!await(sender, client, framestat_fd(client), POLLOUT))
+        return false;
     int error = framestat_write(client, bytes, size);
     if (error != -EPIPE)
         fs_check(client, error);
@@ -108,11 +111,11 @@ static bool write_bytes(framestat_client *client, const void *bytes, size_t size
 /* False if it wasn't all sent. */
 static bool pour(struct sender *sender, framestat_client *client, const struct fs_input *input)
 {
-    if (input->header &&
-        !(write_bytes(client, input->header, strlen(input->header)) && write_bytes(client, "\n", 1)))
+    if (input->header && !(write_bytes(sender, client, input->header, strlen(input->header)) &&
+                           write_bytes(sender, client, "\n", 1)))
         return false;
     for (uint64_t left = input->frames ? input->size : UINT64_MAX; left;) {
-        if (!await_input(sender, client, input))
+        if (!await(sender, client, input->fd, POLLIN))
             return false;
         ssize_t got = read(input->fd, sender->chunk, FS_MIN(left, CHUNK_BYTES));
         if (got < 0 && errno == EAGAIN)
@@ -121,7 +124,7 @@ static bool pour(struct sender *sender, framestat_client *client, const struct f
             complain(sender, input, strerror(errno));
         if (got <= 0)
             return got == 0 && !input->frames;
-        if (!write_bytes(client, sender->chunk, got))
+        if (!write_bytes(sender, client, sender->chunk, got))
             return false;
         left -= got;
         sender->progress.done += got;
