@@ -18,7 +18,7 @@ from ._replies import Reply
 
 _MOST_RING_BYTES = 128 << 20
 # Frames are cheaper to send and decode together, so a fast source's gather for up to this many seconds.
-_GATHER = 0.002
+_GATHER = 0.005
 
 
 class _Ring:

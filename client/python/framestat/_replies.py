@@ -62,8 +62,8 @@ def _convert(plane: Reply, wholes: _Places, reals: _Places) -> None:
         elif name == "image":
             _convert_image(plane)
         elif name != "count":
-            for inner in filter(None, value.values()):
-                _convert(inner, wholes, reals)
+            for inner in value.values():
+                _convert(inner or {}, wholes, reals)
 
 
 def decode(lines: Sequence[bytes]) -> list[Reply]:
