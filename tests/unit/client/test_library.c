@@ -212,7 +212,7 @@ static void the_daemon_gets_the_rings_memory_sealed(void **state)
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
-    recvmsg(peer, &message, 0);
+    assert_true(recvmsg(peer, &message, 0) > 0);
     assert_string_equal(text, "{\"op\":\"attach\",\"buffer\":0}\n");
     int memfd;
     memcpy(&memfd, control + CMSG_LEN(0), sizeof memfd);
