@@ -57,6 +57,8 @@ static void send_on(struct fs_connection *connection, struct fs_job *job)
     struct fs_intake *intake = &connection->intake;
     job->report.time_us = fs_clock_us(CLOCK_REALTIME);
     job->completed_at = fs_now();
+    if (!connection->order.pending && !job->jpeg.bytes && connection->loop->load == 1)
+        fs_vigil_frame_came(&connection->loop->vigil, job->completed_at, job->task.work);
     fs_order_add_frame(connection, job);
     STAILQ_INSERT_TAIL(&intake->ready, &job->task, link);
     intake->next_seq++;

@@ -17,24 +17,30 @@ static void on_mail(uv_async_t *async)
         if (address)
             fs_connection_attend(FS_CONTAINER(address, struct fs_connection, route.address));
     }
-    if (loop->quitting)
+    if (loop->quitting) {
+        fs_vigil_close(&loop->vigil);
         uv_close((uv_handle_t *)async, NULL);
+    }
 }
 
 static void *run_loop(void *argument)
 {
     struct fs_loop *loop = argument;
     pthread_setname_np(pthread_self(), "fs-loop");
-    uv_run(&loop->uv, UV_RUN_DEFAULT);
+    while (uv_run(&loop->uv, fs_vigil_may_sleep(&loop->vigil) ? UV_RUN_ONCE : UV_RUN_NOWAIT))
+        continue;
     return NULL;
 }
 
-bool fs_loop_start(struct fs_loop *loop, struct fs_error *error)
+bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spare_cores,
+                   struct fs_error *error)
 {
     loop->answered = true;
     int status = uv_loop_init(&loop->uv);
     if (status == 0)
         status = fs_mailbox_init(&loop->mailbox, &loop->uv, on_mail);
+    if (status == 0)
+        status = fs_vigil_init(&loop->vigil, &loop->uv, pipeline, spare_cores);
     if (status == 0)
         status = -pthread_create(&loop->thread, NULL, run_loop, loop);
     return status == 0 || fs_fail(error, FS_INTERNAL, "cannot start an event loop: %s", uv_strerror(status));

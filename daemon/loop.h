@@ -2,17 +2,21 @@
 #pragma once
 
 #include "daemon/server.h"
+#include "daemon/vigil.h"
 
 struct fs_loop {
     uv_loop_t uv;
     pthread_t thread;
     struct fs_mailbox mailbox;
+    struct fs_vigil vigil;
     LIST_HEAD(, fs_connection) connections;
     atomic_size_t load; /* connections, those still in the mailbox too */
     atomic_bool roll_call, answered, quitting;
 };
 
-bool fs_loop_start(struct fs_loop *loop, struct fs_error *error);
+/* `spare_cores` says whether it may spin for a quicker answer. */
+bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spare_cores,
+                   struct fs_error *error);
 
 /* Has the loop look at every connection, after the server's phase has changed. */
 void fs_loop_call_roll(struct fs_loop *loop);

@@ -8,7 +8,7 @@ daemon_dep = declare_dependency(
     'acceptor.c', 'admission.c', 'backend.c', 'budget.c', 'buffers.c', 'commands.c', 'connection.c',
     'descriptors.c', 'input.c', 'intake.c', 'job.c', 'log.c', 'loop.c', 'mailbox.c', 'order.c', 'output.c',
     'pipeline.c', 'pool.c', 'recipe.c', 'server.c', 'service.c', 'sockets.c', 'stage.c', 'stall.c', 'streams.c',
-    'watchers.c',
+    'cadence.c', 'vigil.c', 'watchers.c',
     implicit_include_directories: false,
     dependencies: daemon_dependencies),
   dependencies: daemon_dependencies)

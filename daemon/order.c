@@ -109,6 +109,7 @@ static void retire(struct fs_connection *connection, struct fs_job *job)
     if (job->recipe) {
         connection->order.pending--;
         server->pending--;
+        fs_vigil_frame_answered(&connection->loop->vigil);
         if (job->measured)
             remember_for_motion(connection, job);
         fs_job_strip(server->pool, job);

@@ -165,6 +165,11 @@ void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_route *route, st
     fs_stage_push(pipeline->workers, &route->workers, &jpegs);
 }
 
+void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until)
+{
+    fs_stage_expect(pipeline->lanes, until);
+}
+
 bool fs_pipeline_write_in_order(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     if (job->report.plan->totals_bytes + job->report.plan->image_bytes <= LONGEST_WRITE_ON_LOOP) {

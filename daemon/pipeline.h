@@ -13,6 +13,9 @@ void fs_pipeline_destroy(struct fs_pipeline *pipeline);
 /* Takes the tasks of one connection's jobs. */
 void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_route *route, struct fs_task_list *tasks);
 
+/* Has a lane stay awake until then. */
+void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until);
+
 /* A line with `motion` can only be written in order: the job comes back with none. This writes it, or returns
  * false and sends the job round again, if it is too long for a loop to write. */
 bool fs_pipeline_write_in_order(struct fs_pipeline *pipeline, struct fs_job *job);

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define MAX_LOOPS 8
+#define THREADS_TO_SPIN 4
 #define HANG_TIME (10 * FS_SECOND)
 #define TIMING_TICK_MS 500
 #define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
@@ -226,7 +227,8 @@ static bool start_serving(struct service *service, struct fs_error *error)
     acceptor->loops = service->loops;
     acceptor->loop_count = FS_MIN(config->threads, MAX_LOOPS);
     for (size_t i = 0; i < acceptor->loop_count; i++)
-        if (!fs_loop_start(&service->loops[i], error))
+        if (!fs_loop_start(&service->loops[i], service->server.pipeline, config->threads >= THREADS_TO_SPIN,
+                           error))
             return false;
     return start_main_loop(service, error) && fs_acceptor_start(acceptor, &service->uv, error);
 }

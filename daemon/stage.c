@@ -13,6 +13,7 @@ struct worker {
     struct fs_stage *stage;
     pthread_t thread;
     sem_t wake;
+    uint64_t spin_until; /* set by whoever takes it off the idle stack */
     SLIST_ENTRY(worker) link;
 };
 
@@ -57,10 +58,13 @@ static void unlock_and_wake(struct fs_stage *stage)
         sem_post(&worker->wake);
 }
 
-static void sleep_until_woken(struct worker *worker, bool has_worked)
+static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
 {
     const struct fs_stage_options *options = &worker->stage->options;
-    if (has_worked && options->rest) {
+    while (fs_now() < spin_until)
+        if (sem_trywait(&worker->wake) == 0)
+            return;
+    if (options->rest) {
         struct timespec due = fs_timespec(fs_now() + REST_AFTER);
         if (sem_clockwait(&worker->wake, CLOCK_MONOTONIC, &due) == 0)
             return;
@@ -75,22 +79,23 @@ static void *run_worker(void *argument)
     struct worker *worker = argument;
     struct fs_stage *stage = worker->stage;
     pthread_setname_np(pthread_self(), stage->options.name);
-    bool has_worked = false;
+
     for (;;) {
         struct fs_task *batch[FS_MAX_BATCH];
         pthread_mutex_lock(&stage->lock);
         size_t count = take_batch(stage, batch);
         if (!count && !stage->stopping) {
+            uint64_t spin_until = worker->spin_until;
             SLIST_INSERT_HEAD(&stage->idle, worker, link);
             pthread_mutex_unlock(&stage->lock);
-            sleep_until_woken(worker, has_worked);
+            sleep_until_woken(worker, spin_until);
             continue;
         }
+        worker->spin_until = 0;
         unlock_and_wake(stage);
         if (!count)
             return NULL;
         stage->options.process(stage->options.context, worker - stage->workers, batch, count);
-        has_worked = true;
     }
 }
 
@@ -122,6 +127,19 @@ void fs_stage_destroy(struct fs_stage *stage)
     for (unsigned i = 0; i < stage->started; i++)
         pthread_join(stage->workers[i].thread, NULL);
     free(stage);
+}
+
+void fs_stage_expect(struct fs_stage *stage, uint64_t until)
+{
+    pthread_mutex_lock(&stage->lock);
+    struct worker *worker = SLIST_FIRST(&stage->idle);
+    if (worker) {
+        SLIST_REMOVE_HEAD(&stage->idle, link);
+        worker->spin_until = until;
+    }
+    pthread_mutex_unlock(&stage->lock);
+    if (worker)
+        sem_post(&worker->wake);
 }
 
 void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_list *tasks)

@@ -36,6 +36,9 @@ struct fs_stage *fs_stage_create(const struct fs_stage_options *options);
 /* Finishes what is queued first. */
 void fs_stage_destroy(struct fs_stage *stage);
 
+/* Wakes an idle thread to spin until then, because a task is about to come. */
+void fs_stage_expect(struct fs_stage *stage, uint64_t until);
+
 /* Moves all of `tasks` into the queue. */
 void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_list *tasks);
 void fs_stage_push_one(struct fs_stage *stage, struct fs_turn *turn, struct fs_task *task);

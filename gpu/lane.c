@@ -10,8 +10,7 @@
 #define HOST_BYTES (2 * FS_MIB)
 #define PART_ALIGN 256
 
-/* A short batch is done sooner than a sleeping thread wakes. */
-#define SHORT_BATCH_WORK FS_MIB
+#define BRIEF_BYTES FS_MIB
 #define SPIN_US 120
 
 /* Memory that grows when a batch needs more, so that a steady load allocates none. */
@@ -22,10 +21,12 @@ struct arena {
     cudaError_t (*release)(void *memory);
 };
 
-/* Offsets into the device's arena. The tasks, at 0, and the totals lie in the host's arena in the same way.
+/* Offsets into the device's arena. The tasks, at 0, and all up to `blocks_end` lie in the host's arena in the
+ * same way.
  */
 struct layout {
-    uint64_t totals, zeroed, inputs, scratch, spare, end;
+    uint64_t zeroed, totals, blocks, blocks_end, inputs, scratch, spare, end;
+    bool brief;  /* done sooner than a sleeping thread wakes, so that each call to the driver counts */
     bool staged; /* one download brings all the totals; if they are large, each goes straight to its frame */
 };
 
@@ -105,22 +106,26 @@ void fs_gpu_lane_rest(struct fs_gpu_lane *lane)
 
 static void lay_out(struct fs_gpu_lane *lane)
 {
-    uint64_t totals = 0, scratch = 0;
+    uint64_t totals = 0, cleared = 0, scratch = 0;
     for (size_t i = 0; i < lane->count; i++) {
         lane->frames[i] = (struct fs_gpu_frame){.plan = lane->batch[i].plan};
         totals += lane->batch[i].plan->totals_bytes;
+        cleared += lane->batch[i].plan->blocks_start;
         scratch += lane->batch[i].plan->scratch_bytes;
     }
     fs_gpu_program_size(&lane->program, lane->frames, lane->count);
     fs_gpu_uploads_plan(&lane->uploads, lane->batch, lane->count);
 
     struct layout *layout = &lane->layout;
-    layout->totals = fs_round_up(lane->program.task_count * sizeof(struct fs_gpu_task), PART_ALIGN);
-    layout->zeroed = layout->totals + totals;
-    layout->inputs = fs_round_up(layout->zeroed + lane->program.zeroed_bytes, PART_ALIGN);
+    layout->zeroed = fs_round_up(lane->program.task_count * sizeof(struct fs_gpu_task), PART_ALIGN);
+    layout->totals = layout->zeroed + lane->program.zeroed_bytes;
+    layout->blocks = layout->totals + cleared;
+    layout->blocks_end = layout->totals + totals;
+    layout->inputs = fs_round_up(layout->blocks_end, PART_ALIGN);
     layout->scratch = fs_round_up(layout->inputs + lane->uploads.bytes, PART_ALIGN);
     layout->spare = layout->scratch + scratch;
     layout->end = layout->spare + lane->program.spare_bytes + FS_GPU_OVERREAD;
+    layout->brief = layout->end <= BRIEF_BYTES;
     layout->staged = totals <= FS_GPU_BATCH_WORK;
 }
 
@@ -128,13 +133,15 @@ static void write_tasks(struct fs_gpu_lane *lane)
 {
     const struct layout *layout = &lane->layout;
     uint8_t *device = lane->device.memory, *totals = device + layout->totals,
-            *scratch = device + layout->scratch;
+            *blocks = device + layout->blocks, *scratch = device + layout->scratch;
     for (size_t i = 0; i < lane->count; i++) {
         struct fs_gpu_frame *frame = &lane->frames[i];
         frame->input = device + layout->inputs + lane->uploads.offsets[i];
         frame->totals = totals;
         frame->scratch = scratch;
-        totals += frame->plan->totals_bytes;
+        frame->blocks = blocks;
+        totals += frame->plan->blocks_start;
+        blocks += frame->plan->totals_bytes - frame->plan->blocks_start;
         scratch += frame->plan->scratch_bytes;
     }
     fs_gpu_program_write(&lane->program, lane->frames, lane->count, (struct fs_gpu_task *)lane->host.memory,
@@ -156,22 +163,59 @@ static bool download_image(const struct fs_gpu_lane *lane, size_t index, struct 
     return true;
 }
 
+static bool copy_down(const struct fs_gpu_lane *lane, void *to, const void *from, size_t bytes,
+                      struct fs_error *error)
+{
+    return FS_CUDA(error, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToHost, lane->stream);
+}
+
+static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct fs_error *error)
+{
+    const struct fs_gpu_frame *frame = &lane->frames[index];
+    uint64_t head = frame->plan->blocks_start;
+    uint8_t *totals = lane->batch[index].totals;
+    return copy_down(lane, totals, frame->totals, head, error) &&
+           copy_down(lane, totals + head, frame->blocks, frame->plan->totals_bytes - head, error);
+}
+
 static bool download(const struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    if (layout->staged && !FS_CUDA(error, cudaMemcpyAsync, lane->host.memory + layout->totals,
-                                   lane->device.memory + layout->totals, layout->zeroed - layout->totals,
-                                   cudaMemcpyDeviceToHost, lane->stream))
+    if (layout->staged &&
+        !copy_down(lane, lane->host.memory + layout->totals, lane->device.memory + layout->totals,
+                   layout->blocks_end - layout->totals, error))
         return false;
     for (size_t i = 0; i < lane->count; i++) {
-        const struct fs_work *work = &lane->batch[i];
-        if (!layout->staged && !FS_CUDA(error, cudaMemcpyAsync, work->totals, lane->frames[i].totals,
-                                        work->plan->totals_bytes, cudaMemcpyDeviceToHost, lane->stream))
+        if (!layout->staged && !download_totals(lane, i, error))
             return false;
-        if (work->plan->needs & FS_NEED_IMAGE && !download_image(lane, i, error))
+        if (lane->frames[i].plan->needs & FS_NEED_IMAGE && !download_image(lane, i, error))
             return false;
     }
     return true;
+}
+
+static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
+{
+    const struct fs_gpu_frame *frame = &lane->frames[index];
+    uint64_t head = frame->plan->blocks_start;
+    const uint8_t *host = lane->host.memory, *device = lane->device.memory;
+    uint8_t *at = mempcpy(lane->batch[index].totals, host + (frame->totals - device), head);
+    memcpy(at, host + (frame->blocks - device), frame->plan->totals_bytes - head);
+}
+
+/* A brief batch's zeros travel with its tasks, which saves a call. */
+static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
+{
+    const struct layout *layout = &lane->layout;
+    uint8_t *device = lane->device.memory;
+    uint64_t zeros = layout->blocks - layout->zeroed;
+    if (layout->brief)
+        memset(lane->host.memory + layout->zeroed, 0, zeros);
+    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, lane->stream, error) &&
+           FS_CUDA(error, cudaMemcpyAsync, device, lane->host.memory,
+                   layout->brief ? layout->blocks : layout->zeroed, cudaMemcpyHostToDevice, lane->stream) &&
+           (layout->brief ||
+            FS_CUDA(error, cudaMemsetAsync, device + layout->zeroed, 0, zeros, lane->stream));
 }
 
 static bool mark(const struct fs_gpu_lane *lane, const cudaEvent_t *marks, enum fs_gpu_mark which,
@@ -182,28 +226,21 @@ static bool mark(const struct fs_gpu_lane *lane, const cudaEvent_t *marks, enum 
 
 static bool enqueue(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct fs_error *error)
 {
-    const struct layout *layout = &lane->layout;
-    uint8_t *device = lane->device.memory;
-    fs_gpu_uploads_place(&lane->uploads, device + layout->inputs);
-    fs_gpu_uploads_add(&lane->uploads, device, lane->host.memory, layout->totals);
-    return mark(lane, marks, FS_GPU_STARTED, error) &&
-           fs_gpu_uploads_start(&lane->uploads, lane->stream, error) &&
+    const struct fs_gpu_task *tasks = (const struct fs_gpu_task *)lane->device.memory;
+    return mark(lane, marks, FS_GPU_STARTED, error) && upload(lane, error) &&
            mark(lane, marks, FS_GPU_UPLOADED, error) &&
-           FS_CUDA(error, cudaMemsetAsync, device + layout->totals, 0, layout->inputs - layout->totals,
-                   lane->stream) &&
-           fs_gpu_program_launch(&lane->program, (const struct fs_gpu_task *)device, lane->stream, error) &&
+           fs_gpu_program_launch(&lane->program, tasks, lane->stream, error) &&
            mark(lane, marks, FS_GPU_COMPUTED, error) && download(lane, error) &&
-           mark(lane, marks, FS_GPU_DOWNLOADED, error) &&
-           FS_CUDA(error, cudaEventRecord, lane->done, lane->stream);
+           mark(lane, marks, FS_GPU_DOWNLOADED, error);
 }
 
 static bool wait_until_done(const struct fs_gpu_lane *lane, struct fs_error *error)
 {
-    uint64_t spin_until = lane->layout.end <= SHORT_BATCH_WORK ? fs_now() + SPIN_US : 0;
-    while (fs_now() < spin_until)
-        if (cudaEventQuery(lane->done) == cudaSuccess)
+    for (uint64_t until = fs_now() + SPIN_US; lane->layout.brief && fs_now() < until;)
+        if (cudaStreamQuery(lane->stream) == cudaSuccess)
             return true;
-    return FS_CUDA(error, cudaEventSynchronize, lane->done);
+    return FS_CUDA(error, cudaEventRecord, lane->done, lane->stream) &&
+           FS_CUDA(error, cudaEventSynchronize, lane->done);
 }
 
 enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *batch, size_t count,
@@ -215,7 +252,7 @@ enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *
     lay_out(lane);
     enum fs_outcome outcome = reserve(&lane->device, layout->end, error);
     if (outcome == FS_MEASURED)
-        outcome = reserve(&lane->host, layout->staged ? layout->zeroed : layout->totals, error);
+        outcome = reserve(&lane->host, layout->staged ? layout->blocks_end : layout->zeroed, error);
     if (outcome != FS_MEASURED)
         return outcome;
 
@@ -223,7 +260,6 @@ enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *
     if (!enqueue(lane, marks, error) || !wait_until_done(lane, error))
         return FS_BROKEN;
     for (size_t i = 0; i < count && layout->staged; i++)
-        memcpy(batch[i].totals, lane->host.memory + (lane->frames[i].totals - lane->device.memory),
-               batch[i].plan->totals_bytes);
+        unstage_totals(lane, i);
     return FS_MEASURED;
 }

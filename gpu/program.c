@@ -3,8 +3,8 @@
 #include "gpu/tiling.h"
 
 #define TALLY_TILE_BYTES (128 * FS_KIB)
-#define TILES_IN_LAUNCH (1U << 17) /* at most about 4 GB, so no launch runs long enough to reset a display   \
-                                    */
+/* At most about 4 GB, so that no launch runs long enough to reset a display. */
+#define TILES_IN_LAUNCH (1U << 17)
 #define SPARE_ALIGN 256
 
 /* Both sizing and writing walk the batch this way; while sizing there are no tasks, and addresses mean
@@ -91,6 +91,8 @@ static struct fs_gpu_scan describe_scan(const struct writer *writer, const struc
     };
     for (unsigned i = 0; i < FS_ARRAYS; i++)
         scan.arrays[i] = address(writer->frame->totals, window->arrays[i]);
+    scan.arrays[FS_BLOCKS] =
+        blocks ? address(writer->frame->blocks, window->arrays[FS_BLOCKS] - plan->blocks_start) : NULL;
     memcpy(scan.thresholds, plan->thresholds, sizeof scan.thresholds);
     return scan;
 }
@@ -100,7 +102,9 @@ static void add_scan(struct writer *writer, struct fs_gpu_scan scan, enum fs_gpu
     enum fs_sample sample = writer->frame->plan->sample;
     unsigned channels = kernel == FS_GPU_SCAN_INTERLEAVED ? 3 : 1;
     struct fs_gpu_tiling tiling = fs_gpu_tile_scan(&scan, sample);
-    scan.channel_pieces = tiling.piece_bytes;
+    uint64_t channel_blocks = scan.channel_sums;
+    if (tiling.piece_bytes)
+        scan.channel_sums = tiling.piece_bytes;
     scan.pieces = tiling.piece_bytes
                       ? take(writer->spare, &writer->program->spare_bytes, channels * tiling.piece_bytes)
                       : NULL;
@@ -109,8 +113,8 @@ static void add_scan(struct writer *writer, struct fs_gpu_scan scan, enum fs_gpu
     uint64_t fold_tiles = fs_ceil_div((uint64_t)scan.blocks_x * scan.blocks_y, FS_GPU_WARP);
     for (unsigned i = 0; i < channels && tiling.piece_bytes; i++) {
         add_task(writer, stage_of(FS_GPU_FOLD, 0), sample, fold_tiles)->scan = scan;
-        scan.pieces = address(scan.pieces, scan.channel_pieces);
-        scan.arrays[FS_BLOCKS] = address(scan.arrays[FS_BLOCKS], scan.channel_totals);
+        scan.pieces = address(scan.pieces, tiling.piece_bytes);
+        scan.arrays[FS_BLOCKS] = address(scan.arrays[FS_BLOCKS], channel_blocks);
     }
 }
 
@@ -180,7 +184,9 @@ static void add_interleaved(struct writer *writer)
         scan.plane.data =
             address(writer->frame->input, red->origin_y * stride + 3 * sizeof(float) * red->origin_x);
         scan.plane.stride = stride;
-        scan.channel_totals = plan->channels[1].windows[i].totals - red->totals;
+        const struct fs_window *green = &plan->channels[1].windows[i];
+        scan.channel_totals = green->totals - red->totals;
+        scan.channel_sums = green->arrays[FS_BLOCKS] - red->arrays[FS_BLOCKS];
         add_scan(writer, scan, FS_GPU_SCAN_INTERLEAVED);
     }
 }

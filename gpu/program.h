@@ -12,7 +12,9 @@
 struct fs_gpu_frame {
     const struct fs_plan *plan;
     uint8_t *input; /* aligned to 4 */
-    uint8_t *scratch, *totals;
+    uint8_t *scratch;
+    uint8_t *totals,
+        *blocks; /* the totals before the plan's `blocks_start`, which must be cleared, and the rest */
 };
 
 struct fs_gpu_table {
@@ -32,7 +34,7 @@ void fs_gpu_program_size(struct fs_gpu_program *program, const struct fs_gpu_fra
 void fs_gpu_program_write(struct fs_gpu_program *program, const struct fs_gpu_frame *frames, size_t count,
                           struct fs_gpu_task *tasks, uint8_t *zeroed, uint8_t *spare);
 
-/* `tasks` is their copy on the device. The totals and the zeroed memory must have been cleared. */
+/* `tasks` is their copy on the device. The zeroed memory must have been cleared. */
 bool fs_gpu_program_launch(const struct fs_gpu_program *program, const struct fs_gpu_task *tasks,
                            cudaStream_t stream, struct fs_error *error);
 

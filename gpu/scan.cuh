@@ -10,6 +10,9 @@
 #ifndef ALIGNED_ROWS
 #define ALIGNED_ROWS 8
 #endif
+#ifndef AHEAD
+#define AHEAD 0
+#endif
 #ifndef SCAN_BLOCKS
 #define SCAN_BLOCKS 6
 #endif
@@ -170,10 +173,10 @@ static FS_DEVICE void store_blocks(const Tile<Sample> &tile, uint32_t channel, u
     __syncwarp();
 
     const fs_gpu_scan &task = tile.task;
-    Sum<Sample> *row = tile.template array<Sum<Sample>>(FS_BLOCKS, channel) + (size_t)block_y * task.blocks_x;
-    if (task.pieces)
-        row = (Sum<Sample> *)(task.pieces + channel * task.channel_pieces) +
-              (size_t)(block_y + tile.band) * task.piece_pitch + tile.strip;
+    Sum<Sample> *row =
+        (Sum<Sample> *)((task.pieces ? task.pieces : task.arrays[FS_BLOCKS]) + channel * task.channel_sums);
+    row += task.pieces ? (size_t)(block_y + tile.band) * task.piece_pitch + tile.strip
+                       : (size_t)block_y * task.blocks_x;
     __builtin_assume(__isGlobal(row));
     uint32_t width = task.block_width;
     for (uint32_t block = tile.left / width + lane_index(); block * width < tile.right;
@@ -233,6 +236,12 @@ struct Scan {
 #pragma unroll
         for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
             chunks[i].load(address + min(i, count - 1) * stride, shift(min(i, count - 1)));
+#if AHEAD
+#pragma unroll
+        for (uint32_t i = 0; i < ROWS_AT_ONCE && !ALIGNED; i++)
+            if (i < count && y + AHEAD + i < tile.bottom)
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(address + (AHEAD + i) * stride));
+#endif
 #pragma unroll
         for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
             if (i < count)
@@ -312,9 +321,10 @@ static FS_DEVICE void scan_tile(const fs_gpu_launch &launch)
 }
 
 template <class Sample>
-static __global__ void __launch_bounds__(FS_GPU_THREADS, SCAN_BLOCKS) scan(const fs_gpu_launch launch)
+static __global__ void __launch_bounds__(FS_GPU_THREADS, sizeof(Sample) == 1 ? 5 : SCAN_BLOCKS)
+    scan(const fs_gpu_launch launch)
 {
-    scan_tile<Sample, 1, SCAN_ROWS, false>(launch);
+    scan_tile<Sample, 1, sizeof(Sample) == 1 ? 3 : SCAN_ROWS, false>(launch);
 }
 
 static __global__ void __launch_bounds__(FS_GPU_THREADS, INTER_BLOCKS)

@@ -43,8 +43,9 @@ struct fs_gpu_scan {
     uint8_t *pieces; /* NULL if no block lies in two tiles */
     struct fs_totals *totals;
     uint8_t *arrays[FS_ARRAYS];
-    uint64_t channel_totals,
-        channel_pieces; /* for interleaved planes: bytes from one channel's to the next's */
+    /* For interleaved planes: bytes from one channel's totals to the next's, and from its pieces or blocks.
+     */
+    uint64_t channel_totals, channel_sums;
     uint32_t threshold_count;
     float thresholds[FS_MAX_THRESHOLDS];
 };

@@ -3,7 +3,7 @@
 /* Tiles follow the edges of blocks up to this size. Larger blocks are few, so folding their pieces is cheap.
  */
 #define WIDEST_WHOLE_BLOCK 32
-#define TALLEST_WHOLE_BLOCK 64 /* also keeps a tile's sum of 16-bit words inside 32 bits */
+#define TALLEST_WHOLE_BLOCK 64 /* a band then has under 256 rows, so a tile's words add up in 32 bits */
 #ifndef BAND_HEIGHT
 #define BAND_HEIGHT 32
 #endif
@@ -26,9 +26,9 @@ struct fs_gpu_tiling fs_gpu_tile_scan(struct fs_gpu_scan *scan, enum fs_sample s
     uint32_t fewest_strips = fs_ceil_div(width, (uint64_t)(FS_GPU_WARP * chunk / unit) * unit);
     scan->strip_width = fs_round_up(fs_ceil_div(width, fewest_strips), unit);
     scan->strips = fs_ceil_div(width, scan->strip_width);
-    scan->band_height = scan->block_height <= TALLEST_WHOLE_BLOCK
-                            ? fs_round_up(BAND_HEIGHT, scan->block_height)
-                            : BAND_HEIGHT;
+    uint32_t band = sample == FS_U8 ? 64 : BAND_HEIGHT;
+    scan->band_height =
+        scan->block_height <= TALLEST_WHOLE_BLOCK ? fs_round_up(band, scan->block_height) : band;
     uint64_t bands = fs_ceil_div(scan->plane.height, scan->band_height);
 
     struct fs_gpu_tiling tiling = {.tiles = scan->strips * bands};

@@ -6,6 +6,7 @@
 
 #define COPY_ALIGN 256
 #define LONGEST_GAP 4096
+#define MOST_SINGLE_COPIES 2
 
 static int compare_addresses(const void *a, const void *b)
 {
@@ -19,8 +20,7 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
     const struct fs_work *sorted[FS_MAX_BATCH];
     for (size_t i = 0; i < count; i++)
         sorted[i] = &batch[i];
-    qsort(sorted, count, sizeof *sorted,
-          compare_addresses); // NOLINT(bugprone-sizeof-expression): it sorts pointers
+    qsort(sorted, count, sizeof(const struct fs_work *), compare_addresses);
 
     uploads->count = uploads->bytes = 0;
     for (size_t i = 0; i < count; i++) {
@@ -44,31 +44,21 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
     }
 }
 
-void fs_gpu_uploads_place(struct fs_gpu_uploads *uploads, uint8_t *device)
+bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
+                          struct fs_error *error)
 {
+    void *to[FS_MAX_BATCH];
     for (size_t i = 0; i < uploads->count; i++)
-        uploads->to[i] = device + uploads->copy_offsets[i];
-}
-
-void fs_gpu_uploads_add(struct fs_gpu_uploads *uploads, void *to, const void *from, size_t bytes)
-{
-    uploads->to[uploads->count] = to;
-    uploads->from[uploads->count] = from;
-    uploads->sizes[uploads->count] = bytes;
-    uploads->count += bytes != 0;
-}
-
-bool fs_gpu_uploads_start(struct fs_gpu_uploads *uploads, cudaStream_t stream, struct fs_error *error)
-{
+        to[i] = device + uploads->copy_offsets[i];
 #if CUDART_VERSION >= 13000
     struct cudaMemcpyAttributes attributes = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
-    return FS_CUDA(error, cudaMemcpyBatchAsync, uploads->to, uploads->from, uploads->sizes, uploads->count,
-                   &attributes, (size_t[]){0}, 1, stream);
-#else
+    if (uploads->count > MOST_SINGLE_COPIES)
+        return FS_CUDA(error, cudaMemcpyBatchAsync, to, uploads->from, uploads->sizes, uploads->count,
+                       &attributes, (size_t[]){0}, 1, stream);
+#endif
     for (size_t i = 0; i < uploads->count; i++)
-        if (!FS_CUDA(error, cudaMemcpyAsync, uploads->to[i], uploads->from[i], uploads->sizes[i],
+        if (!FS_CUDA(error, cudaMemcpyAsync, to[i], uploads->from[i], uploads->sizes[i],
                      cudaMemcpyHostToDevice, stream))
             return false;
     return true;
-#endif
 }

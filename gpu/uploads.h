@@ -10,13 +10,10 @@ struct fs_gpu_uploads {
 
     size_t count;
     uint64_t copy_offsets[FS_MAX_BATCH];
-    void *to[FS_MAX_BATCH + 1];
-    const void *from[FS_MAX_BATCH + 1];
-    size_t sizes[FS_MAX_BATCH + 1];
+    const void *from[FS_MAX_BATCH];
+    size_t sizes[FS_MAX_BATCH];
 };
 
-/* In this order. There is room to add one copy. */
 void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count);
-void fs_gpu_uploads_place(struct fs_gpu_uploads *uploads, uint8_t *device);
-void fs_gpu_uploads_add(struct fs_gpu_uploads *uploads, void *to, const void *from, size_t bytes);
-bool fs_gpu_uploads_start(struct fs_gpu_uploads *uploads, cudaStream_t stream, struct fs_error *error);
+bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
+                          struct fs_error *error);

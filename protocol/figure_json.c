@@ -1,5 +1,6 @@
 #include "protocol/figure_json.h"
 
+#include "protocol/digit_runs.h"
 #include "protocol/digits.h"
 #include "protocol/text.h"
 
@@ -20,8 +21,7 @@ static char *write_cells(char *at, enum fs_cell cell, const void *cells, size_t 
 {
     *at++ = '[';
     if (cell == FS_CELL_U32) {
-        for (size_t i = first; i < first + count; i++, *at++ = ',')
-            at = fs_write_whole(at, ((const uint32_t *)cells)[i]);
+        at = fs_write_wholes(at, (const uint32_t *)cells + first, count);
     } else if (cell == FS_CELL_U64) {
         for (size_t i = first; i < first + count; i++, *at++ = ',')
             at = fs_write_whole(at, ((const uint64_t *)cells)[i]);
@@ -36,10 +36,7 @@ static char *write_means(char *at, const struct fs_figure *figure)
 {
     *at++ = '[';
     if (figure->cell == FS_CELL_U32 && figure->samples) {
-        const uint32_t *sums = figure->cells;
-        double share = 1.0 / figure->samples;
-        for (uint32_t i = 0, count = figure->count; i < count; i++, *at++ = ',')
-            at = fs_write_fixed(at, sums[i] * share);
+        at = fs_write_means(at, figure->cells, figure->count, figure->samples);
     } else {
         const double *sums = figure->cells;
         for (uint32_t i = 0; i < figure->count; i++, *at++ = ',') {

@@ -1,7 +1,7 @@
 protocol_sources = files(
   'header.c', 'jpeg_framing.c', 'json_scan.c', 'json_value.c', 'netpbm.c', 'parser.c', 'parser_end.c',
   'request.c', 'settings_json.c', 'settings_print.c', 'signature.c', 'y4m.c',
-  'digits.c', 'figure_json.c', 'reply.c', 'text.c',
+  'digit_runs.c', 'digits.c', 'figure_json.c', 'reply.c', 'text.c',
 )
 
 protocol_dep = declare_dependency(

@@ -242,7 +242,7 @@ static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
         uint32_t need;
         uint64_t bytes;
     } arrays[FS_ARRAYS] = {
-        [FS_BLOCKS] = {FS_NEED_BLOCKS, blocks * (plan->block_cell == FS_CELL_U32 ? 4 : 8)},
+
         [FS_ROWS] = {FS_NEED_ROWS, height * line_cell},
         [FS_COLUMNS] = {FS_NEED_COLUMNS, width * line_cell},
         [FS_ROW_WEIGHTS] = {FS_NEED_WEIGHTS, height * line_cell},
@@ -255,6 +255,12 @@ static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
     window->totals = take_totals(plan, sizeof(struct fs_totals));
     for (size_t i = 0; i < FS_ARRAYS; i++)
         window->arrays[i] = plan->needs & arrays[i].need ? take_totals(plan, arrays[i].bytes) : 0;
+}
+
+static void lay_out_blocks(struct fs_plan *plan, struct fs_window *window)
+{
+    uint64_t cell = plan->block_cell == FS_CELL_U32 ? sizeof(uint32_t) : sizeof(uint64_t);
+    window->arrays[FS_BLOCKS] = take_totals(plan, cell * window->blocks_x * window->blocks_y);
 }
 
 static double largest_sample(enum fs_sample sample)
@@ -341,6 +347,9 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
         plan->work += plan->needs & FS_NEED_RANKS ? settings->percentile_count * SELECTION_WORK : 0;
         plan->work += i % windows ? fs_plane_tight_bytes(&window->plane) : 0;
     }
+    plan->blocks_start = plan->totals_bytes;
+    for (size_t i = 0; i < plan->channel_count * windows && plan->needs & FS_NEED_BLOCKS; i++)
+        lay_out_blocks(plan, plan->channels[0].windows + i);
     plan->work += plan->input_bytes + plan->totals_bytes + plan->image_bytes;
     return plan;
 }

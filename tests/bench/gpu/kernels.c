@@ -105,15 +105,18 @@ void bench_kernels(const struct fs_plan *plan, bool flat)
     uint8_t *input = frames_in_device(flat ? FLAT : floats ? FLOATS : BYTES), *scratch = spare_memory();
     uint64_t spacing = fs_round_up(plan->input_bytes, FRAME_ALIGN);
     size_t count = BENCH_BYTES / spacing;
-    struct prepared prepared = {.cleared = scratch + count * plan->scratch_bytes};
+    uint64_t block_bytes = plan->totals_bytes - plan->blocks_start;
+    uint8_t *blocks = scratch + count * plan->scratch_bytes;
+    struct prepared prepared = {.cleared = blocks + count * block_bytes};
     struct fs_gpu_frame *frames = calloc(count, sizeof *frames);
     for (size_t i = 0; i < count; i++)
-        frames[i] = (struct fs_gpu_frame){plan, input + i * spacing, scratch + i * plan->scratch_bytes,
-                                          prepared.cleared + i * plan->totals_bytes};
+        frames[i] =
+            (struct fs_gpu_frame){plan, input + i * spacing, scratch + i * plan->scratch_bytes,
+                                  prepared.cleared + i * plan->blocks_start, blocks + i * block_bytes};
 
     struct fs_gpu_program *program = &prepared.program;
     fs_gpu_program_size(program, frames, count);
-    uint8_t *zeroed = prepared.cleared + count * plan->totals_bytes, *spare = zeroed + program->zeroed_bytes;
+    uint8_t *zeroed = prepared.cleared + count * plan->blocks_start, *spare = zeroed + program->zeroed_bytes;
     prepared.cleared_bytes = spare - prepared.cleared;
     prepared.tasks = spare + program->spare_bytes;
     size_t task_bytes = program->task_count * sizeof(struct fs_gpu_task);
