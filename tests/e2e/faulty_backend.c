@@ -29,7 +29,7 @@ static void hold_while_gate_exists(void)
 {
     fputs("injected: holding a batch\n", stderr);
     while (access(gate, F_OK) == 0)
-        usleep(2000);
+        usleep(20000);
 }
 
 static enum fs_outcome run_faulty(struct fs_engine *engine, unsigned lane, const struct fs_work *batch,

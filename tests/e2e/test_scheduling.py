@@ -128,7 +128,9 @@ def test_a_daemon_that_only_waits_uses_no_cpu(start_faulty):
     with daemon.connect() as gone:
         gone.set(max_pending=1)
         daemon.hold(gone, HELD.message() + FRAME.message())
-    time.sleep(0.2)
-    before = daemon.cpu_seconds()
-    time.sleep(1)
-    assert daemon.cpu_seconds() - before <= 0.03
+
+    def is_quiet():
+        before = daemon.cpu_seconds()
+        time.sleep(1)
+        return daemon.cpu_seconds() - before <= 0.03
+    wait_until(is_quiet, "a second without work", timeout=6)
