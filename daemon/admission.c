@@ -96,9 +96,9 @@ static struct fs_job *take_memory(struct fs_connection *connection, const struct
         fs_job_create(pool, &request->label, needs->line, connection->intake.recipe->bounds.brief);
     if (!job)
         return NULL;
-    if (fs_pool_take(pool, FS_SLOT_PINNED, needs->pixels, &job->pixels) &&
-        fs_pool_take(pool, FS_SLOT_PLAIN, needs->results, &job->results) &&
-        fs_pool_take(pool, FS_SLOT_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
+    if (fs_pool_take(pool, connection->loop->shelf, needs->pixels, &job->pixels) &&
+        fs_pool_take(pool, FS_SHELF_PLAIN, needs->results, &job->results) &&
+        fs_pool_take(pool, FS_SHELF_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
         return job;
     fs_job_strip(pool, job);
     fs_pool_give(pool, (struct fs_slot[]){job->block.slot});

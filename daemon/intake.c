@@ -147,7 +147,7 @@ static enum fs_admission grow_jpeg(struct fs_connection *connection, uint64_t by
         return admission;
     intake->jpeg_capacity = capacity;
     struct fs_slot grown;
-    if (!fs_pool_take(server->pool, FS_SLOT_PLAIN, capacity, &grown)) {
+    if (!fs_pool_take(server->pool, FS_SHELF_PLAIN, capacity, &grown)) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return FS_REFUSED;
     }

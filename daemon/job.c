@@ -11,7 +11,7 @@ struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label,
 {
     uint64_t bytes = fs_job_bytes(label, line_bytes, brief_bytes);
     struct fs_slot slot;
-    if (!fs_pool_take(pool, FS_SLOT_PLAIN, bytes, &slot))
+    if (!fs_pool_take(pool, FS_SHELF_PLAIN, bytes, &slot))
         return NULL;
     struct fs_job *job = (struct fs_job *)slot.data;
     *job = (struct fs_job){.block = {.slot = slot, .charge = fs_slot_size(bytes)}, .is_frame = label};

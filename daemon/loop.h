@@ -9,6 +9,7 @@ struct fs_loop {
     pthread_t thread;
     struct fs_mailbox mailbox;
     struct fs_vigil vigil;
+    enum fs_shelf shelf;
     LIST_HEAD(, fs_connection) connections;
     atomic_size_t load; /* connections, those still in the mailbox too */
     atomic_bool roll_call, answered, quitting;

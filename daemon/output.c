@@ -30,7 +30,7 @@ static bool add_copy(struct fs_connection *connection, const char *line, size_t 
     if (!output->last || output->last->room < bytes) {
         uint64_t size = fs_slot_size(FS_MAX(SHARED_BLOCK_BYTES, sizeof(struct fs_block) + bytes));
         struct fs_slot slot;
-        if (!fs_pool_take(connection->server->pool, FS_SLOT_PLAIN, size, &slot))
+        if (!fs_pool_take(connection->server->pool, FS_SHELF_PLAIN, size, &slot))
             return false;
         struct fs_block *block = (struct fs_block *)slot.data;
         *block = (struct fs_block){

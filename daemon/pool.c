@@ -45,7 +45,7 @@ struct fs_pool {
     pthread_cond_t chores;
     bool stopping, janitor_asleep;
     uint64_t bytes, limit;
-    struct chunk_list classes[FS_SLOT_KINDS][CLASSES];
+    struct chunk_list classes[FS_SHELVES][CLASSES];
     struct chunk_list idle, to_pin;
 };
 
@@ -146,9 +146,9 @@ struct fs_pool *fs_pool_create(struct fs_engine *engine)
     pool->engine = engine;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->chores, NULL);
-    for (unsigned kind = 0; kind < FS_SLOT_KINDS; kind++)
+    for (unsigned shelf = 0; shelf < FS_SHELVES; shelf++)
         for (unsigned i = 0; i < CLASSES; i++)
-            TAILQ_INIT(&pool->classes[kind][i]);
+            TAILQ_INIT(&pool->classes[shelf][i]);
     TAILQ_INIT(&pool->idle);
     TAILQ_INIT(&pool->to_pin);
     if (pthread_create(&pool->janitor, NULL, run_janitor, pool) != 0) {
@@ -175,7 +175,7 @@ void fs_pool_limit(struct fs_pool *pool, uint64_t bytes)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_slot_kind kind, struct chunk_list *size_class,
+static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_shelf shelf, struct chunk_list *size_class,
                                   size_t slot_bytes)
 {
     pthread_mutex_unlock(&pool->lock);
@@ -187,9 +187,10 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_slot_kind kind, 
     TAILQ_INSERT_HEAD(size_class, chunk, class_link);
     TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
     pool->bytes += chunk->bytes;
-    if (kind == FS_SLOT_PINNED)
+    bool pins = shelf >= FS_SHELF_PINNED && pool->engine->pin;
+    if (pins)
         TAILQ_INSERT_TAIL(&pool->to_pin, chunk, pin_link);
-    if (kind == FS_SLOT_PINNED || pool->bytes > pool->limit)
+    if (pins || pool->bytes > pool->limit)
         pthread_cond_signal(&pool->chores);
     return chunk;
 }
@@ -209,19 +210,18 @@ static uint8_t *cut_slot(struct fs_pool *pool, struct fs_chunk *chunk, uint64_t 
     return data;
 }
 
-bool fs_pool_take(struct fs_pool *pool, enum fs_slot_kind kind, uint64_t bytes, struct fs_slot *slot)
+bool fs_pool_take(struct fs_pool *pool, enum fs_shelf shelf, uint64_t bytes, struct fs_slot *slot)
 {
     *slot = (struct fs_slot){0};
     if (!bytes)
         return true;
-    if (!pool->engine->pin)
-        kind = FS_SLOT_PLAIN;
+
     uint64_t slot_bytes = fs_slot_size(bytes);
-    struct chunk_list *size_class = &pool->classes[kind][class_of(slot_bytes)];
+    struct chunk_list *size_class = &pool->classes[shelf][class_of(slot_bytes)];
 
     pthread_mutex_lock(&pool->lock);
     slot->chunk =
-        TAILQ_EMPTY(size_class) ? add_chunk(pool, kind, size_class, slot_bytes) : TAILQ_FIRST(size_class);
+        TAILQ_EMPTY(size_class) ? add_chunk(pool, shelf, size_class, slot_bytes) : TAILQ_FIRST(size_class);
     if (slot->chunk)
         slot->data = cut_slot(pool, slot->chunk, bytes);
     pthread_mutex_unlock(&pool->lock);

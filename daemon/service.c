@@ -14,7 +14,6 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#define MAX_LOOPS 8
 #define THREADS_TO_SPIN 4
 #define HANG_TIME (10 * FS_SECOND)
 #define TIMING_TICK_MS 500
@@ -26,7 +25,7 @@ struct service {
     int argc;
     char **argv;
     struct fs_server server;
-    struct fs_loop loops[MAX_LOOPS];
+    struct fs_loop loops[FS_MAX_LOOPS];
     struct fs_acceptor acceptor;
 
     uv_loop_t uv;
@@ -225,11 +224,13 @@ static bool start_serving(struct service *service, struct fs_error *error)
     acceptor->server = &service->server;
     acceptor->config = config;
     acceptor->loops = service->loops;
-    acceptor->loop_count = FS_MIN(config->threads, MAX_LOOPS);
-    for (size_t i = 0; i < acceptor->loop_count; i++)
+    acceptor->loop_count = FS_MIN(config->threads, FS_MAX_LOOPS);
+    for (size_t i = 0; i < acceptor->loop_count; i++) {
+        service->loops[i].shelf = FS_SHELF_PINNED + i;
         if (!fs_loop_start(&service->loops[i], service->server.pipeline, config->threads >= THREADS_TO_SPIN,
                            error))
             return false;
+    }
     return start_main_loop(service, error) && fs_acceptor_start(acceptor, &service->uv, error);
 }
 

@@ -4,25 +4,6 @@
 
 #include "gpu/scan_extras.cuh"
 
-#ifndef SCAN_ROWS
-#define SCAN_ROWS 4
-#endif
-#ifndef ALIGNED_ROWS
-#define ALIGNED_ROWS 8
-#endif
-#ifndef AHEAD
-#define AHEAD 0
-#endif
-#ifndef SCAN_BLOCKS
-#define SCAN_BLOCKS 6
-#endif
-#ifndef INTER_ROWS
-#define INTER_ROWS 2
-#endif
-#ifndef INTER_BLOCKS
-#define INTER_BLOCKS 4
-#endif
-
 /* One lane's sums of one channel. */
 template <class Sample>
 struct Sums {
@@ -191,6 +172,8 @@ static FS_DEVICE void store_blocks(const Tile<Sample> &tile, uint32_t channel, u
 
 template <class Sample, uint32_t CHANNELS, uint32_t ROWS_AT_ONCE, bool ALIGNED, bool EXTRAS>
 struct Scan {
+    static constexpr uint32_t ROWS_AHEAD = 2 * ROWS_AT_ONCE;
+
     const Tile<Sample> &tile;
     const RowAdder<Sample> adder;
     const uint64_t stride;
@@ -236,12 +219,12 @@ struct Scan {
 #pragma unroll
         for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
             chunks[i].load(address + min(i, count - 1) * stride, shift(min(i, count - 1)));
-#if AHEAD
+            /* Later rows start on their way to the cache, which needs no registers and goes on across a
+             * block's foot. */
 #pragma unroll
         for (uint32_t i = 0; i < ROWS_AT_ONCE && !ALIGNED; i++)
-            if (i < count && y + AHEAD + i < tile.bottom)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(address + (AHEAD + i) * stride));
-#endif
+            if (i < count && y + ROWS_AHEAD + i < tile.bottom)
+                prefetch(address + (ROWS_AHEAD + i) * stride);
 #pragma unroll
         for (uint32_t i = 0; i < ROWS_AT_ONCE; i++)
             if (i < count)
@@ -315,22 +298,22 @@ static FS_DEVICE void scan_tile(const fs_gpu_launch &launch)
     /* Bytes leave the fewest instructions to spare, so their usual case has a loop of its own. */
     if constexpr (sizeof(Sample) == 1 && !EXTRAS) {
         if (((uintptr_t)task->scan.plane.data | task->scan.plane.stride | tile.left) % FS_GPU_CHUNK == 0)
-            return Scan<Sample, CHANNELS, ALIGNED_ROWS, true, EXTRAS>(tile).run();
+            return Scan<Sample, CHANNELS, 8, true, EXTRAS>(tile).run();
     }
     Scan<Sample, CHANNELS, ROWS_AT_ONCE, false, EXTRAS>(tile).run();
 }
 
+/* The rows at once, and the thread blocks for each multiprocessor, are the best found on an H100. */
 template <class Sample>
-static __global__ void __launch_bounds__(FS_GPU_THREADS, sizeof(Sample) == 1 ? 5 : SCAN_BLOCKS)
+static __global__ void __launch_bounds__(FS_GPU_THREADS, sizeof(Sample) == 1 ? 5 : 8)
     scan(const fs_gpu_launch launch)
 {
-    scan_tile<Sample, 1, sizeof(Sample) == 1 ? 3 : SCAN_ROWS, false>(launch);
+    scan_tile<Sample, 1, sizeof(Sample) == 1 ? 3 : 2, false>(launch);
 }
 
-static __global__ void __launch_bounds__(FS_GPU_THREADS, INTER_BLOCKS)
-    scan_interleaved(const fs_gpu_launch launch)
+static __global__ void __launch_bounds__(FS_GPU_THREADS, 5) scan_interleaved(const fs_gpu_launch launch)
 {
-    scan_tile<float, 3, INTER_ROWS, false>(launch);
+    scan_tile<float, 3, 1, false>(launch);
 }
 
 template <class Sample>

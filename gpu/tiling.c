@@ -4,9 +4,8 @@
  */
 #define WIDEST_WHOLE_BLOCK 32
 #define TALLEST_WHOLE_BLOCK 64 /* a band then has under 256 rows, so a tile's words add up in 32 bits */
-#ifndef BAND_HEIGHT
 #define BAND_HEIGHT 32
-#endif
+#define BYTE_BAND_HEIGHT 64 /* a tile of bytes has more to set up */
 
 /* What strips are a multiple of: whole blocks, and whole chunks too unless that leaves many lanes idle. */
 static uint32_t strip_unit(uint32_t block_width, uint32_t chunk)
@@ -26,7 +25,7 @@ struct fs_gpu_tiling fs_gpu_tile_scan(struct fs_gpu_scan *scan, enum fs_sample s
     uint32_t fewest_strips = fs_ceil_div(width, (uint64_t)(FS_GPU_WARP * chunk / unit) * unit);
     scan->strip_width = fs_round_up(fs_ceil_div(width, fewest_strips), unit);
     scan->strips = fs_ceil_div(width, scan->strip_width);
-    uint32_t band = sample == FS_U8 ? 64 : BAND_HEIGHT;
+    uint32_t band = sample == FS_U8 ? BYTE_BAND_HEIGHT : BAND_HEIGHT;
     scan->band_height =
         scan->block_height <= TALLEST_WHOLE_BLOCK ? fs_round_up(band, scan->block_height) : band;
     uint64_t bands = fs_ceil_div(scan->plane.height, scan->band_height);
