@@ -216,8 +216,9 @@ static bool start_serving(struct service *service, struct fs_error *error)
     const struct fs_config *config = service->config;
     struct fs_acceptor *acceptor = &service->acceptor;
     struct fs_engine *engine = fs_backend_open(config, error);
-    if (!engine || !fs_server_init(&service->server, engine, config->threads, error) ||
-        !fs_backend_try(engine, error))
+    /* The trial uses every lane, so it comes before their threads start. */
+    if (!engine || !fs_backend_try(engine, error) ||
+        !fs_server_init(&service->server, engine, config->threads, error))
         return false;
     fs_server_configure(&service->server, &config->limits);
 

@@ -134,3 +134,13 @@ def test_a_daemon_that_only_waits_uses_no_cpu(start_faulty):
         time.sleep(1)
         return daemon.cpu_seconds() - before <= 0.03
     wait_until(is_quiet, "a second without work", timeout=6)
+
+
+def test_frames_are_measured_after_the_engine_has_rested(start_daemon):
+    client = start_daemon("--threads", 4).connect()
+    settings = {"stats": oracle.STATISTICS, "filters": [{"name": "median3"}]}
+    judge = oracle.Oracle(**settings)
+    client.set(**settings)
+    assert_matches(client.ask(FRAME), judge.measure(FRAME))
+    time.sleep(6)  # idle lanes and unused frame memory are given back after five
+    assert_matches(client.ask(FRAME), judge.measure(FRAME))
