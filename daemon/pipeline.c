@@ -134,6 +134,7 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned worker
     pipeline->lanes = fs_stage_create(&(struct fs_stage_options){.name = "fs-lane",
                                                                  .threads = engine->lanes,
                                                                  .batch_work = engine->batch_work,
+                                                                 .short_work = engine->short_work,
                                                                  .context = pipeline,
                                                                  .process = run_lane,
                                                                  .rest = rest_lane});

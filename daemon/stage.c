@@ -13,6 +13,7 @@ struct worker {
     struct fs_stage *stage;
     pthread_t thread;
     sem_t wake;
+    bool has_short_batch;
     uint64_t spin_until; /* set by whoever takes it off the idle stack */
     SLIST_ENTRY(worker) link;
 };
@@ -22,35 +23,43 @@ struct fs_stage {
     pthread_mutex_t lock;
     STAILQ_HEAD(, fs_turn) turns; /* those with tasks */
     SLIST_HEAD(, worker) idle;    /* a stack, so that under a light load one warm thread does all the work */
+    uint64_t queued_work;
+    unsigned back_soon; /* threads with a short batch */
     bool stopping;
     unsigned started;
     struct worker workers[];
 };
 
-static size_t take_batch(struct fs_stage *stage, struct fs_task **batch)
+static size_t take_batch(struct worker *worker, struct fs_task **batch)
 {
+    struct fs_stage *stage = worker->stage;
     size_t count = 0;
     uint64_t work = 0;
     while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&stage->turns)) {
         struct fs_turn *turn = STAILQ_FIRST(&stage->turns);
         struct fs_task *task = STAILQ_FIRST(&turn->tasks);
-        work += task->work;
-        if (count && work > stage->options.batch_work)
+        if (count && work + task->work > stage->options.batch_work)
             break;
+        work += task->work;
         batch[count++] = task;
         STAILQ_REMOVE_HEAD(&turn->tasks, link);
         STAILQ_REMOVE_HEAD(&stage->turns, link);
         if (!STAILQ_EMPTY(&turn->tasks))
             STAILQ_INSERT_TAIL(&stage->turns, turn, link);
     }
+    stage->queued_work -= work;
+    stage->back_soon -= worker->has_short_batch;
+    worker->has_short_batch = count && work < stage->options.short_work;
+    stage->back_soon += worker->has_short_batch;
     return count;
 }
 
 /* Lets go of the lock, and wakes one thread if there is something for it. That one wakes the next. */
 static void unlock_and_wake(struct fs_stage *stage)
 {
-    struct worker *worker =
-        !STAILQ_EMPTY(&stage->turns) || stage->stopping ? SLIST_FIRST(&stage->idle) : NULL;
+    bool can_wait =
+        STAILQ_EMPTY(&stage->turns) || (stage->back_soon && stage->queued_work < stage->options.short_work);
+    struct worker *worker = !can_wait || stage->stopping ? SLIST_FIRST(&stage->idle) : NULL;
     if (worker)
         SLIST_REMOVE_HEAD(&stage->idle, link);
     pthread_mutex_unlock(&stage->lock);
@@ -83,7 +92,7 @@ static void *run_worker(void *argument)
     for (;;) {
         struct fs_task *batch[FS_MAX_BATCH];
         pthread_mutex_lock(&stage->lock);
-        size_t count = take_batch(stage, batch);
+        size_t count = take_batch(worker, batch);
         if (!count && !stage->stopping) {
             uint64_t spin_until = worker->spin_until;
             SLIST_INSERT_HEAD(&stage->idle, worker, link);
@@ -149,6 +158,8 @@ void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_
     pthread_mutex_lock(&stage->lock);
     if (STAILQ_EMPTY(&turn->tasks))
         STAILQ_INSERT_TAIL(&stage->turns, turn, link);
+    for (const struct fs_task *task = STAILQ_FIRST(tasks); task; task = STAILQ_NEXT(task, link))
+        stage->queued_work += task->work;
     STAILQ_CONCAT(&turn->tasks, tasks);
     unlock_and_wake(stage);
 }

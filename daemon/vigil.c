@@ -8,8 +8,8 @@
 
 #define SMALL_WORK FS_MIB
 #define ANSWER_US 250
-#define LEAD_US 300           /* time for the loop to wake, and then the lane */
-#define SHORTEST_INTERVAL 500 /* a thread that has slept for less wakes quickly anyway */
+#define LEAD_US 400           /* time for the loop to wake, and then the lane */
+#define SHORTEST_INTERVAL 600 /* a thread that has slept for less wakes quickly anyway */
 
 static void on_timer(uv_poll_t *timer, int status, int events)
 {

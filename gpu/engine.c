@@ -92,6 +92,7 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
     gpu->engine = (struct fs_engine){.backend = "cuda",
                                      .device = gpu->properties.name,
                                      .batch_work = FS_GPU_BATCH_WORK,
+                                     .short_work = FS_GPU_BATCH_WORK / 2,
                                      .pin = pin,
                                      .unpin = unpin,
                                      .run = run,

@@ -26,6 +26,10 @@ struct fs_engine {
     unsigned lanes;      /* CUDA streams or CPU workers */
     uint64_t batch_work; /* a batch is full at this much `plan->work` */
 
+    /* While a lane runs a batch of less work than this, as much again waits for it rather than wake another:
+     * on a GPU, small batches cost the processor more than they gain. */
+    uint64_t short_work;
+
     /* Makes host memory fast to read. Both are slow, callable from any thread, and NULL where nothing is to
      * be gained. Memory that isn't pinned can still be measured. */
     bool (*pin)(struct fs_engine *engine, void *memory, size_t bytes);

@@ -67,6 +67,7 @@ struct fs_engine *__wrap_fs_backend_open(const struct fs_config *config, struct 
 
     sound = *engine;
     engine->run = run_faulty;
+    engine->short_work = 0; /* a batch that is held back is not about to end, however small */
     if (strcmp(lasting, "unpinned") == 0) {
         engine->pin = refuse_to_pin;
         engine->unpin = never_pinned;

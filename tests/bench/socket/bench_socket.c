@@ -55,6 +55,8 @@ int main(int argc, char **argv)
         pairs[i].frames = malloc(frames_held * frame_bytes);
         if (!pairs[i].frames || socketpair(AF_UNIX, SOCK_STREAM, 0, pairs[i].ends) != 0)
             err(EXIT_FAILURE, "setting up");
+        setsockopt(pairs[i].ends[0], SOL_SOCKET, SO_SNDBUF, &(int){1 << 19},
+                   sizeof(int)); /* as libframestat does */
         memset(pairs[i].frames, 1, frames_held * frame_bytes);
     }
     uint64_t start = fs_now(), bytes = 0;

@@ -1,0 +1,109 @@
+#include "stats/statistics.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static struct fs_settings settings;
+
+static int reset_settings(void **state)
+{
+    (void)state;
+    fs_settings_init(&settings);
+    return 0;
+}
+
+static struct fs_plan *plan_for(const char *format, uint32_t width, uint32_t height)
+{
+    struct fs_frame frame;
+    struct fs_error error;
+    assert_true(fs_frame_init(&frame, format, width, height));
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+    assert_non_null(plan);
+    return plan;
+}
+
+static void frames_have_the_protocols_sizes(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *format;
+        uint64_t stride, bytes, least;
+    } cases[] = {
+        {"gray8", 0, 35, 35},        {"gray8", 10, 50, 47},  {"Mono10p", 0, 44, 44}, {"Mono12p", 11, 55, 55},
+        {"Mono12Packed", 0, 60, 60}, {"Y10P", 0, 50, 50},    {"yuyv", 0, 80, 80},    {"rgb48", 0, 210, 210},
+        {"yuv420p", 0, 59, 59},      {"yuv420p", 9, 75, 74}, {"nv12", 7, 59, 59},    {"nv12", 12, 96, 92},
+    };
+    for (size_t i = 0; i < FS_COUNT(cases); i++) {
+        struct fs_frame frame;
+        assert_true(fs_frame_init(&frame, cases[i].format, 7, 5));
+        frame.stride = cases[i].stride;
+        assert_int_equal(fs_frame_bytes(&frame), cases[i].bytes);
+        assert_int_equal(fs_frame_least_bytes(&frame), cases[i].least);
+    }
+}
+
+static void chroma_is_needed_only_for_each_channel(void **state)
+{
+    (void)state;
+    struct fs_plan *luma = plan_for("nv12", 1920, 1080);
+    assert_int_equal(luma->input_bytes, 1920 * 1080);
+    assert_int_equal(luma->scratch_bytes, 0);
+    free(luma);
+    settings.each_channel = true;
+    struct fs_plan *each = plan_for("nv12", 1920, 1080);
+    assert_int_equal(each->input_bytes, 1920 * 1080 * 3 / 2);
+    free(each);
+}
+
+static void unpacking_and_subsampling_are_one_step(void **state)
+{
+    (void)state;
+    settings.filter_count = 2;
+    settings.filters[0] = (struct fs_filter){.kind = FS_SUBSAMPLE, .factor = 2};
+    settings.filters[1] = (struct fs_filter){.kind = FS_SUBSAMPLE, .factor = 3};
+    struct fs_plan *plan = plan_for("Mono12p", 100, 61);
+    assert_int_equal(plan->channels[0].step_count, 1);
+    assert_int_equal(plan->channels[0].windows[0].plane.width, 17);
+    assert_int_equal(plan->channels[0].windows[0].plane.height, 11);
+    free(plan);
+}
+
+static void ranks_are_exact(void **state)
+{
+    (void)state;
+    assert_int_equal(fs_rank(16100, 1000), 161);
+    assert_int_equal(fs_rank(0, 1000), 1);
+    assert_int_equal(fs_rank(100000, 65535ULL * 65535), 65535ULL * 65535);
+}
+
+/* Half of the largest frame is 65535 and half is 65533, so n × Σv² is near 2^96 and the deviation is 1. */
+static void deviation_survives_sums_past_64_bits(void **state)
+{
+    (void)state;
+    settings.stats = 1U << FS_STAT_STDDEV;
+    struct fs_plan *plan = plan_for("gray16", 65534, 65535);
+    uint64_t half = 65534ULL * 65535 / 2;
+    struct fs_totals totals = {.sum.whole = half * (65535 + 65533),
+                               .squares.whole = half * (65535ULL * 65535 + 65533ULL * 65533)};
+    struct fs_figure figure = {0};
+    fs_statistics[FS_STAT_STDDEV].derive(&(struct fs_measured){.plan = plan, .totals = (uint8_t *)&totals},
+                                         NULL, &figure);
+    assert_float_equal(figure.values[0].real, 1, 1e-6);
+    free(plan);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(frames_have_the_protocols_sizes),
+        cmocka_unit_test_setup(chroma_is_needed_only_for_each_channel, reset_settings),
+        cmocka_unit_test_setup(unpacking_and_subsampling_are_one_step, reset_settings),
+        cmocka_unit_test(ranks_are_exact),
+        cmocka_unit_test_setup(deviation_survives_sums_past_64_bits, reset_settings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
