@@ -17,7 +17,8 @@ uint64_t fs_cadence_note(struct fs_cadence *cadence, uint64_t now)
     } else if (cadence->trust) {
         /* A frame was held up or left out, but the camera probably keeps its beat. */
         cadence->trust--;
-        cadence->expected += (uint64_t)(fmax(floor(lateness / cadence->interval) + 1, 0) * cadence->interval);
+        double beats = floor((lateness + FS_CADENCE_TOLERANCE) / cadence->interval) + 1;
+        cadence->expected += (uint64_t)(fmax(beats, 0) * cadence->interval);
     } else {
         cadence->interval = fmax(gap, 1);
         cadence->expected = now + (uint64_t)gap;
