@@ -22,7 +22,8 @@ class Terminal:
     def start(self, daemon, kind="tmux-256color"):
         self.tmux("new-session", "-d", "-x", 100, "-y", 30,
                   "sh", "-c", '"$@"; echo "status $?"; read -r _', "sh",
-                  "env", f"TERM={kind}", FRAMESTAT, "top", "--socket", daemon.path, "--interval", "0.1")
+                  "env", f"TERM={kind}", "LINES=24", "COLUMNS=80",  # stale, as some shells leave them
+                  FRAMESTAT, "top", "--socket", daemon.path, "--interval", "0.1")
 
     def wait_for(self, pattern, *senders):
         """The screen once it matches. Each sender is a client and the frame that it repeats meanwhile."""

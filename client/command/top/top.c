@@ -180,6 +180,9 @@ int fs_top_main(int argc, char **argv)
     fs_streams_refresh(&top.streams);
     fs_check(top.streams.client, top.streams.error);
 
+    /* Where a shell has exported these, ncurses would ignore a resize. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     SCREEN *screen = newterm(NULL, stdout, stdin);
     if (!screen)
         fs_die(FS_EXIT_USAGE, "this terminal's type is unknown; try TERM=xterm-256color");
