@@ -42,7 +42,8 @@ def link(server: Daemon, gpu: Gpu) -> Iterator[Row]:
         yield against_upload(f"1080p {name}", f"{FULL_HD} --format {name}", 0.85)
     yield against_upload("1080p nv12, its luma", f"{FULL_HD} --format nv12", 0.85, needed=2 / 3)
     for name in ("gray8", "gray12"):
-        yield against_upload(f"1080p {name}, median3 and ten statistics", f"{FULL_HD} --format {name} {EVERYTHING}", 0.85)
+        flags = f"{FULL_HD} --format {name} {EVERYTHING}"
+        yield against_upload(f"1080p {name}, median3 and ten statistics", flags, 0.85)
 
 
 def latency(server: Daemon) -> Iterator[Row]:
@@ -54,17 +55,18 @@ def latency(server: Daemon) -> Iterator[Row]:
     time.sleep(1)
     beside = server.load(light)["latency_us"]
     rate = finish_load(heavy)["frames_per_second"]
-    yield at_most(f"the same beside a client at {rate:,.0f} frames/s, p99", beside["p99"], "µs", "limit", 5000)
+    yield at_most(f"the same beside {rate:,.0f} frames/s, p99", beside["p99"], "µs", "limit", 5000)
 
 
 def socket(server: Daemon) -> Iterator[Row]:
-    """Both figures depend on where the threads happen to run, so each is the median of three, taken in turn."""
+    """Both figures depend on where the threads happen to run, so each is the median of three turns."""
     program = server.build / "tests/bench/socket/bench_socket"
     for count in (1, 8):
         bare, ours = [], []
         for _ in range(3):
-            bare.append(float(subprocess.check_output([str(program), *map(str, (count, FRAME_BYTES, WORKING_SET, 1))])))
-            flags = f"--transport copy --connections {count} --working-set {WORKING_SET} --warmup 0.3 --duration 1"
+            command = [program, count, FRAME_BYTES, WORKING_SET, 1]
+            bare.append(float(subprocess.check_output([str(word) for word in command])))
+            flags = f"--transport copy --connections {count} --working-set {WORKING_SET} {BRIEFLY}"
             ours.append(server.load(flags)["gb_per_second"])
         what = f"720×540 gray8 through the socket, {count} connection{'s' * (count > 1)}"
         yield at_least(what, median(ours), "GB/s", "bare socket", median(bare), 0.8)
@@ -72,11 +74,13 @@ def socket(server: Daemon) -> Iterator[Row]:
 
 def mjpeg(server: Daemon) -> Iterator[Row]:
     random = np.random.default_rng(1)
-    scene = cv2.resize(random.integers(0, 256, (135, 240, 3), np.uint8), (1920, 1080), interpolation=cv2.INTER_CUBIC)
+    coarse = random.integers(0, 256, (135, 240, 3), np.uint8)
+    scene = cv2.resize(coarse, (1920, 1080), interpolation=cv2.INTER_CUBIC)
+    grain = random.integers(0, 8, scene.shape, np.uint8)
     threads = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:
         jpeg = Path(folder) / "frame.jpg"
-        cv2.imwrite(str(jpeg), cv2.add(scene, random.integers(0, 8, scene.shape, np.uint8)), [cv2.IMWRITE_JPEG_QUALITY, 85])
+        cv2.imwrite(str(jpeg), cv2.add(scene, grain), [cv2.IMWRITE_JPEG_QUALITY, 85])
         alone = libjpeg.frames_per_second(server.build, jpeg, threads)
         run = server.load(f"--file {jpeg} --transport copy --depth {4 * threads} --warmup 0.5 --duration 2")
     yield at_least(f"1080p MJPEG, 1 connection, {threads} threads", run["frames_per_second"], "frames/s",
@@ -89,15 +93,15 @@ def against_pytorch(server: Daemon) -> Iterator[Row]:
     except pytorch.Unavailable as reason:
         print(f"PyTorch is left out: {reason}", file=sys.stderr)
         return
-    yield shown("CUDA back end, 720×540 gray8", server.load(f"{BRIEFLY} --connections 4")["frames_per_second"],
-                "frames/s", "PyTorch, compiled", peer)
+    rate = server.load(f"{BRIEFLY} --connections 4")["frames_per_second"]
+    yield shown("CUDA back end, 720×540 gray8", rate, "frames/s", "PyTorch, compiled", peer)
 
 
 def flat_memory(server: Daemon, backend: str) -> Row:
     """Less the client's buffers, which count as the daemon's too while they are attached."""
     before = server.load("--connections 4 --frames 50000")["daemon"]["rss_anon_bytes"] / 1e6
     after = server.load("--connections 4 --frames 1000000")["daemon"]["rss_anon_bytes"] / 1e6
-    return at_most(f"{backend} back end's memory after a million frames", after, "MB", "after 50,000", before, 1.1)
+    return at_most(f"{backend} back end, after a million frames", after, "MB", "after 50,000", before, 1.1)
 
 
 def cpu_back_end(build: Path) -> Iterator[Row]:

@@ -17,18 +17,20 @@ def kernel(gpu: Gpu, frames: str, filling: str = "noise", **settings: Any) -> fl
 
 
 def block_sums(gpu: Gpu, layout: str, pixel_format: str, read: float) -> Iterator[Row]:
-    rates = {block: kernel(gpu, f"{pixel_format} 1083 1083", stats=["block_sums"], channels="each", block=block)
+    frames = f"{pixel_format} 1083 1083"
+    rates = {block: kernel(gpu, frames, stats=["block_sums"], channels="each", block=block)
              for block in range(6, 201)}
     slowest, fastest = min(rates, key=rates.__getitem__), max(rates, key=rates.__getitem__)
     what = f"block sums, 1083×1083×3 floats, {layout}"
     yield at_least(f"{what}, slowest N of 6 to 200 ({slowest})", rates[slowest], "GB/s", READ, read, 0.75)
-    yield at_most(f"{what}, fastest N ({fastest})", rates[fastest], "GB/s", "the slowest", rates[slowest], 1.3)
+    yield at_most(f"{what}, fastest N ({fastest})", rates[fastest], "GB/s", "slowest", rates[slowest], 1.3)
 
 
 def scans(gpu: Gpu) -> Iterator[Row]:
     read = gpu.rate("read")
     yield at_least("the three, 720×540 gray8", kernel(gpu, "gray8 720 540"), "GB/s", READ, read, 0.8)
-    yield shown("the three, 721×541 gray8, blocks of 25", kernel(gpu, "gray8 721 541", block=25), "GB/s", READ, read)
+    awkward = kernel(gpu, "gray8 721 541", block=25)
+    yield shown("the three, 721×541 gray8, blocks of 25", awkward, "GB/s", READ, read)
     yield shown("the three, 3840×2160 gray16", kernel(gpu, "gray16 3840 2160"), "GB/s", READ, read)
     yield from block_sums(gpu, "planar", "rgb32f_planar", read)
     yield from block_sums(gpu, "interleaved", "rgb32f", read)
@@ -65,6 +67,6 @@ def streams(gpu: Gpu) -> Iterator[Row]:
     upload = gpu.rate("upload 0.5")
     for count in (1, 2, 4):
         run = gpu.ask(f"streams gray8 720 540 {count} 1")
-        what = (f"{count} stream{'s' * (count > 1)}: a batch takes {run['upload_us']:.0f} + {run['kernel_us']:.0f} + "
-                f"{run['download_us']:.0f} µs, {run['overlapped']:.0%} overlapped")
+        times = " + ".join(f"{run[part]:.0f}" for part in ("upload_us", "kernel_us", "download_us"))
+        what = f"{count} stream{'s' * (count > 1)}: {times} µs a batch, {run['overlapped']:.0%} overlapped"
         yield at_least(what, run["gb_per_second"], "GB/s", UPLOAD, upload, 0.9)

@@ -16,7 +16,8 @@ def draw(groups: dict[str, list[Row]], path: Path) -> None:
         axes.barh(y, share, color="#2a7f62" if row.met else "#c0563b")
         axes.plot([float(row.target.strip("≥% "))] * 2, [y - 0.4, y + 0.4], color="black")
         axes.text(1, y, f"{share:.0f}% of {row.against}", va="center", color="white", fontsize=8)
-    axes.set_yticks(range(len(rows)), [f"{group}: {row.what.split(':')[0]}" for group, row in rows], fontsize=8)
+    labels = [f"{group}: {row.what.split(':')[0]}" for group, row in rows]
+    axes.set_yticks(range(len(rows)), labels, fontsize=8)
     axes.set_xlabel("% of the ceiling in the same run; the mark is the target")
     axes.margins(y=0.01)
     figure.savefig(path, dpi=100)

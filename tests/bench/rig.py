@@ -22,8 +22,8 @@ class Gpu:
         program = build / "tests/bench/gpu/bench_gpu"
         if not program.exists():
             raise Unavailable("this build has no CUDA back end")
-        self.process = subprocess.Popen([str(program)], text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                        stderr=subprocess.PIPE)
+        self.process = subprocess.Popen([str(program)], text=True, stdin=subprocess.PIPE,
+                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         try:
             self.ask("read")
         except RuntimeError as error:

@@ -62,8 +62,10 @@ def number(value: float) -> str:
 def table_line(row: Row) -> str:
     ratio = row.value / row.reference
     as_share = row.target.endswith("%") or (not row.target and ratio < 1)
-    return (f"| {row.what} | {number(row.value)} {row.unit} | {row.against}, {number(row.reference)} | "
-            f"{f'{ratio:.0%}' if as_share else f'{ratio:.2f}×'} | {row.target}{'' if row.met else ', **missed**'} |")
+    verdict = row.target if row.met else f"{row.target}, **missed**"
+    cells = (row.what, f"{number(row.value)} {row.unit}", f"{row.against}, {number(row.reference)}",
+             f"{ratio:.0%}" if as_share else f"{ratio:.2f}×", verdict)
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:

@@ -11,7 +11,19 @@
 extern _Thread_local struct fs_error bench_error;
 extern const void *const bench_read_kernel;
 
-void bench_must(bool succeeded);
+_Noreturn void bench_exit(void);
+
+static inline void bench_must(bool succeeded)
+{
+    if (!succeeded)
+        bench_exit();
+}
+
+static inline void bench_require(bool holds, const char *complaint)
+{
+    fs_fail(&bench_error, FS_INTERNAL, "%s", complaint);
+    bench_must(holds);
+}
 
 /* Pinned memory that holds BENCH_BYTES of noise, every word of which is a float from 0.5 to 1 if `floats`. */
 const uint8_t *bench_noise(bool floats);
@@ -24,4 +36,4 @@ void bench_npp_median(const struct fs_plan *plan);
 void bench_kernels(const struct fs_plan *plan, bool flat);
 
 void bench_upload(double seconds);
-void bench_streams(const struct fs_plan *plan, unsigned streams, double seconds);
+void bench_streams(const struct fs_plan *plan, unsigned count, double seconds);

@@ -120,8 +120,7 @@ void bench_kernels(const struct fs_plan *plan, bool flat)
     prepared.cleared_bytes = spare - prepared.cleared;
     prepared.tasks = spare + program->spare_bytes;
     size_t task_bytes = program->task_count * sizeof(struct fs_gpu_task);
-    bench_must(prepared.tasks + task_bytes <= scratch + SPARE_BYTES ||
-               fs_fail(&bench_error, FS_INTERNAL, "too large"));
+    bench_require(prepared.tasks + task_bytes <= scratch + SPARE_BYTES, "the plan needs too much memory");
     struct fs_gpu_task *tasks = malloc(task_bytes);
     fs_gpu_program_write(program, frames, count, tasks, zeroed, spare);
     MUST(cudaMemcpy, prepared.tasks, tasks, task_bytes, cudaMemcpyHostToDevice);

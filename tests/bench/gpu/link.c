@@ -109,8 +109,7 @@ static void print_overlap(struct stream *streams, unsigned count)
 void bench_streams(const struct fs_plan *plan, unsigned count, double seconds)
 {
     static struct stream streams[MAX_STREAMS];
-    bench_must((count && count <= MAX_STREAMS) ||
-               fs_fail(&bench_error, FS_INTERNAL, "bad number of streams"));
+    bench_require(count && count <= MAX_STREAMS, "bad number of streams");
     size_t held = BENCH_BYTES / count / plan->input_bytes;
     for (unsigned i = 0; i < count; i++) {
         streams[i] = (struct stream){.lane = fs_gpu_lane_create(&bench_error),

@@ -11,10 +11,8 @@
 
 _Thread_local struct fs_error bench_error;
 
-void bench_must(bool succeeded)
+void bench_exit(void)
 {
-    if (succeeded)
-        return;
     fprintf(stderr, "bench_gpu: %s\n", bench_error.message);
     exit(EXIT_FAILURE);
 }
@@ -38,14 +36,13 @@ const uint8_t *bench_noise(bool floats)
 static void run_on_frames(const char *command, char *arguments)
 {
     const char *format = strsep(&arguments, " ");
-    bench_must(arguments || fs_fail(&bench_error, FS_INTERNAL, "bad command: %s", command));
+    bench_require(arguments, "bad command");
     uint32_t width = strtoul(arguments, &arguments, 10), height = strtoul(arguments, &arguments, 10);
     struct fs_frame frame;
     struct fs_settings defaults, settings;
     fs_settings_init(&defaults);
     settings = defaults;
-    bench_must(fs_frame_init(&frame, format, width, height) ||
-               fs_fail(&bench_error, FS_INTERNAL, "bad format"));
+    bench_require(fs_frame_init(&frame, format, width, height), "bad format");
     cJSON *json = cJSON_Parse(arguments);
     bench_must(!cJSON_IsObject(json) || fs_settings_apply(&settings, &defaults, json, &bench_error));
     cJSON_Delete(json);
