@@ -65,28 +65,54 @@ static struct fs_buffer *map_buffer(int fd, uint64_t size, struct fs_error *erro
     return NULL;
 }
 
-static void resume(struct fs_connection *connection, const char *line)
+static void do_chore(struct fs_server *server, struct fs_buffer *buffer)
 {
-    fs_order_add_line(connection, line, strlen(line));
-    connection->buffers.busy = false;
-    fs_connection_attend(connection);
+    struct fs_engine *engine = server->engine;
+    if (!buffer->detached) {
+        buffer->pinned = engine->pin && buffer->writable && engine->pin(engine, buffer->memory, buffer->size);
+        return;
+    }
+    if (buffer->pinned)
+        engine->unpin(engine, buffer->memory);
+    munmap(buffer->memory, buffer->size);
+    server->attached_bytes -= buffer->size;
+    free(buffer);
 }
 
-static void pin(uv_work_t *chore)
+void fs_buffers_do_chores(void *server, unsigned thread, struct fs_task **batch, size_t count)
 {
-    struct fs_buffer *buffer = FS_CONTAINER(chore, struct fs_buffer, chore);
-    struct fs_engine *engine = buffer->server->engine;
-    buffer->pinned = engine->pin && buffer->writable && engine->pin(engine, buffer->memory, buffer->size);
+    (void)thread;
+    for (size_t i = 0; i < count; i++) {
+        struct fs_buffer *buffer = FS_CONTAINER(batch[i], struct fs_buffer, chore);
+        struct fs_connection *waiting = buffer->connection;
+        do_chore(server, buffer);
+        if (waiting)
+            fs_mailbox_ring(fs_mailbox_post_flag(&waiting->route.address, &waiting->buffers.chore_done));
+    }
 }
 
-static void on_pinned(uv_work_t *chore, int status)
+static void start_chore(struct fs_connection *connection, struct fs_buffer *buffer, bool wait)
 {
-    struct fs_buffer *buffer = FS_CONTAINER(chore, struct fs_buffer, chore);
+    connection->buffers.busy = wait;
+    connection->buffers.busy_number = buffer->number;
+    buffer->connection = wait ? connection : NULL;
+    buffer->chore.work = buffer->size;
+    fs_stage_push_one(connection->server->chores, &connection->server->chore_turn, &buffer->chore);
+}
+
+void fs_buffers_resume(struct fs_connection *connection)
+{
+    struct fs_buffers *buffers = &connection->buffers;
+    if (!buffers->chore_done)
+        return;
+    buffers->chore_done = buffers->busy = false;
+    const struct fs_buffer *buffer = buffers->attached[buffers->busy_number];
     char line[128];
-    (void)status;
-    snprintf(line, sizeof line, "{\"type\":\"ok\",\"buffer\":%d,\"size\":%" PRIu64 ",\"pinned\":%s}\n",
-             buffer->number, buffer->size, buffer->pinned ? "true" : "false");
-    resume(buffer->connection, line);
+    char *at = line + sprintf(line, "{\"type\":\"ok\",\"buffer\":%d", buffers->busy_number);
+    if (buffer)
+        at += sprintf(at, ",\"size\":%" PRIu64 ",\"pinned\":%s", buffer->size,
+                      buffer->pinned ? "true" : "false");
+    fs_order_add_line(connection, line, stpcpy(at, "}\n") - line);
 }
 
 bool fs_buffers_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error)
@@ -103,43 +129,18 @@ bool fs_buffers_attach(struct fs_connection *connection, int number, int fd, str
         return false;
     }
     buffer->number = number;
-    buffer->server = connection->server;
-    buffer->connection = connection;
     buffers->attached[number] = buffer;
     buffers->bytes += size;
-    buffers->busy = true;
-    uv_queue_work(&connection->loop->uv, &buffer->chore, pin, on_pinned);
+    start_chore(connection, buffer, true);
     return true;
-}
-
-static void unmap(uv_work_t *chore)
-{
-    struct fs_buffer *buffer = FS_CONTAINER(chore, struct fs_buffer, chore);
-    struct fs_engine *engine = buffer->server->engine;
-    if (buffer->pinned)
-        engine->unpin(engine, buffer->memory);
-    munmap(buffer->memory, buffer->size);
-    buffer->server->attached_bytes -= buffer->size;
-}
-
-static void on_unmapped(uv_work_t *chore, int status)
-{
-    struct fs_buffer *buffer = FS_CONTAINER(chore, struct fs_buffer, chore);
-    char line[64];
-    (void)status;
-    snprintf(line, sizeof line, "{\"type\":\"ok\",\"buffer\":%d}\n", buffer->number);
-    if (buffer->connection)
-        resume(buffer->connection, line);
-    free(buffer);
 }
 
 static void release(struct fs_connection *connection, struct fs_buffer *buffer, bool answer)
 {
     connection->buffers.attached[buffer->number] = NULL;
     connection->buffers.bytes -= buffer->size;
-    connection->buffers.busy = answer;
-    buffer->connection = answer ? connection : NULL;
-    uv_queue_work(&connection->loop->uv, &buffer->chore, unmap, on_unmapped);
+    buffer->detached = true;
+    start_chore(connection, buffer, answer);
 }
 
 static struct fs_buffer *find(const struct fs_connection *connection, int number, enum fs_code code,

@@ -259,6 +259,7 @@ void fs_connection_attend(struct fs_connection *connection)
         return;
     if (connection->state == FS_ARRIVING)
         arrive(connection);
+    fs_buffers_resume(connection);
     answer_and_send(connection);
     check_outer_causes(connection);
     if (connection->state == FS_READING)

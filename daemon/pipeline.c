@@ -135,6 +135,7 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned worker
                                                                  .threads = engine->lanes,
                                                                  .batch_work = engine->batch_work,
                                                                  .short_work = engine->short_work,
+                                                                 .engine = engine,
                                                                  .context = pipeline,
                                                                  .process = run_lane,
                                                                  .rest = rest_lane});

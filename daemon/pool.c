@@ -115,6 +115,7 @@ static void *run_janitor(void *argument)
 {
     struct fs_pool *pool = argument;
     pthread_setname_np(pthread_self(), "fs-pool");
+    fs_engine_enlist(pool->engine);
     pthread_mutex_lock(&pool->lock);
     for (;;) {
         struct fs_chunk *oldest = TAILQ_FIRST(&pool->idle);

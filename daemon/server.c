@@ -1,5 +1,6 @@
 #include "daemon/server.h"
 
+#include "daemon/buffers.h"
 #include "protocol/text.h"
 #include "stats/clock.h"
 
@@ -7,6 +8,7 @@
 
 #define PROTOCOL_VERSION 1
 #define MAX_DEVICE_NAME 256
+#define CHORE_THREADS 2
 
 bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned workers,
                     struct fs_error *error)
@@ -18,7 +20,13 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
     server->pool = fs_pool_create(engine);
     server->streams = fs_streams_create();
     server->pipeline = fs_pipeline_create(engine, workers, &server->alert);
-    if (server->pool && server->streams && server->pipeline)
+    STAILQ_INIT(&server->chore_turn.tasks);
+    server->chores = fs_stage_create(&(struct fs_stage_options){.name = "fs-buffers",
+                                                                .threads = CHORE_THREADS,
+                                                                .engine = engine,
+                                                                .context = server,
+                                                                .process = fs_buffers_do_chores});
+    if (server->pool && server->streams && server->pipeline && server->chores)
         return true;
     fs_server_destroy(server);
     return fs_fail(error, FS_INTERNAL, "out of memory or threads");
@@ -36,6 +44,8 @@ void fs_server_destroy(struct fs_server *server)
 {
     if (server->pipeline)
         fs_pipeline_destroy(server->pipeline);
+    if (server->chores)
+        fs_stage_destroy(server->chores);
     if (server->streams)
         fs_streams_destroy(server->streams);
     if (server->pool)

@@ -176,18 +176,6 @@ static bool prepare_process(struct service *service, struct fs_error *error)
     return service->signal_fd >= 0 || fs_fail(error, FS_INTERNAL, "cannot receive signals: %m");
 }
 
-static void do_nothing(uv_work_t *work)
-{
-    (void)work;
-}
-
-/* libuv starts its pool at the first use and aborts if it can't, which the first `attach` must not risk. */
-static void start_thread_pool(uv_loop_t *loop)
-{
-    static uv_work_t work;
-    uv_queue_work(loop, &work, do_nothing, NULL);
-}
-
 static bool start_main_loop(struct service *service, struct fs_error *error)
 {
     int status = uv_loop_init(&service->uv);
@@ -198,7 +186,6 @@ static bool start_main_loop(struct service *service, struct fs_error *error)
     if (status != 0)
         return fs_fail(error, FS_INTERNAL, "cannot start the main loop: %s", uv_strerror(status));
     service->uv.data = service;
-    start_thread_pool(&service->uv);
     uv_poll_start(&service->signals, UV_READABLE, on_signal);
     uv_timer_init(&service->uv, &service->timing);
     uv_timer_init(&service->uv, &service->watchdog);

@@ -27,6 +27,7 @@ struct fs_stage {
     unsigned back_soon; /* threads with a short batch */
     bool stopping;
     unsigned started;
+    sem_t running;
     struct worker workers[];
 };
 
@@ -67,6 +68,12 @@ static void unlock_and_wake(struct fs_stage *stage)
         sem_post(&worker->wake);
 }
 
+static void await_post(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
 static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
 {
     const struct fs_stage_options *options = &worker->stage->options;
@@ -79,8 +86,7 @@ static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
             return;
         options->rest(options->context, worker - worker->stage->workers);
     }
-    while (sem_wait(&worker->wake) != 0 && errno == EINTR)
-        continue;
+    await_post(&worker->wake);
 }
 
 static void *run_worker(void *argument)
@@ -88,6 +94,9 @@ static void *run_worker(void *argument)
     struct worker *worker = argument;
     struct fs_stage *stage = worker->stage;
     pthread_setname_np(pthread_self(), stage->options.name);
+    if (stage->options.engine)
+        fs_engine_enlist(stage->options.engine);
+    sem_post(&stage->running);
 
     for (;;) {
         struct fs_task *batch[FS_MAX_BATCH];
@@ -116,6 +125,7 @@ struct fs_stage *fs_stage_create(const struct fs_stage_options *options)
     stage->options = *options;
     pthread_mutex_init(&stage->lock, NULL);
     STAILQ_INIT(&stage->turns);
+    sem_init(&stage->running, 0, 0);
     for (; stage->started < options->threads; stage->started++) {
         struct worker *worker = &stage->workers[stage->started];
         worker->stage = stage;
@@ -124,6 +134,7 @@ struct fs_stage *fs_stage_create(const struct fs_stage_options *options)
             fs_stage_destroy(stage);
             return NULL;
         }
+        await_post(&stage->running);
     }
     return stage;
 }

@@ -22,8 +22,9 @@ struct fs_turn {
 struct fs_stage_options {
     const char *name;
     unsigned threads;
-    uint64_t batch_work; /* a batch holds this much at most, or one task */
-    uint64_t short_work; /* see struct fs_engine */
+    uint64_t batch_work;      /* a batch holds this much at most, or one task */
+    uint64_t short_work;      /* see struct fs_engine */
+    struct fs_engine *engine; /* if the threads use one */
     void *context;
     void (*process)(void *context, unsigned thread, struct fs_task **batch, size_t count);
     void (*rest)(void *context, unsigned thread); /* once a thread has been idle for a while; may be NULL */

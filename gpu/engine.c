@@ -20,6 +20,11 @@ static struct gpu_engine *enter(struct fs_engine *engine)
     return gpu;
 }
 
+static void enlist(struct fs_engine *engine)
+{
+    enter(engine);
+}
+
 static bool pin(struct fs_engine *engine, void *memory, size_t bytes)
 {
     enter(engine);
@@ -93,6 +98,7 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
                                      .device = gpu->properties.name,
                                      .batch_work = FS_GPU_BATCH_WORK,
                                      .short_work = FS_GPU_BATCH_WORK / 2,
+                                     .enlist = enlist,
                                      .pin = pin,
                                      .unpin = unpin,
                                      .run = run,

@@ -30,6 +30,10 @@ struct fs_engine {
      * on a GPU, small batches cost the processor more than they gain. */
     uint64_t short_work;
 
+    /* Each thread that will use the engine calls this as it starts, while memory is plentiful: the driver
+     * doesn't survive running out during a thread's first call. NULL where there is nothing to set up. */
+    void (*enlist)(struct fs_engine *engine);
+
     /* Makes host memory fast to read. Both are slow, callable from any thread, and NULL where nothing is to
      * be gained. Memory that isn't pinned can still be measured. */
     bool (*pin)(struct fs_engine *engine, void *memory, size_t bytes);
@@ -44,3 +48,9 @@ struct fs_engine {
 
     void (*destroy)(struct fs_engine *engine);
 };
+
+static inline void fs_engine_enlist(struct fs_engine *engine)
+{
+    if (engine->enlist)
+        engine->enlist(engine);
+}
