@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Two 720×540 frames: lanes share a burst evenly, and a light client waits little behind a heavy one. */
-#define BATCH_WORK (640 * FS_KIB)
+/* About half a millisecond of a plain scan: enough to spread the cost of waking a loop and sending. */
+#define BATCH_WORK (4 * FS_MIB)
 
 struct cpu_engine {
     struct fs_engine engine;

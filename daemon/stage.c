@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define REST_AFTER (5 * FS_SECOND)
+#define LEAST_SHARE 16 /* tiny tasks are not worth another thread's waking */
 
 struct worker {
     struct fs_stage *stage;
@@ -35,11 +36,14 @@ static size_t take_batch(struct worker *worker, struct fs_task **batch)
 {
     struct fs_stage *stage = worker->stage;
     size_t count = 0;
-    uint64_t work = 0;
+    /* Where threads are what does the work, each leaves the others their share. */
+    uint64_t work = 0, limit = stage->options.batch_work;
+    if (!stage->options.short_work)
+        limit = FS_MIN(limit, FS_MAX(stage->queued_work / stage->options.threads, limit / LEAST_SHARE));
     while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&stage->turns)) {
         struct fs_turn *turn = STAILQ_FIRST(&stage->turns);
         struct fs_task *task = STAILQ_FIRST(&turn->tasks);
-        if (count && work + task->work > stage->options.batch_work)
+        if (count && work + task->work > limit)
             break;
         work += task->work;
         batch[count++] = task;

@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Iterator
 
 import cv2
@@ -19,6 +21,7 @@ from targets import at_least, at_most, shown
 
 FRAME_BYTES = 720 * 540
 WORKING_SET = 512 << 20
+PROCESSORS = len(os.sched_getaffinity(0))
 BRIEFLY = "--warmup 0.5 --duration 1.5"
 FULL_HD = "--size 1920x1080 --connections 4"
 EVERYTHING = "--filter median3 --stats count,sum,mean,stddev,min,max,sharpness,centroid,histogram,percentiles"
@@ -77,7 +80,7 @@ def mjpeg(server: Daemon) -> Iterator[Row]:
     coarse = random.integers(0, 256, (135, 240, 3), np.uint8)
     scene = cv2.resize(coarse, (1920, 1080), interpolation=cv2.INTER_CUBIC)
     grain = random.integers(0, 8, scene.shape, np.uint8)
-    threads = len(os.sched_getaffinity(0))
+    threads = PROCESSORS
     with tempfile.TemporaryDirectory() as folder:
         jpeg = Path(folder) / "frame.jpg"
         cv2.imwrite(str(jpeg), cv2.add(scene, grain), [cv2.IMWRITE_JPEG_QUALITY, 85])
@@ -104,13 +107,26 @@ def flat_memory(server: Daemon, backend: str) -> Row:
     return at_most(f"{backend} back end, after a million frames", after, "MB", "after 50,000", before, 1.1)
 
 
+def gpu_memory(build: Path) -> Iterator[Row]:
+    with daemon(build, "cuda") as server:
+        yield flat_memory(server, "CUDA")
+
+
+def against_opencv(server: Daemon, threads: int) -> Iterator[Row]:
+    """Busy cores share caches and memory, and each does less, so the peer runs as many processes."""
+    with ProcessPoolExecutor(threads, get_context("spawn")) as pool:
+        peer = mean(pool.map(opencv.frames_per_cpu_second, [3] * threads, [WORKING_SET // threads] * threads))
+    run = server.load(f"--connections {min(threads, 4)} --warmup 0.5 --duration 2")
+    rate = run["frames_per_second"]
+    what = f"720×540 gray8, `--threads {threads}` ({rate:,.0f} frames/s), for each CPU second"
+    yield at_least(what, rate / run["daemon"]["cores"], "frames", f"OpenCV × {threads}", peer, 10)
+
+
 def cpu_back_end(build: Path) -> Iterator[Row]:
+    with daemon(build, "cpu", "--threads", "1") as server:
+        yield from against_opencv(server, 1)
     with daemon(build, "cpu") as server:
-        peer = opencv.frames_per_cpu_second()
-        run = server.load("--connections 4 --warmup 0.5 --duration 3")
-        rate, cores = run["frames_per_second"], run["daemon"]["cores"]
-        yield at_least("720×540 gray8, for each CPU second", rate / cores, "frames", "OpenCV", peer, 10)
-        yield shown(f"the same on {cores:.1f} cores", rate, "frames/s", "OpenCV on one", peer)
+        yield from against_opencv(server, PROCESSORS)
         yield flat_memory(server, "CPU")
         time.sleep(7)
         yield at_most("CPU back end, idle after that", server.resident_mb(), "MB", "limit", 20)

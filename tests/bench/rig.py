@@ -70,10 +70,10 @@ def finish_load(load: "subprocess.Popen[str]") -> Figures:
 
 
 @contextmanager
-def daemon(build: Path, backend: str) -> Iterator[Daemon]:
+def daemon(build: Path, backend: str, *flags: str) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder) / "socket"
-        command = [str(build / "daemon/framestatd"), "--backend", backend, "--socket", str(socket)]
+        command = [str(build / "daemon/framestatd"), "--backend", backend, "--socket", str(socket), *flags]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 if not any("ready:" in line for line in process.stderr or ()):

@@ -45,7 +45,7 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "latency": lambda run: daemon_rows.latency(run.gpu_server),
     "socket": lambda run: daemon_rows.socket(run.server),
     "mjpeg": lambda run: daemon_rows.mjpeg(run.server),
-    "memory": lambda run: [daemon_rows.flat_memory(run.gpu_server, "CUDA")],
+    "memory": lambda run: daemon_rows.gpu_memory(run.gpu and run.build),
     "streams": lambda run: gpu_rows.streams(run.gpu),
     "kernels": lambda run: gpu_rows.kernels(run.gpu),
     "pytorch": lambda run: daemon_rows.against_pytorch(run.gpu_server),
