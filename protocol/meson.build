@@ -4,6 +4,10 @@ protocol_sources = files(
   'digit_runs.c', 'digits.c', 'figure_json.c', 'reply.c', 'text.c',
 )
 
+if host_machine.cpu_family() == 'x86_64'
+  protocol_sources += files('digits_avx2.c', 'digits_avx512.c')
+endif
+
 protocol_dep = declare_dependency(
   link_with: static_library('protocol', protocol_sources,
     # limits.h here must not hide the system's.

@@ -14,7 +14,7 @@
 #include <cmocka.h>
 
 #define ROUNDS 20000
-#define RUN 11
+#define RUN 23
 
 static unsigned short seed[3] = {1, 2, 3};
 
