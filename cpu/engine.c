@@ -57,8 +57,10 @@ static void scan_plane(const struct job *job, const struct fs_window *window, ui
     struct fs_reader reader = fs_reader_of(job->workspace, &window->plane);
     struct fs_scan scan;
     fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
-    for (uint32_t y = 0; y < window->plane.height; y++) {
-        struct fs_row row = fs_reader_row(&reader, y);
+    if (!image)
+        fs_scan_all_rows(&scan, &reader);
+    while (scan.y < window->plane.height) {
+        struct fs_row row = fs_reader_row(&reader, scan.y);
         take_row(&scan, &row, image);
     }
     fs_scan_end(&scan);

@@ -5,6 +5,7 @@
 #include "cpu/workspace.h"
 
 #define FS_MAX_SHUFFLES 8
+#define FS_ROW_GROUP 4
 
 /* A gather step, with the function that suits its source and that function's constants. */
 struct fs_gather {
@@ -48,6 +49,10 @@ struct fs_kernels {
                     const uint8_t *destination);
     void (*subtract)(const struct fs_row *row, double offset, float *out, const uint8_t *destination);
 
+    /* `sum` of 2 or FS_ROW_GROUP rows of bytes, which touches the columns once. It gives each row's sum and
+     * returns the count of all. NULL where there is no faster way than row by row. */
+    uint32_t (*sum_byte_rows)(const struct fs_row *rows, uint32_t count, float threshold, void *columns,
+                              uint32_t *sums);
     struct fs_scan_kernels whole, real;
     /* running[i] becomes the sum of the integer columns up to the end of block i, modulo 2^32. */
     void (*accumulate)(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,

@@ -106,6 +106,44 @@ void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
         fs_band_end(scan);
 }
 
+static bool sums_bytes_only(const struct fs_scan *scan)
+{
+    const struct fs_plan *plan = scan->plan;
+    return plan->sample == FS_U8 && plan->threshold_count == 1 && !(plan->needs & ~NEEDS_ROW_SUM) &&
+           plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS);
+}
+
+static void add_byte_rows(struct fs_scan *scan, const struct fs_reader *reader, uint32_t count)
+{
+    struct fs_row rows[FS_ROW_GROUP];
+    uint32_t sums[FS_ROW_GROUP];
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = fs_reader_row(reader, scan->y + i);
+    scan->totals->above[0] +=
+        scan->kernels->sum_byte_rows(rows, count, scan->plan->thresholds[0], scan->workspace->sums, sums);
+    for (uint32_t i = 0; i < count; i++, scan->y++) {
+        scan->totals->sum.whole += sums[i];
+        if (scan->plan->needs & FS_NEED_ROWS)
+            put_row_total(scan, FS_ROWS, (union fs_total){.whole = sums[i]});
+    }
+    if (scan->y == scan->band_end)
+        fs_band_end(scan);
+}
+
+void fs_scan_all_rows(struct fs_scan *scan, const struct fs_reader *reader)
+{
+    bool in_groups = scan->kernels->sum_byte_rows && sums_bytes_only(scan);
+    while (scan->y < reader->plane.height) {
+        uint32_t left = scan->band_end - scan->y;
+        if (in_groups && left >= 2) {
+            add_byte_rows(scan, reader, left >= FS_ROW_GROUP ? FS_ROW_GROUP : 2);
+        } else {
+            struct fs_row row = fs_reader_row(reader, scan->y);
+            fs_scan_row(scan, &row);
+        }
+    }
+}
+
 void fs_scan_end(struct fs_scan *scan)
 {
     if (scan->tallied)

@@ -91,6 +91,53 @@ static struct fs_row_sum sum(const struct fs_row *row, float threshold, void *co
                                 : sum_of(FS_U16, *row, threshold, NULL, false);
 }
 
+/* Adds the sums of even and odd bytes to their 16-bit columns. */
+VECTOR_INLINE void add_to_columns(uint8_t *cells, u16v even, u16v odd)
+{
+    vector low = INTRINSIC(unpacklo_epi16)((vector)even, (vector)odd),
+           high = INTRINSIC(unpackhi_epi16)((vector)even, (vector)odd);
+    vector first =
+        FOR_THIS_SET(_mm256_permute2x128_si256(low, high, 0x20),
+                     _mm512_permutex2var_epi64(low, _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), high));
+    vector second =
+        FOR_THIS_SET(_mm256_permute2x128_si256(low, high, 0x31),
+                     _mm512_permutex2var_epi64(low, _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15), high));
+    store(cells, add_wide(FS_U8, load(cells), first));
+    store(cells + VECTOR_BYTES, add_wide(FS_U8, load(cells + VECTOR_BYTES), second));
+}
+
+VECTOR_INLINE uint32_t sum_rows_of(const struct fs_row *restrict rows, uint32_t count, float threshold,
+                                   uint8_t *restrict columns, uint32_t *restrict sums)
+{
+    vector limit = limit_of(FS_U8, threshold);
+    u64v totals[FS_ROW_GROUP] = {{0}};
+    uint64_t above = 0;
+    EACH_VECTOR(at, keep, (size_t)rows->width, {
+        u16v pairs = {0}, odd = {0}; /* `pairs` wraps, but taking the odd bytes out again is exact */
+        for (uint32_t i = 0; i < count; i++) {
+            vector v = stream(&rows[i], at) & keep;
+            above += count_above(FS_U8, v, limit);
+            totals[i] += (u64v)INTRINSIC(sad_epu8)(v, (vector){0});
+            pairs += (u16v)v;
+            odd += (u16v)v >> 8;
+        }
+        add_to_columns(columns + 2 * at, pairs - (odd << 8), odd);
+    });
+    for (uint32_t i = 0; i < count; i += 2) {
+        uint64_t both = total_u64(totals[i] | totals[i + 1] << 32);
+        sums[i] = (uint32_t)both;
+        sums[i + 1] = both >> 32;
+    }
+    return threshold < 0 ? count * rows->width : above;
+}
+
+static uint32_t sum_byte_rows(const struct fs_row *rows, uint32_t count, float threshold, void *columns,
+                              uint32_t *sums)
+{
+    return count == 2 ? sum_rows_of(rows, 2, threshold, columns, sums)
+                      : sum_rows_of(rows, FS_ROW_GROUP, threshold, columns, sums);
+}
+
 VECTOR_INLINE uint64_t weight_of(enum fs_sample sample, struct fs_row row, float threshold, void *columns)
 {
     vector limit = limit_of(sample, threshold);
@@ -288,5 +335,6 @@ static void accumulate(const void *columns, enum fs_sample sample, uint32_t widt
 void FOR_THIS_SET(fs_use_whole_avx2, fs_use_whole_avx512)(struct fs_kernels *kernels)
 {
     kernels->whole = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
+    kernels->sum_byte_rows = sum_byte_rows;
     kernels->accumulate = accumulate;
 }
