@@ -10,7 +10,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -19,6 +18,8 @@
 #define TIMING_TICK_MS 500
 #define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
 #define EXIT_AFTER_MS 1000
+
+static const int handled_signals[] = {SIGHUP, SIGINT, SIGTERM};
 
 struct service {
     struct fs_config *config;
@@ -29,8 +30,7 @@ struct service {
     struct fs_acceptor acceptor;
 
     uv_loop_t uv;
-    int signal_fd;
-    uv_poll_t signals;
+    uv_signal_t signals[FS_COUNT(handled_signals)];
     uv_timer_t timing, watchdog, deadline;
     uint64_t watchdog_tick;
 };
@@ -137,16 +137,12 @@ static void reload(struct service *service)
     fs_log(LOG_INFO, "reloaded: new connections get the new settings and limits");
 }
 
-static void on_signal(uv_poll_t *poll, int status, int events)
+static void on_signal(uv_signal_t *handle, int number)
 {
-    struct service *service = poll->loop->data;
-    struct signalfd_siginfo signal;
-    (void)status;
-    (void)events;
-    if (read(service->signal_fd, &signal, sizeof signal) != sizeof signal ||
-        service->server.phase != FS_SERVING)
+    struct service *service = handle->loop->data;
+    if (service->server.phase != FS_SERVING)
         return;
-    if (signal.ssi_signo == SIGHUP) {
+    if (number == SIGHUP) {
         sd_notify(false, "RELOADING=1");
         reload(service);
         sd_notify(false, "READY=1");
@@ -156,24 +152,25 @@ static void on_signal(uv_poll_t *poll, int status, int events)
     }
 }
 
-/* Before any thread starts, so that all inherit the mask, and a signal during a slow start waits its turn. */
-static bool prepare_process(struct service *service, struct fs_error *error)
+static void mask_signals(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < FS_COUNT(handled_signals); i++)
+        sigaddset(&signals, handled_signals[i]);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+static void prepare_process(void)
 {
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    setlocale(LC_CTYPE, "C.UTF-8"); /* for watchers' patterns, where `?` is one character */
     signal(SIGPIPE, SIG_IGN);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGHUP);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    service->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    return service->signal_fd >= 0 || fs_fail(error, FS_INTERNAL, "cannot receive signals: %m");
+    /* The daemon's threads inherit the mask, and a signal during a slow start waits its turn. */
+    mask_signals(SIG_BLOCK);
 }
 
 static bool start_main_loop(struct service *service, struct fs_error *error)
@@ -181,12 +178,14 @@ static bool start_main_loop(struct service *service, struct fs_error *error)
     int status = uv_loop_init(&service->uv);
     if (status == 0)
         status = uv_async_init(&service->uv, &service->server.alert, on_alert);
-    if (status == 0)
-        status = uv_poll_init(&service->uv, &service->signals, service->signal_fd);
+    for (size_t i = 0; status == 0 && i < FS_COUNT(handled_signals); i++) {
+        uv_signal_init(&service->uv, &service->signals[i]);
+        status = uv_signal_start(&service->signals[i], on_signal, handled_signals[i]);
+    }
     if (status != 0)
         return fs_fail(error, FS_INTERNAL, "cannot start the main loop: %s", uv_strerror(status));
     service->uv.data = service;
-    uv_poll_start(&service->signals, UV_READABLE, on_signal);
+    mask_signals(SIG_UNBLOCK);
     uv_timer_init(&service->uv, &service->timing);
     uv_timer_init(&service->uv, &service->watchdog);
     uv_timer_init(&service->uv, &service->deadline);
@@ -246,6 +245,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
 static void tear_down(struct service *service)
 {
     size_t loops = service->acceptor.loop_count;
+    mask_signals(SIG_BLOCK); /* a second SIGTERM must not find the handlers gone */
     for (size_t i = 0; i < loops; i++)
         fs_loop_stop(&service->loops[i]);
     fs_server_destroy(&service->server);
@@ -255,7 +255,6 @@ static void tear_down(struct service *service)
     uv_run(&service->uv, UV_RUN_DEFAULT);
     uv_loop_close(&service->uv);
     fs_acceptor_destroy(&service->acceptor);
-    close(service->signal_fd);
 }
 
 int fs_service_run(struct fs_config *config, int argc, char **argv)
@@ -265,8 +264,8 @@ int fs_service_run(struct fs_config *config, int argc, char **argv)
     service.argc = argc;
     service.argv = argv;
     struct fs_error error;
-    if (!prepare_process(&service, &error) || !fs_sockets_open(&service.acceptor.sockets, config, &error) ||
-        !start_serving(&service, &error)) {
+    prepare_process();
+    if (!fs_sockets_open(&service.acceptor.sockets, config, &error) || !start_serving(&service, &error)) {
         fs_log(LOG_ERR, "cannot start: %s", error.message);
         fs_sockets_unlink(&service.acceptor.sockets);
         _exit(EXIT_FAILURE);

@@ -2,6 +2,7 @@
 #include "config/config.h"
 #include "stats/engine.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,21 @@ struct fs_engine *__real_fs_backend_open(const struct fs_config *config, struct 
 struct fs_engine *__wrap_fs_backend_open(const struct fs_config *config, struct fs_error *error);
 
 static struct fs_engine sound;
+
+static void *sleep_for_good(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+/* A profiler or a preloaded library may start a thread before main(), and signals may be delivered to it. */
+__attribute__((constructor)) static void start_foreign_thread(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, sleep_for_good, NULL) == 0)
+        pthread_detach(thread);
+}
 static enum fault every_batch;
 static const char *gate;
 
