@@ -168,6 +168,7 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for watchers' patterns, where `?` is one character */
     signal(SIGPIPE, SIG_IGN);
     /* The daemon's threads inherit the mask, and a signal during a slow start waits its turn. */
     mask_signals(SIG_BLOCK);
