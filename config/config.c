@@ -42,11 +42,6 @@ static uint64_t *limit_in(struct fs_limits *limits, const struct limit *limit)
     return (uint64_t *)((char *)limits + limit->offset);
 }
 
-static const cJSON *member(const cJSON *object, const char *key)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 static unsigned usable_processors(void)
 {
     cpu_set_t set;
@@ -71,12 +66,12 @@ static bool read_limits(struct fs_limits *limits, const cJSON *object, struct fs
     if (!fs_json_check_keys(object, "\"limits\"", keys, error))
         return false;
     for (const struct limit *limit = whole_limits; limit < whole_limits + FS_COUNT(whole_limits); limit++) {
-        const cJSON *value = member(object, limit->key);
+        const cJSON *value = fs_json_member(object, limit->key);
         if (value &&
             !fs_json_whole(value, limit->key, limit->least, limit->most, limit_in(limits, limit), error))
             return false;
     }
-    const cJSON *stall = member(object, "stall_seconds");
+    const cJSON *stall = fs_json_member(object, "stall_seconds");
     if (stall)
         limits->stall_seconds = cJSON_GetNumberValue(stall);
     return (limits->stall_seconds >= 0.001 && limits->stall_seconds <= 1e9) ||
@@ -113,17 +108,17 @@ static bool read_listener(struct fs_config *config, const cJSON *object, struct 
     static const char *const keys[] = {"path", "mode", "watch", "settings", NULL};
     struct fs_listener_config *listener = add_listener(config);
     if (!fs_json_check_keys(object, "a listener", keys, error) ||
-        !fs_json_string(member(object, "path"), "path", listener->path, sizeof listener->path, error))
+        !fs_json_string(fs_json_member(object, "path"), "path", listener->path, sizeof listener->path, error))
         return false;
     if (!listener->path[0])
         return fs_fail(error, FS_BAD_REQUEST, "\"path\" is empty");
     for (const struct fs_listener_config *other = config->listeners; other < listener; other++)
         if (strcmp(other->path, listener->path) == 0)
             return fs_fail(error, FS_BAD_REQUEST, "an earlier listener has the \"path\" %s too", other->path);
-    const cJSON *mode = member(object, "mode"), *watch = member(object, "watch");
+    const cJSON *mode = fs_json_member(object, "mode"), *watch = fs_json_member(object, "watch");
     return (!mode || read_mode(mode, &listener->mode, error)) &&
            (!watch || fs_json_boolean(watch, "watch", &listener->watch, error)) &&
-           overlay(&listener->settings, member(object, "settings"), error);
+           overlay(&listener->settings, fs_json_member(object, "settings"), error);
 }
 
 /* Leaves room for one listener, even if there is no list. */
@@ -146,12 +141,12 @@ static bool read_file(struct fs_config *config, const char *path, struct fs_erro
     static const char *const keys[] = {"backend",  "device", "cuda_streams", "threads",
                                        "settings", "limits", "listeners",    NULL};
     cJSON *root = fs_config_file_read(path, error);
-    const cJSON *limits = member(root, "limits");
+    const cJSON *limits = fs_json_member(root, "limits");
     bool ok = root && fs_json_check_keys(root, "the file", keys, error) &&
               fs_engine_keys_apply(config, root, error) &&
               (!limits || read_limits(&config->limits, limits, error)) &&
-              overlay(&config->settings, member(root, "settings"), error) &&
-              read_listeners(config, member(root, "listeners"), error);
+              overlay(&config->settings, fs_json_member(root, "settings"), error) &&
+              read_listeners(config, fs_json_member(root, "listeners"), error);
     cJSON_Delete(root);
     return ok || fs_error_locate(error, "%s", path);
 }

@@ -5,7 +5,7 @@
 static bool read_number(const cJSON *object, const char *key, uint32_t least, uint32_t most, unsigned *number,
                         struct fs_error *error)
 {
-    const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, key);
+    const cJSON *value = fs_json_member(object, key);
     return !value || fs_json_whole32(value, key, least, most, number, error);
 }
 
@@ -13,7 +13,7 @@ bool fs_engine_keys_apply(struct fs_config *config, const cJSON *object, struct 
 {
     static const char *const backends[] = {
         [FS_BACKEND_AUTO] = "auto", [FS_BACKEND_CUDA] = "cuda", [FS_BACKEND_CPU] = "cpu"};
-    const cJSON *backend = cJSON_GetObjectItemCaseSensitive(object, "backend");
+    const cJSON *backend = fs_json_member(object, "backend");
     unsigned index = config->backend;
     if (backend && !fs_json_choice(backend, "backend", backends, FS_COUNT(backends), &index, error))
         return false;

@@ -27,3 +27,9 @@ bool fs_json_choice(const cJSON *value, const char *key, const char *const *choi
 
 /* Puts the place of a fault, and a colon, before the error's message. Returns false. */
 bool fs_error_locate(struct fs_error *error, const char *format, ...) FS_PRINTF(2);
+
+/* cJSON's usual look-up ignores case. */
+static inline const cJSON *fs_json_member(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}

@@ -8,11 +8,6 @@
 
 typedef bool value_reader(struct fs_settings *settings, const cJSON *value, struct fs_error *error);
 
-static const cJSON *member(const cJSON *object, const char *key)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
 static bool read_items(struct fs_settings *settings, const cJSON *value, int least, int most,
                        value_reader *read_item, struct fs_error *error)
 {
@@ -127,14 +122,15 @@ static bool read_filter(struct fs_filter *filter, const cJSON *value, struct fs_
                                                          [FS_SUBTRACT_ROW_MEAN] = {"name", "gain"}};
     bool bare = !cJSON_IsObject(value);
     unsigned kind;
-    if (!fs_json_choice(bare ? value : member(value, "name"), "name", fs_filter_names, FS_FILTER_KINDS, &kind,
-                        error) ||
+    if (!fs_json_choice(bare ? value : fs_json_member(value, "name"), "name", fs_filter_names,
+                        FS_FILTER_KINDS, &kind, error) ||
         (!bare && !fs_json_check_keys(value, fs_filter_names[kind], keys[kind], error)))
         return false;
     filter->kind = kind;
     filter->factor = kind == FS_SUBSAMPLE ? 2 : 0;
     filter->gain = kind == FS_SUBTRACT_ROW_MEAN ? 1 : 0;
-    const cJSON *factor = bare ? NULL : member(value, "factor"), *gain = bare ? NULL : member(value, "gain");
+    const cJSON *factor = bare ? NULL : fs_json_member(value, "factor"),
+                *gain = bare ? NULL : fs_json_member(value, "gain");
     return (!factor || fs_json_whole32(factor, "factor", 2, 64, &filter->factor, error)) &&
            (!gain || fs_json_finite(gain, "gain", &filter->gain, error));
 }
@@ -153,7 +149,7 @@ static bool read_filters(struct fs_settings *settings, const cJSON *value, struc
 
 static bool read_extent(const cJSON *region, const char *key, uint32_t *pixels, struct fs_error *error)
 {
-    return fs_json_whole32(member(region, key), key, 0, INT32_MAX, pixels, error);
+    return fs_json_whole32(fs_json_member(region, key), key, 0, INT32_MAX, pixels, error);
 }
 
 static bool read_region(struct fs_region *region, const cJSON *value, struct fs_error *error)
@@ -161,7 +157,7 @@ static bool read_region(struct fs_region *region, const cJSON *value, struct fs_
     static const char *const keys[] = {"name", "x", "y", "width", "height", NULL};
     struct fs_rectangle *rectangle = &region->rectangle;
     return fs_json_check_keys(value, "a region", keys, error) &&
-           fs_json_string(member(value, "name"), "name", region->name, sizeof region->name, error) &&
+           fs_json_string(fs_json_member(value, "name"), "name", region->name, sizeof region->name, error) &&
            read_extent(value, "x", &rectangle->x, error) && read_extent(value, "y", &rectangle->y, error) &&
            read_extent(value, "width", &rectangle->width, error) &&
            read_extent(value, "height", &rectangle->height, error);
@@ -249,14 +245,14 @@ bool fs_settings_apply(struct fs_settings *settings, const struct fs_settings *b
     const char *keys[FS_COUNT(known_settings) + 2] = {0};
     for (size_t i = 0; i < FS_COUNT(known_settings); i++)
         keys[i] = known_settings[i].key;
-    const char *op = cJSON_GetStringValue(member(object, "op"));
+    const char *op = cJSON_GetStringValue(fs_json_member(object, "op"));
     bool command = op && strcmp(op, "set") == 0;
     keys[FS_COUNT(known_settings)] = command ? "op" : NULL;
     if (!fs_json_check_keys(object, command ? "set" : "\"settings\"", keys, error))
         return false;
 
     for (size_t i = 0; i < FS_COUNT(known_settings); i++) {
-        const cJSON *value = member(object, known_settings[i].key);
+        const cJSON *value = fs_json_member(object, known_settings[i].key);
         if (value && !apply_one(&known_settings[i], settings, base, value, error))
             return false;
     }
