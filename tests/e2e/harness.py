@@ -307,6 +307,11 @@ class Daemon(Closing):
     def cpu_seconds(self):
         return sum(map(int, process_fields(self.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
 
+    def cpu_seconds_during(self, seconds):
+        before = self.cpu_seconds()
+        time.sleep(seconds)
+        return self.cpu_seconds() - before
+
     def signal(self, number):
         os.kill(self.pid, number)
 

@@ -77,9 +77,7 @@ def test_running_out_of_descriptors(start_daemon, closing):
         error = early.ask({"op": "attach", "buffer": 0}, [closing(SharedBuffer(4096)).fd])
         assert_matches([error, early.ask(FRAME)], [{"type": "error", "fatal": False}, REPLY])
         bystanders.wait_for_progress()
-    before = daemon.cpu_seconds()
-    time.sleep(0.5)
-    assert daemon.cpu_seconds() - before < 0.1, "a busy loop"
+    assert daemon.cpu_seconds_during(0.5) < 0.1, "a busy loop"
     for client in crowd:
         client.send(FRAME)
         [reply] = client.finish()

@@ -129,11 +129,7 @@ def test_a_daemon_that_only_waits_uses_no_cpu(start_faulty):
         gone.set(max_pending=1)
         daemon.hold(gone, HELD.message() + FRAME.message())
 
-    def is_quiet():
-        before = daemon.cpu_seconds()
-        time.sleep(1)
-        return daemon.cpu_seconds() - before <= 0.03
-    wait_until(is_quiet, "a second without work", timeout=6)
+    wait_until(lambda: daemon.cpu_seconds_during(1) <= 0.03, "a second without work", timeout=6)
 
 
 def test_frames_are_measured_after_the_engine_has_rested(start_daemon):
@@ -154,8 +150,4 @@ def test_a_steady_camera_is_answered_and_its_silence_costs_nothing(start_daemon)
         time.sleep(max(0, start + seq * 0.004 - time.monotonic()))
         assert_matches(client.ask(FRAME), {**REPLY, "seq": seq})
 
-    def is_idle():
-        before = daemon.cpu_seconds()
-        time.sleep(0.3)
-        return daemon.cpu_seconds() == before
-    wait_until(is_idle, "the daemon to stop spinning")
+    wait_until(lambda: daemon.cpu_seconds_during(0.3) == 0, "the daemon to stop spinning")
