@@ -144,7 +144,8 @@ static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum f
     return step.to;
 }
 
-/* The view as a plane: in place if its samples lie that way, else gathered. */
+/* The view as a plane: in place if its samples lie that way, else gathered. CUDA can't copy an image whose
+ * stride passes 31 bits, so that is gathered too. */
 static struct fs_plane settle(struct chain *chain)
 {
     const struct fs_source *source = &chain->view.source;

@@ -62,9 +62,9 @@ struct fs_plan {
 
     uint64_t input_bytes; /* nothing past this many bytes of the frame may be read */
     uint64_t scratch_bytes, totals_bytes, image_bytes;
-    uint64_t
-        blocks_start; /* block sums come last in the totals, so that an engine can leave them uncleared */
-    uint64_t work;    /* the cost of measuring it, in bytes of a plain frame, to bound a batch */
+    /* Block sums come last in the totals, so that an engine can leave them uncleared. */
+    uint64_t blocks_start;
+    uint64_t work; /* the cost of measuring it, in bytes of a plain frame, to bound a batch */
 };
 
 /* Fails with FS_BAD_FRAME if the settings don't suit the frame, or FS_INTERNAL. Release it with free(). */
