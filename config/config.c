@@ -3,8 +3,8 @@
 #include "config/engine_keys.h"
 #include "config/file.h"
 #include "config/flags.h"
-#include "protocol/json_value.h"
-#include "protocol/settings_json.h"
+#include "protocol/requests/json_value.h"
+#include "protocol/requests/settings_json.h"
 #include "stats/frame.h"
 
 #include <sched.h>

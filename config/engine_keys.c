@@ -1,6 +1,6 @@
 #include "config/engine_keys.h"
 
-#include "protocol/json_value.h"
+#include "protocol/requests/json_value.h"
 
 static bool read_number(const cJSON *object, const char *key, uint32_t least, uint32_t most, unsigned *number,
                         struct fs_error *error)

@@ -1,6 +1,6 @@
 #include "config/file.h"
 
-#include "protocol/json_scan.h"
+#include "protocol/requests/json_scan.h"
 
 #include <cJSON.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "config/flags.h"
 
 #include "config/engine_keys.h"
-#include "protocol/json_value.h"
-#include "protocol/settings_json.h"
+#include "protocol/requests/json_value.h"
+#include "protocol/requests/settings_json.h"
 #include "stats/statistics.h"
 
 #include <getopt.h>

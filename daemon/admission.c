@@ -1,7 +1,7 @@
 #include "daemon/admission.h"
 
 #include "daemon/connection.h"
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 
 #include <inttypes.h>
 

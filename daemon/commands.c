@@ -1,7 +1,7 @@
 #include "daemon/commands.h"
 
 #include "daemon/connection.h"
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/descriptors.h"
-#include "protocol/parser.h"
+#include "protocol/parser/parser.h"
 
 struct fs_connection;
 

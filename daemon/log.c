@@ -1,6 +1,6 @@
 #include "daemon/log.h"
 
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 #include "stats/clock.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
 
 #include "daemon/connection.h"
 #include "daemon/log.h"
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 #include "stats/clock.h"
 #include "stats/statistics.h"
 

@@ -2,7 +2,7 @@
  * loop counts references. */
 #pragma once
 
-#include "protocol/reply.h"
+#include "protocol/replies/reply.h"
 
 struct fs_shared_settings {
     unsigned references;

@@ -1,7 +1,7 @@
 #include "daemon/server.h"
 
 #include "daemon/buffers.h"
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 #include "stats/clock.h"
 
 #include <inttypes.h>

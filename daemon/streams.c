@@ -1,6 +1,6 @@
 #include "daemon/streams.h"
 
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 
 #include <inttypes.h>
 #include <pthread.h>

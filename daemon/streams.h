@@ -1,7 +1,7 @@
 /* What `status` knows of frames: totals, recent latency, and the latest streams by name. */
 #pragma once
 
-#include "protocol/reply.h"
+#include "protocol/replies/reply.h"
 
 #include <stdio.h>
 

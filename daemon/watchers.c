@@ -1,6 +1,6 @@
 #include "daemon/watchers.h"
 
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 #include "stats/clock.h"
 
 #include <fnmatch.h>

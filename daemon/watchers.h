@@ -4,7 +4,7 @@
 
 #include "daemon/mailbox.h"
 #include "protocol/limits.h"
-#include "protocol/reply.h"
+#include "protocol/replies/reply.h"
 
 struct fs_watcher;
 

@@ -1,11 +1,13 @@
 protocol_sources = files(
-  'header.c', 'jpeg_framing.c', 'json_scan.c', 'json_value.c', 'netpbm.c', 'parser.c', 'parser_end.c',
-  'request.c', 'settings_json.c', 'settings_print.c', 'signature.c', 'y4m.c',
-  'digit_runs.c', 'digits.c', 'figure_json.c', 'reply.c', 'text.c',
+  'containers/jpeg_framing.c', 'containers/netpbm.c', 'containers/signature.c', 'containers/y4m.c',
+  'parser/end.c', 'parser/parser.c',
+  'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c', 'replies/reply.c', 'replies/text.c',
+  'requests/header.c', 'requests/json_scan.c', 'requests/json_value.c', 'requests/request.c',
+  'requests/settings_json.c', 'requests/settings_print.c',
 )
 
 if host_machine.cpu_family() == 'x86_64'
-  protocol_sources += files('digits_avx2.c', 'digits_avx512.c')
+  protocol_sources += files('replies/digits_avx2.c', 'replies/digits_avx512.c')
 endif
 
 protocol_dep = declare_dependency(

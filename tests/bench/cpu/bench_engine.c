@@ -7,7 +7,7 @@
  *
  * The answer is a line with the bytes a second, and the offset where the round ended. */
 #include "cpu/engine.h"
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 #include "stats/clock.h"
 #include "stats/statistics.h"
 

@@ -2,7 +2,7 @@
  *   read | copy | upload SECONDS
  *   noise|flat|npp FORMAT WIDTH HEIGHT SETTINGS
  *   streams FORMAT WIDTH HEIGHT COUNT SECONDS */
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 #include "tests/bench/gpu/bench.h"
 
 #include <cJSON.h>

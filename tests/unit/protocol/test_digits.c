@@ -1,7 +1,7 @@
 /* The digit writers, against the C library's. */
-#include "protocol/digit_runs.h"
-#include "protocol/digits.h"
-#include "protocol/text.h"
+#include "protocol/replies/digit_runs.h"
+#include "protocol/replies/digits.h"
+#include "protocol/replies/text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 #include "tests/unit/protocol/checks.h"
 
 #include <cJSON.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/protocol/transcript.h"
 
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 
 #include <cJSON.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Drives a parser as the daemon does, and writes down its messages, one on each line. */
 #pragma once
 
-#include "protocol/parser.h"
+#include "protocol/parser/parser.h"
 
 /* Reads are 1 to `longest_read` bytes, as `seed` has it. Aborts if the parser breaks a promise of its
  * headers. Release the text with free(). */

@@ -1,11 +1,11 @@
 /* The inside of a parser, for parser.c, which reads the input, and parser_end.c, which judges its end. */
 #pragma once
 
-#include "protocol/header.h"
-#include "protocol/jpeg_framing.h"
-#include "protocol/netpbm.h"
-#include "protocol/parser.h"
-#include "protocol/signature.h"
+#include "protocol/containers/jpeg_framing.h"
+#include "protocol/containers/netpbm.h"
+#include "protocol/containers/signature.h"
+#include "protocol/parser/parser.h"
+#include "protocol/requests/header.h"
 
 #define MAX_UNREPORTED_SKIP 4096
 

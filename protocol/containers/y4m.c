@@ -1,7 +1,7 @@
-#include "protocol/y4m.h"
+#include "protocol/containers/y4m.h"
 
-#include "protocol/header.h"
-#include "protocol/signature.h"
+#include "protocol/containers/signature.h"
+#include "protocol/requests/header.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "protocol/parser_state.h"
+#include "protocol/parser/state.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
-#include "protocol/request.h"
+#include "protocol/requests/request.h"
 
-#include "protocol/name_list.h"
+#include "protocol/requests/name_list.h"
 
 #include <cJSON.h>
 

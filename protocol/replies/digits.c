@@ -1,4 +1,4 @@
-#include "protocol/digits.h"
+#include "protocol/replies/digits.h"
 
 #include <math.h>
 #include <stdio.h>

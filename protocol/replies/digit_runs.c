@@ -1,7 +1,7 @@
-#include "protocol/digit_runs.h"
+#include "protocol/replies/digit_runs.h"
 
-#include "protocol/digits.h"
-#include "protocol/digits_x86.h"
+#include "protocol/replies/digits.h"
+#include "protocol/replies/digits_x86.h"
 
 char *fs_write_wholes(char *at, const uint32_t *values, size_t count)
 {

@@ -1,6 +1,6 @@
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 
-#include "protocol/json_value.h"
+#include "protocol/requests/json_value.h"
 #include "stats/statistics.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Frame headers: the JSON kind, and the checks that containers share with it. */
 #pragma once
 
-#include "protocol/request.h"
+#include "protocol/requests/request.h"
 
 #define FS_ALL_FRAMES UINT64_MAX
 

@@ -1,7 +1,7 @@
-#include "protocol/netpbm.h"
+#include "protocol/containers/netpbm.h"
 
-#include "protocol/header.h"
-#include "protocol/signature.h"
+#include "protocol/containers/signature.h"
+#include "protocol/requests/header.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The lines that answer frames. The caller makes room first: a bound, plus FS_WRITE_SLACK. */
 #pragma once
 
-#include "protocol/digits.h"
 #include "protocol/message.h"
+#include "protocol/replies/digits.h"
 #include "stats/plan.h"
 
 /* What names a frame in its reply or its error. */

@@ -1,7 +1,7 @@
-#include "protocol/parser.h"
+#include "protocol/parser/parser.h"
 
-#include "protocol/parser_state.h"
-#include "protocol/y4m.h"
+#include "protocol/containers/y4m.h"
+#include "protocol/parser/state.h"
 
 #include <cJSON.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
-#include "protocol/json_value.h"
+#include "protocol/requests/json_value.h"
 
-#include "protocol/name_list.h"
+#include "protocol/requests/name_list.h"
 
 #include <inttypes.h>
 #include <math.h>

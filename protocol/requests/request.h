@@ -1,8 +1,8 @@
 /* The members of one JSON line, sorted by key, and the commands among such lines. */
 #pragma once
 
-#include "protocol/json_scan.h"
 #include "protocol/message.h"
+#include "protocol/requests/json_scan.h"
 
 enum fs_key {
     FS_KEY_WIDTH,

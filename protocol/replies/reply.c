@@ -1,7 +1,7 @@
-#include "protocol/reply.h"
+#include "protocol/replies/reply.h"
 
-#include "protocol/figure_json.h"
-#include "protocol/text.h"
+#include "protocol/replies/figure_json.h"
+#include "protocol/replies/text.h"
 #include "stats/motion.h"
 
 #define LABEL_TEXT 140 /* an error line's keys, code, seq and index */

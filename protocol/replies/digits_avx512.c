@@ -1,5 +1,5 @@
 /* With VBMI2, one instruction closes the gaps that dropped zeros leave. */
-#include "protocol/digits_x86.h"
+#include "protocol/replies/digits_x86.h"
 
 #include <immintrin.h>
 

@@ -1,6 +1,6 @@
-#include "protocol/header.h"
+#include "protocol/requests/header.h"
 
-#include "protocol/name_list.h"
+#include "protocol/requests/name_list.h"
 
 #include <inttypes.h>
 #include <strings.h>

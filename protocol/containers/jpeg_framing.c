@@ -1,4 +1,4 @@
-#include "protocol/jpeg_framing.h"
+#include "protocol/containers/jpeg_framing.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "protocol/text.h"
+#include "protocol/replies/text.h"
 
-#include "protocol/digits.h"
+#include "protocol/replies/digits.h"
 #include "protocol/utf8.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "protocol/digits_x86.h"
+#include "protocol/replies/digits_x86.h"
 
 #include <immintrin.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "protocol/settings_json.h"
+#include "protocol/requests/settings_json.h"
 
 #include "stats/statistics.h"
 

@@ -1,4 +1,4 @@
-#include "protocol/signature.h"
+#include "protocol/containers/signature.h"
 
 #include <ctype.h>
 #include <stdio.h>

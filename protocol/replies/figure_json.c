@@ -1,8 +1,8 @@
-#include "protocol/figure_json.h"
+#include "protocol/replies/figure_json.h"
 
-#include "protocol/digit_runs.h"
-#include "protocol/digits.h"
-#include "protocol/text.h"
+#include "protocol/replies/digit_runs.h"
+#include "protocol/replies/digits.h"
+#include "protocol/replies/text.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "protocol/json_scan.h"
+#include "protocol/requests/json_scan.h"
 
 #include "protocol/utf8.h"
 
