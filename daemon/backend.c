@@ -1,7 +1,7 @@
 #include "daemon/backend.h"
 
 #include "cpu/engine.h"
-#include "daemon/log.h"
+#include "daemon/base/log.h"
 #include "gpu/engine.h"
 
 #include <stdlib.h>

@@ -3,12 +3,18 @@ daemon_dependencies = [
   dependency('libuv'), dependency('libsystemd'),
 ]
 
+daemon_sources = files(
+  'base/log.c', 'base/thread_pool.c', 'base/wakeup.c',
+  'memory/attachments.c', 'memory/budget.c', 'memory/pool.c',
+  'stream/registry.c', 'stream/shared_plan.c', 'stream/watchers.c',
+  'batch/admission.c', 'batch/busy_poll.c', 'batch/job.c', 'batch/pipeline.c', 'batch/predictor.c',
+  'net/acceptor.c', 'net/commands.c', 'net/connection.c', 'net/descriptors.c', 'net/listeners.c', 'net/loop.c',
+  'net/reader.c', 'net/receiver.c', 'net/reply_queue.c', 'net/server.c', 'net/timeouts.c', 'net/writer.c',
+  'backend.c', 'service.c',
+)
+
 daemon_dep = declare_dependency(
-  link_with: static_library('daemon',
-    'acceptor.c', 'admission.c', 'backend.c', 'budget.c', 'buffers.c', 'commands.c', 'connection.c',
-    'descriptors.c', 'input.c', 'intake.c', 'job.c', 'log.c', 'loop.c', 'mailbox.c', 'order.c', 'output.c',
-    'pipeline.c', 'pool.c', 'recipe.c', 'server.c', 'service.c', 'sockets.c', 'stage.c', 'stall.c', 'streams.c',
-    'cadence.c', 'vigil.c', 'watchers.c',
+  link_with: static_library('daemon', daemon_sources,
     implicit_include_directories: false,
     dependencies: daemon_dependencies),
   dependencies: daemon_dependencies)

@@ -1,8 +1,8 @@
 #include "daemon/service.h"
 
-#include "daemon/acceptor.h"
 #include "daemon/backend.h"
-#include "daemon/log.h"
+#include "daemon/base/log.h"
+#include "daemon/net/acceptor.h"
 #include "stats/clock.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "daemon/budget.h"
+#include "daemon/memory/budget.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

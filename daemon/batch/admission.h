@@ -1,0 +1,29 @@
+/* Decides whether a frame may come in, and charges all that it will need before any of it is taken. */
+#pragma once
+
+#include "daemon/batch/job.h"
+
+struct fs_connection;
+
+enum fs_admission { FS_ADMITTED, FS_DEFERRED, FS_REFUSED };
+
+/* With neither `pixels` nor `jpeg`, the job gets a slot for bytes that are still to come. */
+struct fs_request {
+    struct fs_label label;
+    const struct fs_header *header;
+    const uint8_t *pixels;
+    const void *mapping;
+    const struct fs_job_jpeg *jpeg;
+    uint64_t held_bytes; /* the charge for the JPEG's slot, if it has one; both pass to the job */
+};
+
+enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_request *request,
+                           struct fs_job **job, struct fs_error *error);
+
+/* Charges for more of a frame that holds `held_bytes`. With none held, it also needs a place among the
+ * pending. */
+enum fs_admission fs_admit_bytes(struct fs_connection *connection, uint64_t bytes, uint64_t held_bytes,
+                                 struct fs_error *error);
+
+/* Undoes the admission of a job that was never submitted. */
+void fs_admission_cancel(struct fs_connection *connection, struct fs_job *job);

@@ -1,0 +1,46 @@
+#include "daemon/batch/job.h"
+
+uint64_t fs_job_bytes(const struct fs_label *label, uint64_t line_bytes, uint64_t brief_bytes)
+{
+    uint64_t label_bytes = label ? strlen(label->stream) + strlen(label->id) + 2 : 0;
+    return sizeof(struct fs_job) + label_bytes + brief_bytes + line_bytes + (uint64_t)2 * FS_WRITE_SLACK;
+}
+
+struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label, uint64_t line_bytes,
+                             uint64_t brief_bytes)
+{
+    uint64_t bytes = fs_job_bytes(label, line_bytes, brief_bytes);
+    struct fs_slot slot;
+    if (!fs_pool_take(pool, FS_SHELF_PLAIN, bytes, &slot))
+        return NULL;
+    struct fs_job *job = (struct fs_job *)slot.data;
+    *job = (struct fs_job){.block = {.slot = slot, .charge = fs_slot_size(bytes)}, .is_frame = label};
+    char *at = (char *)(job + 1);
+    if (label) {
+        job->report.label = *label;
+        job->report.label.stream = at;
+        at = stpcpy(at, label->stream) + 1;
+        job->report.label.id = at;
+        at = stpcpy(at, label->id) + 1;
+    }
+    job->reply.brief = at;
+    job->reply.line = at + brief_bytes + FS_WRITE_SLACK;
+    return job;
+}
+
+void fs_job_strip(struct fs_pool *pool, struct fs_job *job)
+{
+    fs_pool_give(pool, &job->pixels);
+    fs_pool_give(pool, &job->results);
+    fs_pool_give(pool, &job->jpeg.slot);
+    fs_recipe_release(job->recipe);
+    job->recipe = NULL;
+}
+
+void fs_job_fail(struct fs_job *job, const struct fs_error *error)
+{
+    struct fs_error shortened = *error;
+    shortened.message[FS_JOB_MESSAGE] = '\0';
+    job->verdict = FS_VERDICT_ERROR;
+    fs_reply_write_error(&job->reply, &job->report.label, &shortened);
+}

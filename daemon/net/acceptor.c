@@ -1,0 +1,137 @@
+#include "daemon/net/acceptor.h"
+
+#include "daemon/base/log.h"
+#include "daemon/net/connection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define PAUSE_MS 100
+
+struct fs_listener {
+    uv_poll_t poll;
+    struct fs_acceptor *acceptor;
+    const struct fs_socket *socket;
+    struct fs_listener_config config;
+};
+
+static struct fs_loop *least_loaded(const struct fs_acceptor *acceptor)
+{
+    struct fs_loop *best = acceptor->loops;
+    for (size_t i = 1; i < acceptor->loop_count; i++)
+        if (acceptor->loops[i].load < best->load)
+            best = &acceptor->loops[i];
+    return best;
+}
+
+/* False if descriptors or memory have run out. */
+static bool accept_waiting(struct fs_listener *listener)
+{
+    struct fs_acceptor *acceptor = listener->acceptor;
+    for (int i = 0; i < SOMAXCONN; i++) {
+        int socket = accept4(listener->socket->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket < 0)
+            return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED;
+        if (!fs_connection_open(least_loaded(acceptor), acceptor->server, socket, &listener->config,
+                                &acceptor->config->limits)) {
+            errno = ENOMEM;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void on_connection(uv_poll_t *poll, int status, int events);
+
+static void poll_all(struct fs_acceptor *acceptor, int events)
+{
+    for (size_t i = 0; i < acceptor->sockets.count; i++)
+        uv_poll_start(&acceptor->listeners[i].poll, events, on_connection);
+}
+
+static void on_pause_over(uv_timer_t *timer)
+{
+    poll_all(FS_CONTAINER(timer, struct fs_acceptor, pause), UV_READABLE);
+}
+
+static void on_connection(uv_poll_t *poll, int status, int events)
+{
+    struct fs_listener *listener = FS_CONTAINER(poll, struct fs_listener, poll);
+    (void)events;
+    if (accept_waiting(listener) && status == 0)
+        return;
+    /* The socket stays readable, so polling on would spin. Clients wait in its backlog meanwhile. */
+    fs_log_limited(LOG_WARNING, "cannot accept a connection on %s for now: %m", listener->socket->path);
+    poll_all(listener->acceptor, 0);
+    uv_timer_start(&listener->acceptor->pause, on_pause_over, PAUSE_MS, 0);
+}
+
+static const struct fs_listener_config *find_entry(const struct fs_config *config, const char *path)
+{
+    for (size_t i = 0; i < config->listener_count; i++)
+        if (strcmp(config->listeners[i].path, path) == 0)
+            return &config->listeners[i];
+    return NULL;
+}
+
+void fs_acceptor_configure(struct fs_acceptor *acceptor)
+{
+    const struct fs_config *config = acceptor->config;
+    for (size_t i = 0; i < acceptor->sockets.count; i++) {
+        struct fs_listener *listener = &acceptor->listeners[i];
+        const struct fs_listener_config *entry = find_entry(config, listener->socket->path);
+        bool own = listener->socket->lock_fd >= 0;
+        if (entry) {
+            listener->config = *entry;
+            if (own)
+                chmod(entry->path, entry->mode);
+        } else if (own) {
+            fs_log(LOG_WARNING, "%s stays open, with its old settings, until a restart",
+                   listener->socket->path);
+        } else {
+            listener->config = (struct fs_listener_config){.watch = true, .settings = config->settings};
+        }
+    }
+    for (size_t i = 0; i < config->listener_count && !config->default_listener; i++)
+        if (!fs_sockets_find(&acceptor->sockets, config->listeners[i].path))
+            fs_log(LOG_WARNING, "the new listener %s needs a restart", config->listeners[i].path);
+}
+
+bool fs_acceptor_start(struct fs_acceptor *acceptor, uv_loop_t *main_loop, struct fs_error *error)
+{
+    acceptor->listeners = calloc(acceptor->sockets.count, sizeof *acceptor->listeners);
+    if (!acceptor->listeners)
+        return fs_fail(error, FS_INTERNAL, "out of memory");
+    uv_timer_init(main_loop, &acceptor->pause);
+    for (size_t i = 0; i < acceptor->sockets.count; i++) {
+        struct fs_listener *listener = &acceptor->listeners[i];
+        listener->acceptor = acceptor;
+        listener->socket = &acceptor->sockets.all[i];
+        int status = uv_poll_init(main_loop, &listener->poll, listener->socket->fd);
+        if (status != 0)
+            return fs_fail(error, FS_INTERNAL, "cannot poll %s: %s", listener->socket->path,
+                           uv_strerror(status));
+    }
+    fs_acceptor_configure(acceptor);
+    poll_all(acceptor, UV_READABLE);
+    return true;
+}
+
+void fs_acceptor_stop(struct fs_acceptor *acceptor)
+{
+    fs_sockets_unlink(&acceptor->sockets);
+    uv_close((uv_handle_t *)&acceptor->pause, NULL);
+    for (size_t i = 0; i < acceptor->sockets.count; i++) {
+        struct fs_listener *listener = &acceptor->listeners[i];
+        uv_close((uv_handle_t *)&listener->poll, NULL);
+        if (listener->socket->lock_fd >= 0)
+            accept_waiting(listener); /* to tell them why */
+    }
+    fs_sockets_close(&acceptor->sockets);
+}
+
+void fs_acceptor_destroy(struct fs_acceptor *acceptor)
+{
+    free(acceptor->listeners);
+}
