@@ -333,6 +333,8 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
     plan->frame = *frame;
     plan->settings = settings;
     plan->needs = fs_statistics_needs(settings->stats);
+    for (unsigned i = 0; i < FS_STATISTICS; i++)
+        plan->needs_history |= settings->stats & 1U << i && fs_statistics[i].needs_history;
     plan->window_count = windows;
 
     struct view views[FS_MAX_CHANNELS];

@@ -47,6 +47,7 @@ struct fs_plan {
     const struct fs_settings *settings; /* borrowed: must outlive the plan */
 
     uint32_t needs;        /* enum fs_need */
+    bool needs_history;    /* a statistic compares the frame with the last measured one */
     enum fs_sample sample; /* of every window */
     enum fs_cell block_cell;
     uint32_t block_width, block_height;

@@ -76,6 +76,7 @@ struct fs_statistic {
     enum fs_array array; /* the totals that it lists, or FS_ARRAYS */
     /* `before` is the same window of the last measured frame, or NULL. `image` has no derivation. */
     void (*derive)(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure);
+    bool needs_history;
 };
 
 /* A derivation is handed a figure that is a null value. */
