@@ -8,8 +8,6 @@
 
 #include <jerror.h>
 
-/* Each scan passes over the whole picture, however few bytes it has. Encoders write about ten. */
-#define MAX_SCANS 100
 #define ROWS_AT_ONCE 16
 #define READ_AHEAD 32 /* more than libjpeg takes into its bit buffer */
 
@@ -90,8 +88,9 @@ static void follow_scans(j_common_ptr jpeg)
     struct decoder *decoder = jpeg->client_data;
     for (int i = 0; i < decoder->jpeg.comps_in_scan; i++)
         decoder->scanned |= 1U << decoder->jpeg.cur_comp_info[i]->component_index;
-    if (decoder->jpeg.input_scan_number > MAX_SCANS) {
-        fs_fail(decoder->error, FS_BAD_FRAME, "a JPEG with over %d scans is not supported", MAX_SCANS);
+    if (decoder->jpeg.input_scan_number > FS_MAX_JPEG_SCANS) {
+        fs_fail(decoder->error, FS_BAD_FRAME, "a JPEG with over %d scans is not supported",
+                FS_MAX_JPEG_SCANS);
         longjmp(decoder->escape, 1);
     }
 }

@@ -5,10 +5,13 @@
 #include "stats/frame.h"
 
 #define FS_MAX_WARNING 200
+/* Each scan passes over the whole picture, however few bytes it has. Encoders write about ten. */
+#define FS_MAX_JPEG_SCANS 100
 
 struct fs_jpeg_shape {
     struct fs_frame frame;  /* tight gray8, or rgb24 where colour is wanted and there is some */
     uint64_t decoder_bytes; /* the most that the decoder will allocate */
+    uint64_t cost;          /* nanoseconds to decode on one core, within a factor of about 3 */
 };
 
 /* Finds the size and kind from the markers, quickly enough for an event loop. It allocates nothing, and is

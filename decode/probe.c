@@ -1,6 +1,7 @@
 #include "decode/jpeg.h"
 
 #define DECODER_FIXED_BYTES (256 * FS_KIB) /* tables and bookkeeping */
+#define MAX_SEARCH (64 * FS_KIB)           /* bytes read one by one, which bounds the probe's time */
 
 enum marker {
     BASELINE = 0xC0,
@@ -18,6 +19,7 @@ enum marker {
 struct reader {
     const volatile uint8_t *jpeg;
     size_t at, bytes;
+    size_t searched; /* bytes read, as against skipped */
 };
 
 struct frame_header {
@@ -25,9 +27,25 @@ struct frame_header {
     unsigned across[3], down[3]; /* sampling factors */
 };
 
+/* The picture in minimum coded units, and a unit in 8x8 blocks. */
+struct layout {
+    uint64_t units_across, units_down, most_across, most_down, blocks_in_unit;
+};
+
+static bool is_progressive(const struct frame_header *header)
+{
+    return (header->marker & 3) == 2;
+}
+
+static bool is_arithmetic(const struct frame_header *header)
+{
+    return header->marker & 8;
+}
+
 /* Zeros follow the end. */
 static unsigned read_byte(struct reader *reader)
 {
+    reader->searched++;
     return reader->at < reader->bytes ? reader->jpeg[reader->at++] : 0;
 }
 
@@ -37,10 +55,11 @@ static unsigned read_word(struct reader *reader)
     return high << 8 | read_byte(reader);
 }
 
-/* The next marker that isn't a restart, past any stray bytes as in libjpeg. */
+/* The next marker that isn't a restart, past any stray bytes as in libjpeg. END if the search is
+ * given up. */
 static unsigned next_marker(struct reader *reader)
 {
-    for (unsigned before = 0; reader->at < reader->bytes;) {
+    for (unsigned before = 0; reader->at < reader->bytes && reader->searched < MAX_SEARCH;) {
         unsigned byte = read_byte(reader);
         if (before == 0xFF && byte > 1 && byte != 0xFF && (byte < FIRST_RESTART || byte >= START))
             return byte;
@@ -85,6 +104,18 @@ static unsigned read_headers(struct reader *reader, struct frame_header *header)
     return 0;
 }
 
+/* Goes on from the first scan. If the end is too far to search for, the worst is assumed. */
+static unsigned count_scans(struct reader *reader)
+{
+    unsigned scans = 1;
+    for (unsigned marker = next_marker(reader); marker != END; marker = next_marker(reader)) {
+        size_t start = reader->at, length = read_word(reader);
+        scans += marker == SCAN;
+        reader->at = start + FS_MAX(length, 2);
+    }
+    return reader->searched < MAX_SEARCH ? FS_MIN(scans, FS_MAX_JPEG_SCANS) : FS_MAX_JPEG_SCANS;
+}
+
 static bool check_kind(const struct frame_header *header, struct fs_error *error)
 {
     const char *remedy = "convert it: ffmpeg -i FILE -f image2pipe -c:v ppm -";
@@ -105,20 +136,36 @@ static bool check_kind(const struct frame_header *header, struct fs_error *error
     return true;
 }
 
+static struct layout lay_out(const struct frame_header *header)
+{
+    struct layout layout = {.most_across = 1, .most_down = 1};
+    for (unsigned i = 0; i < header->components; i++) {
+        layout.most_across = FS_MAX(layout.most_across, header->across[i]);
+        layout.most_down = FS_MAX(layout.most_down, header->down[i]);
+        layout.blocks_in_unit += (uint64_t)header->across[i] * header->down[i];
+    }
+    layout.units_across = fs_ceil_div(header->width, 8 * layout.most_across);
+    layout.units_down = fs_ceil_div(header->height, 8 * layout.most_down);
+    return layout;
+}
+
 /* A JPEG with several scans is held whole, as 16-bit coefficients. Any other needs some rows. */
 static uint64_t decoder_bytes(const struct frame_header *header, bool several_scans)
 {
-    uint64_t most_across = 1, most_down = 1, blocks_in_unit = 0;
-    for (unsigned i = 0; i < header->components; i++) {
-        most_across = FS_MAX(most_across, header->across[i]);
-        most_down = FS_MAX(most_down, header->down[i]);
-        blocks_in_unit += (uint64_t)header->across[i] * header->down[i];
-    }
-    uint64_t units_across = fs_ceil_div(header->width, 8 * most_across);
-    uint64_t units_down = fs_ceil_div(header->height, 8 * most_down);
-    uint64_t rows = (header->width + (uint64_t)128) * header->components * 12 * most_down;
-    uint64_t coefficients = (units_across * blocks_in_unit * 64 * 2 + 128) * units_down;
+    struct layout layout = lay_out(header);
+    uint64_t rows = (header->width + (uint64_t)128) * header->components * 12 * layout.most_down;
+    uint64_t coefficients = (layout.units_across * layout.blocks_in_unit * 64 * 2 + 128) * layout.units_down;
     return DECODER_FIXED_BYTES + rows + (several_scans ? coefficients : 0);
+}
+
+/* The factors are nanoseconds, fitted to libjpeg-turbo 2.1 on flat pictures, photographs and noise. */
+static uint64_t cost(const struct frame_header *header, uint64_t bytes, uint64_t output_bytes, unsigned scans)
+{
+    struct layout layout = lay_out(header);
+    uint64_t units = layout.units_across * layout.units_down;
+    uint64_t each_byte = is_arithmetic(header) ? 110 : is_progressive(header) ? 25 : 7;
+    uint64_t later_scans = (scans - 1) * units * layout.most_across * layout.most_down * 8;
+    return 5000 + bytes * each_byte + units * layout.blocks_in_unit * 25 + later_scans + output_bytes / 4;
 }
 
 bool fs_jpeg_probe(const uint8_t *jpeg, size_t bytes, bool colour, struct fs_jpeg_shape *shape,
@@ -129,16 +176,20 @@ bool fs_jpeg_probe(const uint8_t *jpeg, size_t bytes, bool colour, struct fs_jpe
         return fs_fail(error, FS_BAD_FRAME, "the frame is not a JPEG: it doesn't start with FF D8");
     struct frame_header header = {0};
     unsigned scan_components = read_headers(&reader, &header);
+    if (!scan_components && reader.searched >= MAX_SEARCH)
+        return fs_fail(error, FS_BAD_FRAME, "the JPEG is damaged: its pixel data doesn't follow its headers");
     if (!header.marker || !scan_components)
         return fs_fail(error, FS_BAD_FRAME, "the JPEG is damaged: it has no %s",
                        header.marker ? "pixel data" : "frame header");
     if (!check_kind(&header, error))
         return false;
 
-    bool progressive = (header.marker & 3) == 2;
+    bool several_scans = is_progressive(&header) || scan_components < header.components;
     fs_frame_init(&shape->frame, colour && header.components == 3 ? "rgb24" : "gray8", header.width,
                   header.height);
     shape->frame.decoded = true;
-    shape->decoder_bytes = decoder_bytes(&header, progressive || scan_components < header.components);
+    shape->decoder_bytes = decoder_bytes(&header, several_scans);
+    shape->cost =
+        cost(&header, bytes, fs_frame_bytes(&shape->frame), several_scans ? count_scans(&reader) : 1);
     return true;
 }

@@ -11,7 +11,7 @@
 
 struct recipe {
     unsigned width, height; /* WIDTH and HEIGHT by default */
-    bool gray, progressive, own_tables, scan_for_each_component;
+    bool gray, progressive, arithmetic, own_tables, scan_for_each_component;
     int restart_interval;
 };
 
@@ -39,6 +39,7 @@ static void set_options(struct jpeg_compress_struct *jpeg, const struct recipe *
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, 95, TRUE);
     jpeg->optimize_coding = recipe->own_tables;
+    jpeg->arith_code = recipe->arithmetic;
     jpeg->restart_interval = recipe->restart_interval;
     if (recipe->progressive)
         jpeg_simple_progression(jpeg);
@@ -216,6 +217,42 @@ static void the_probe_allows_for_a_frame_held_whole(void **state)
     assert_in_range(shape.decoder_bytes, 1, FS_MIB);
 }
 
+static uint64_t cost_of(struct recipe recipe)
+{
+    encode(recipe);
+    assert_string_equal(decode(false), "ok");
+    return shape.cost;
+}
+
+static void the_cost_grows_with_pixels_bytes_and_scans(void **state)
+{
+    uint64_t small = cost_of((struct recipe){.width = 256, .height = 128});
+    assert_in_range(cost_of((struct recipe){.width = 2048, .height = 1024}), 32 * small, 64 * small);
+    assert_true(cost_of((struct recipe){.width = 256, .height = 128, .arithmetic = true}) > 2 * small);
+    assert_true(cost_of((struct recipe){.width = 256, .height = 128, .progressive = true}) > 2 * small);
+
+    /* Scans of a few bytes each count too. */
+    encode((struct recipe){.width = 256, .height = 128, .progressive = true});
+    struct fs_error error;
+    uint64_t ordinary = shape.cost;
+    for (int i = 0; i < 90; i++)
+        splice(sample.size - 2, 0, "\xFF\xDA\0\2", 4);
+    assert_true(fs_jpeg_probe(sample.bytes, sample.size, false, &shape, &error));
+    assert_true(shape.cost > 2 * ordinary);
+}
+
+static void the_search_for_headers_is_bounded(void **state)
+{
+    static const uint8_t zeros[70000];
+    static uint8_t comment[60002] = {0xFF, 0xFE, 60000 >> 8, 60000 & 255};
+    encode((struct recipe){0});
+    for (int i = 0; i < 10; i++)
+        splice(2, 0, comment, sizeof comment);
+    assert_string_equal(decode(false), "ok");
+    splice(2, 0, zeros, sizeof zeros);
+    assert_like(decode(false), "bad_frame: *doesn't follow its headers");
+}
+
 static void a_jpeg_that_changed_since_the_probe_is_refused(void **state)
 {
     static const struct recipe replacements[] = {{.width = 2048, .height = 1032},
@@ -243,6 +280,8 @@ int main(void)
         cmocka_unit_test(unsupported_kinds_are_named),
         cmocka_unit_test(scans_are_capped),
         cmocka_unit_test(the_probe_allows_for_a_frame_held_whole),
+        cmocka_unit_test(the_cost_grows_with_pixels_bytes_and_scans),
+        cmocka_unit_test(the_search_for_headers_is_bounded),
         cmocka_unit_test(a_jpeg_that_changed_since_the_probe_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
