@@ -3,11 +3,11 @@
 #include "config/engine_keys.h"
 #include "config/file.h"
 #include "config/flags.h"
+#include "config/processors.h"
 #include "protocol/requests/json_value.h"
 #include "protocol/requests/settings_json.h"
 #include "stats/frame.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,17 +42,10 @@ static uint64_t *limit_in(struct fs_limits *limits, const struct limit *limit)
     return (uint64_t *)((char *)limits + limit->offset);
 }
 
-static unsigned usable_processors(void)
-{
-    cpu_set_t set;
-    /* It fails only where there are more processors than the set can hold. */
-    return sched_getaffinity(0, sizeof set, &set) ? FS_MAX_THREADS : FS_MIN(CPU_COUNT(&set), FS_MAX_THREADS);
-}
-
 static void set_defaults(struct fs_config *config)
 {
-    *config =
-        (struct fs_config){.cuda_streams = 4, .threads = usable_processors(), .limits.stall_seconds = 30};
+    unsigned threads = fs_usable_processors(FS_MAX_THREADS);
+    *config = (struct fs_config){.cuda_streams = 4, .threads = threads, .limits.stall_seconds = 30};
     for (size_t i = 0; i < FS_COUNT(whole_limits); i++)
         *limit_in(&config->limits, &whole_limits[i]) = whole_limits[i].usual;
     fs_settings_init(&config->settings);

@@ -26,7 +26,7 @@ struct fs_config {
     enum fs_backend backend;
     unsigned device;
     unsigned cuda_streams; /* 1 to 16; 4 by default */
-    unsigned threads;      /* 1 to 256; by default the processors that this process may run on */
+    unsigned threads;      /* 1 to 256; by default as many as the CPU affinity and quota allow */
     struct fs_limits limits;
     struct fs_settings settings; /* for a socket from systemd that no listener names */
     bool default_listener;       /* neither the flags nor the file named a socket */

@@ -8,6 +8,7 @@ foreach name, needs : {
   'digits': [[], protocol_dep],
   'decode': [[], decode_dep],
   'config': [[], config_dep],
+  'processors': [[], config_dep],
 }
   test(name,
     executable('test_' + name, 'test_' + name + '.c', needs[0],
