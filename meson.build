@@ -4,6 +4,9 @@ project('framestat', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
 
 cc = meson.get_compiler('c')
+if cc.sizeof('void *') != 8 or host_machine.endian() != 'little'
+  error('framestat needs a 64-bit little-endian processor, such as x86-64 or AArch64')
+endif
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DFS_VERSION="@0@"'.format(meson.project_version()),
