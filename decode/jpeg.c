@@ -2,14 +2,13 @@
 
 #include <setjmp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include <jpeglib.h>
 
 #include <jerror.h>
 
 #define ROWS_AT_ONCE 16
-#define READ_AHEAD 32 /* more than libjpeg takes into its bit buffer */
+#define BYTES_AT_ONCE 511
 
 _Static_assert(JMSG_LENGTH_MAX <= FS_MAX_WARNING, "libjpeg writes its messages into `warning`");
 
@@ -20,7 +19,7 @@ struct decoder {
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     const uint8_t *input;
-    size_t bytes, given, searched;
+    size_t bytes, given;
     char *warning;
     struct fs_error *error;
     uint8_t scanned; /* a bit for each component that has had a scan */
@@ -56,30 +55,16 @@ static void judge_message(j_common_ptr jpeg, int level)
         jpeg->err->format_message(jpeg, decoder->warning);
 }
 
-/* The offset of the next FF that lies in a run of 16 one bits, which is no Huffman code; or `bytes`. */
-static size_t find_ones(const uint8_t *input, size_t from, size_t bytes)
-{
-    for (const uint8_t *at; from + 2 < bytes && (at = memchr(input + from, 0xFF, bytes - 2 - from));) {
-        from = at - input + 1;
-        uint32_t before = at > input ? at[-1] : 0, after = at[2]; /* a stuffed zero stands between */
-        if (!at[1] && __builtin_ctz(~before) + __builtin_clz(~(after << 24)) >= 8)
-            return at - input;
-    }
-    return bytes;
-}
-
-/* libjpeg-turbo reports a bad Huffman code only near the end of its buffer, where it takes a path that is a
- * tenth slower. So end a buffer after each place that may hold one. */
+/* With 512 bytes or more in its buffer, libjpeg-turbo takes a path that silently reads a bad Huffman code as
+ * zero. Any run of a few one bits may be such a code, so no part of a frame can be left to that path. */
 static boolean give_input(j_decompress_ptr jpeg)
 {
     struct decoder *decoder = jpeg->client_data;
     if (decoder->given == decoder->bytes)
         ERREXIT(jpeg, JWRN_JPEG_EOF);
-    decoder->searched = find_ones(decoder->input, decoder->searched, decoder->bytes) + 1;
-    size_t end = FS_MIN(decoder->searched + READ_AHEAD, decoder->bytes);
     jpeg->src->next_input_byte = decoder->input + decoder->given;
-    jpeg->src->bytes_in_buffer = end - decoder->given;
-    decoder->given = end;
+    jpeg->src->bytes_in_buffer = FS_MIN(BYTES_AT_ONCE, decoder->bytes - decoder->given);
+    decoder->given += jpeg->src->bytes_in_buffer;
     return TRUE;
 }
 
