@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -14,54 +15,49 @@ _BUFFERS = 64
 
 
 class Connection:
-    """Each request names the mailbox for its reply. So a call may be interrupted, or come in the middle of a
-    `map`, and no reply goes astray."""
+    """Each request names the mailbox for its reply. So a wait may be interrupted, or a call come in the
+    middle of a `map`, and no reply goes astray."""
 
     def __init__(self, path: SocketPath, timeout: float | None) -> None:
         self.socket = LineSocket(path, timeout)
-        self.held: list[bytes] = []
+        self.held: list[tuple[deque[Reply], bytes]] = []
         self._mailboxes: deque[deque[Reply]] = deque()
         self._fatal: Reply | None = None
-        self._attached: set[int] = set()
-        self._abandoned: list[int] = []
+        self._owners: dict[int, weakref.ref[object]] = {}  # of the attached buffers
 
     def hold(self, mailbox: deque[Reply], line: bytes) -> None:
         """A request that leaves with the next `flush`."""
-        self.held.append(line)
-        self._mailboxes.append(mailbox)
+        self.held.append((mailbox, line))
 
-    def flush(self, payload: bytes | memoryview = b"", descriptors: Sequence[int] = ()) -> None:
-        try:
-            self.socket.send(b"".join(self.held), descriptors)
-            self.held.clear()
-            self.socket.send(payload)
-        except BaseException:
-            # After half a message, the daemon would take whatever follows for the rest of it.
-            self.socket.close()
-            raise
+    def flush(self) -> None:
+        if self.held:
+            with self.socket:
+                mailboxes, lines = zip(*self.held)
+                self.held.clear()
+                self._mailboxes.extend(mailboxes)
+                self.socket.send(b"".join(lines))
 
     def collect(self, wait: bool) -> None:
-        """Delivers the replies that have come, with `wait` at least one."""
-        lines = self.socket.lines(wait)
-        if not lines and not wait:
-            return
-        if not lines:
-            raise FramestatError(self._fatal) if self._fatal else ConnectionError("the connection has closed")
-        try:
-            for reply in decode(lines):
+        """Delivers the replies that have come. With `wait`, it first waits for some bytes."""
+        if wait:
+            self.socket.wait_for_input()
+        with self.socket:
+            lines = self.socket.lines()
+            for reply in decode(lines) if lines else ():
                 if reply.get("fatal"):
                     self._fatal = reply
                 if self._mailboxes:
                     self._mailboxes.popleft().append(reply)
-        except BaseException:
-            self.socket.close()
-            raise
+        if wait and not lines and self.socket.ended:
+            raise FramestatError(self._fatal) if self._fatal else ConnectionError("the connection has closed")
 
     def ask(self, line: bytes, payload: bytes | memoryview = b"", descriptors: Sequence[int] = ()) -> Reply:
         self.detach_abandoned()
         mailbox: deque[Reply] = deque()
-        self.hold(mailbox, line)
-        self.flush(payload, descriptors)
+        with self.socket:
+            self._mailboxes.append(mailbox)
+            self.socket.send(line, descriptors)
+            self.socket.send(payload)
         while not mailbox:
             self.collect(wait=True)
         return checked(mailbox[0])
@@ -69,27 +65,20 @@ class Connection:
     def command(self, op: str, **fields: Any) -> Reply:
         return self.ask(encode({"op": op, **fields}))
 
-    def attach(self, descriptor: int) -> int:
+    def attach(self, descriptor: int, owner: object) -> int:
+        """Returns the buffer's number. The first call after `owner` has been freed detaches it."""
         self.detach_abandoned()
-        number = next((number for number in range(_BUFFERS) if number not in self._attached), None)
+        number = min(range(_BUFFERS) - self._owners.keys(), default=None)
         if number is None:
             raise RuntimeError(f"one client can run only {_BUFFERS} maps at once")
-        self._attached.add(number)
-        try:
-            self.ask(encode({"op": "attach", "buffer": number}), descriptors=[descriptor])
-        except BaseException:
-            self.abandon(number)
-            raise
+        self._owners[number] = weakref.ref(owner)
+        self.ask(encode({"op": "attach", "buffer": number}), descriptors=[descriptor])
         return number
-
-    def abandon(self, number: int) -> None:
-        """Sends nothing, because the garbage collector may call it in the middle of another message."""
-        self._abandoned.append(number)
 
     def detach_abandoned(self) -> None:
         """Also sends whatever is held, so that a descriptor can go with the first byte of the next line."""
-        while self._abandoned:
-            number = self._abandoned.pop()
-            self.hold(deque(), encode({"op": "detach", "buffer": number}))
-            self._attached.remove(number)
+        for number, owner in list(self._owners.items()):
+            if owner() is None:
+                self.hold(deque(), encode({"op": "detach", "buffer": number}))
+                del self._owners[number]
         self.flush()

@@ -31,7 +31,7 @@ class _Ring:
             fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
             self._memory = mmap.mmap(descriptor, self.slots * self.slot_bytes,
                                      mmap.MAP_SHARED | mmap.MAP_POPULATE)
-            self.number = connection.attach(descriptor)
+            self.number = connection.attach(descriptor, self)
         finally:
             os.close(descriptor)
         self._next = 0
@@ -59,7 +59,7 @@ class Pipeline:
         try:
             yield from self._results(frames)
         finally:
-            self._drop_ring()
+            self._ring = None
         self._connection.detach_abandoned()
 
     def _results(self, frames: Iterator[Frame]) -> Iterator[Reply]:
@@ -87,13 +87,8 @@ class Pipeline:
     def _grow_ring(self, frame_bytes: int) -> None:
         # Room to spare, or JPEGs that grow bit by bit would each need a new ring.
         spare = frame_bytes // 4 if self._ring else 0
-        self._drop_ring()
-        self._ring = _Ring(self._connection, frame_bytes + spare, self._depth)
-
-    def _drop_ring(self) -> None:
-        if self._ring:
-            self._connection.abandon(self._ring.number)
         self._ring = None
+        self._ring = _Ring(self._connection, frame_bytes + spare, self._depth)
 
     def _collect(self, wait: bool) -> None:
         self._connection.flush()

@@ -34,13 +34,19 @@ def encode(message: dict[str, Any]) -> bytes:
 
 
 class LineSocket:
-    """It reads whenever it waits to write, so sending ahead can't deadlock."""
+    """It reads whenever it waits to write, so sending ahead can't deadlock.
+
+    An exception such as KeyboardInterrupt can come between any two bytecodes, and leave half a message sent
+    or a reply lost. So `send`, `lines` and the caller's bookkeeping for them go in a `with` block. If a block
+    doesn't finish, the socket closes and every later block raises ConnectionError.
+    """
 
     def __init__(self, path: SocketPath, timeout: float | None) -> None:
         default = os.environ.get("FRAMESTAT_SOCKET") or "/run/framestat/framestat.sock"
         self.path = default if path is None else os.fspath(path)
         self.timeout = timeout
         self.ended = False
+        self._unfinished = False
         self._lines: list[bytes] = []
         self._partial: list[bytes] = []
         self._buffer = bytearray(_READ_BYTES)
@@ -54,6 +60,18 @@ class LineSocket:
             message = f"cannot connect to {self.path}: {error.strerror}; {_REMEDIES[error.errno]}"
             raise OSError(error.errno, message) from None
         self._socket.setblocking(False)
+
+    def __enter__(self) -> None:
+        if self._unfinished:
+            self.close()
+            raise ConnectionError("the connection is closed because a call was interrupted; open a new one")
+        self._unfinished = True
+
+    def __exit__(self, exception: object, *_: object) -> None:
+        if exception is None:
+            self._unfinished = False
+        else:
+            self.close()
 
     def close(self) -> None:
         self.ended = True
@@ -72,12 +90,14 @@ class LineSocket:
             except ConnectionError:
                 return
 
-    def lines(self, wait: bool) -> list[bytes]:
-        """Those that have come. With `wait`, there are none only once the connection has ended."""
-        if not self.ended:
-            self._read()
-        while wait and not self._lines and not self.ended:
+    def wait_for_input(self) -> None:
+        """Changes nothing, so it may be interrupted."""
+        if not (self._lines or self.ended or self._unfinished):
             self._wait(select.POLLIN)
+
+    def lines(self) -> list[bytes]:
+        """Those that have come, without waiting."""
+        if not self.ended:
             self._read()
         lines, self._lines = self._lines, []
         return lines

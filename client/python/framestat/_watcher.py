@@ -21,7 +21,8 @@ class Watcher:
         self._waiting: deque[Reply] = deque()
         self._closed = False
         try:
-            self._socket.send(encode({"op": "watch", "stream": pattern}))
+            with self._socket:
+                self._socket.send(encode({"op": "watch", "stream": pattern}))
             next(self)
         except BaseException:
             self.close()
@@ -44,10 +45,12 @@ class Watcher:
     def __next__(self) -> Reply:
         if self._closed:
             raise StopIteration
-        if not self._waiting:
-            self._waiting.extend(decode(self._socket.lines(wait=True)))
-        if not self._waiting:
-            raise ConnectionError("framestatd has closed the connection")
+        while not self._waiting:
+            self._socket.wait_for_input()
+            with self._socket:
+                self._waiting.extend(decode(self._socket.lines()))
+            if not self._waiting and self._socket.ended:
+                raise ConnectionError("framestatd has closed the connection")
         line = self._waiting.popleft()
         return line if "stream" in line else checked(line)
 
