@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
+#include <wctype.h>
 
 /* The length of the character at `text`, or 0 if it is broken. main() has made the locale UTF-8. */
 static size_t decode(const char *text, wchar_t *character)
@@ -36,16 +37,20 @@ size_t fs_printable(char *out, size_t size, const char *text, size_t columns)
 
 char *fs_quote(const char *text)
 {
-    char *valid = fs_need(malloc(3 * strlen(text) + 1)), *end = valid;
+    char *quoted = fs_need(malloc(strlen("\\u0000") * strlen(text) + sizeof "\"\""));
+    char *end = stpcpy(quoted, "\"");
     while (*text) {
         wchar_t character;
         size_t length = decode(text, &character);
-        end = length ? mempcpy(end, text, length) : stpcpy(end, "\uFFFD");
+        if (!length)
+            end = stpcpy(end, "\uFFFD");
+        else if (iswcntrl(character))
+            end += sprintf(end, "\\u%04x", (unsigned)character);
+        else
+            end = mempcpy(stpcpy(end, character == '"' || character == '\\' ? "\\" : ""), text, length);
         text += length ? length : 1;
     }
-    *end = '\0';
-    char *quoted = fs_need(cJSON_PrintUnformatted(&(cJSON){.type = cJSON_String, .valuestring = valid}));
-    free(valid);
+    stpcpy(end, "\"");
     return quoted;
 }
 

@@ -7,7 +7,8 @@
  * before passing `columns`, and returns how many it took. */
 size_t fs_printable(char *out, size_t size, const char *text, size_t columns);
 
-/* A JSON string with its quotes; bytes that aren't UTF-8 become U+FFFD. Release it with free(). */
+/* A JSON string with its quotes, safe on a terminal: control characters are escaped, and bytes that aren't
+ * UTF-8 become U+FFFD. Release it with free(). */
 char *fs_quote(const char *text);
 
 /* Returned by value, so that several can be arguments of one printf. NaN reads "-". */
