@@ -1,8 +1,11 @@
 #include "client/command/command.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *summary;
@@ -57,8 +60,18 @@ static int run(int argc, char **argv)
     return FS_EXIT_OK;
 }
 
+/* Otherwise a socket or file would take a closed one's number, and be read as input or printed to. An O_PATH
+ * descriptor still fails every read and write. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+            fs_die(FS_EXIT_FAILED, "cannot reserve descriptor %d: %s", fd, strerror(errno));
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     /* The protocol's text is UTF-8 whatever the user's locale, and numbers keep their decimal point. */
     setlocale(LC_CTYPE, "C.UTF-8");
     if (argc < 2) {

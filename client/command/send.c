@@ -6,6 +6,7 @@
 #include "client/command/settings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -207,8 +208,12 @@ static void list_inputs(struct sender *sender, const struct fs_arguments *argume
     bool known = true;
     for (size_t i = 0; i < sender->count; i++) {
         const char *name = sender->inputs[i].name = arguments->operand_count ? arguments->operands[i] : "-";
+        bool standard = strcmp(name, "-") == 0;
+        if (standard && fcntl(STDIN_FILENO, F_GETFL) & (O_PATH | O_WRONLY))
+            fs_die(FS_EXIT_USAGE,
+                   "standard input is not open for reading; name some files, or pipe frames in");
         struct stat status;
-        if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(name, &status)) == 0) {
+        if ((standard ? fstat(STDIN_FILENO, &status) : stat(name, &status)) == 0) {
             total += status.st_size;
             known &= S_ISREG(status.st_mode);
         }

@@ -42,4 +42,8 @@ int fs_command(framestat_client *client, int descriptor);
 /* Starts a frame's line in the outbox, without its closing brace. */
 void fs_begin_frame(framestat_client *client, const framestat_layout *layout, size_t size, const char *id);
 
+/* Takes a new descriptor, or -1, and returns one above 2, or -1 with errno set. In a program that has closed
+ * standard output, whatever it prints would otherwise go to the daemon or into a ring. */
+int fs_above_standard(int fd);
+
 void fs_ring_free(framestat_ring *ring);

@@ -63,7 +63,7 @@ static int equip(framestat_ring *ring, const framestat_layout *layout)
     for (; ring->queued < ring->slots; ring->queued++)
         ring->queue[ring->queued] = ring->queued;
 
-    int memfd = memfd_create("framestat-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int memfd = fs_above_standard(memfd_create("framestat-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (memfd < 0)
         return -errno;
     int error = map_and_attach(ring, memfd);

@@ -1,5 +1,6 @@
 """framestat's command line, `watch` and `status`."""
 
+import json
 import os
 import re
 import socket
@@ -78,6 +79,64 @@ def test_the_status_table_shows_streams_and_keeps_their_names_harmless(daemon, c
     table = framestat(daemon.path, "status").stdout.decode()
     assert f"back end {daemon.backend}" in table
     assert re.search(r"^tür\?\[2J\? +connected +1 +0 +0 .* count 2  count 1  mean 3.5$", table, re.M), table
+
+
+def without(*descriptors):
+    """A prefix that runs a command with these closed."""
+    return ["sh", "-c", 'exec "$@" ' + " ".join(f"{fd}>&-" for fd in descriptors), "sh"]
+
+
+@pytest.mark.parametrize("closed", [[0], [1], [2], [0, 1, 2]], ids=str)
+@pytest.mark.parametrize("arguments", ["send", "send good bad good", "status", "watch --count 1", "top",
+                                       "bench --size 8x8 --frames 1 --warmup 0 --working-set 1K"])
+def test_the_socket_never_stands_in_for_a_closed_descriptor(start_daemon, tmp_path, closed, arguments):
+    daemon, frame = start_daemon(), b"P5 2 1 255\n\x02\x05"
+    (tmp_path / "good").write_bytes(frame)
+    with running(*without(*closed), FRAMESTAT, "--socket", daemon.path, *arguments.split(),
+                 cwd=tmp_path) as process:
+        wait_until(lambda: daemon.exchange(frame) and process.poll() is not None or
+                   arguments == "send" and 0 not in closed, "the command to end")
+        output, messages = process.communicate(frame, TIMEOUT)
+
+    if arguments == "top":
+        status, words = 2, b"needs a terminal"
+    elif arguments == "send" and 0 in closed:
+        status, words = 2, b"standard input is not open"
+    elif 1 in closed:
+        status, words = 1, b"cannot write the output"
+    else:
+        status, words = (1, b"bad: No such file") if "bad" in arguments else (0, b"")
+        assert output and ("bad" not in arguments or output.count(b"[3.5]") == 2)
+    assert process.returncode == status and (words in messages or 2 in closed), messages
+    assert daemon.status()["errors"] == 0
+
+
+CONTROLS = "\x1b]0;a\x07\x9b2J\x7f\r\x0e\x85"
+
+
+def assert_harmless(*outputs):
+    for output in outputs:
+        assert b"]0;a" in output and not re.search(r"[\0-\x09\x0b-\x1f\x7f-\x9f]", output.decode()), output
+
+
+def test_control_characters_in_names_are_never_printed(start_daemon, tmp_path):
+    daemon, name = start_daemon(), CONTROLS + '"\\'
+    good, bad = tmp_path / name, tmp_path / f"{name}\udc9b"
+    good.write_bytes(b"P5 2 1 255\n\x02\x05")
+    bad.write_bytes(b'{"width":1,"height":1,"format":%b}\n' % json.dumps(name).encode())
+    settings = ["--stream", name, "--region", f"{name}=0,0,1,1"]
+    with running(FRAMESTAT, "watch", "--socket", daemon.path, "--count", "1") as watcher:
+        while watcher.poll() is None:
+            sent = framestat(daemon.path, "send", *settings, good, bad, status=1)
+        assert_harmless(sent.stdout, sent.stderr, watcher.stdout.read())
+    assert (printed(sent)[0]["file"], printed(sent)[0]["stream"]) == (str(good), name)
+
+    assert_harmless(*(framestat(daemon.path, "status", *flags).stdout for flags in ([], ["--json"])))
+    for status, arguments in [(2, [name]), (2, ["status", name]), (2, ["send", f"--{name}"]),
+                              (2, ["send", "--stats", name]), (2, ["bench", "--format", name]),
+                              (1, ["bench", "--file", good / name]), (3, ["watch", "--socket", name]),
+                              (1, ["status", "--output", good / name])]:
+        assert_harmless(framestat(daemon.path, *arguments, status=status).stderr)
 
 
 def send_until_printed(daemon, watcher):

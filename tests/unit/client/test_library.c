@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -282,12 +283,61 @@ static void a_destroyed_ring_is_detached_and_its_number_used_again(void **state)
     expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
 }
 
+/* What a program prints to a closed descriptor must not reach the daemon. */
+static void a_closed_standard_descriptor_stays_closed(void **state)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct sockaddr_un address = {.sun_family = AF_UNIX};
+        snprintf(address.sun_path, sizeof address.sun_path, "/tmp/framestat-%d.sock", getpid());
+        int listener = socket(AF_UNIX, SOCK_STREAM, 0), saved = dup(fd);
+        assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+        assert_int_equal(listen(listener, 1), 0);
+
+        close(fd);
+        int error = framestat_connect(&client, address.sun_path);
+        bool taken = fcntl(fd, F_GETFD) >= 0;
+        dup2(saved, fd);
+        unlink(address.sun_path);
+        assert_int_equal(error, 0);
+        assert_false(taken);
+        framestat_close(client);
+        close(listener);
+        close(saved);
+    }
+}
+
+/* Answers `attach`, during which the memfd is open, and says whether standard input is open too. */
+static void *answer_attach(void *taken)
+{
+    poll(&(struct pollfd){peer, POLLIN, 0}, 1, 30000);
+    *(bool *)taken = fcntl(STDIN_FILENO, F_GETFD) >= 0;
+    say(OK "\n");
+    return NULL;
+}
+
+static void a_ring_takes_no_standard_descriptor(void **state)
+{
+    int saved = dup(STDIN_FILENO);
+    bool taken = true;
+    pthread_t thread;
+    framestat_ring *ring;
+    close(STDIN_FILENO);
+    assert_int_equal(pthread_create(&thread, NULL, answer_attach, &taken), 0);
+    assert_int_equal(framestat_ring_create(&ring, client, layout, 4, 1), 0);
+    pthread_join(thread, NULL);
+    dup2(saved, STDIN_FILENO);
+    close(saved);
+    assert_false(taken);
+}
+
 #define PAIRED(test) cmocka_unit_test_setup_teardown(test, connect_pair, close_pair)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_path_is_refused_not_cut),
+        cmocka_unit_test(a_closed_standard_descriptor_stays_closed),
+        PAIRED(a_ring_takes_no_standard_descriptor),
         PAIRED(text_is_escaped_and_settings_stay_on_one_line),
         PAIRED(a_command_keeps_the_replies_of_earlier_frames),
         PAIRED(only_whole_lines_are_received),
