@@ -33,12 +33,13 @@ cuda_runtime_dep = declare_dependency(
     cc.find_library('dl'), cc.find_library('rt'), threads_dep,
   ])
 
-# Machine code for each generation from Pascal on, whose later cards run it too, and PTX for newer ones.
+# Machine code for each generation from Pascal on. A generation's later cards run it too, except Jetsons.
 gpu_targets = get_option('gpu_targets')
 if gpu_targets.length() == 0
   supported = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  foreach target : ['61', '70', '75', '80', '90', '100', '110', '120']
-    if 'sm_' + target in supported
+  jetsons = ['87', '110']
+  foreach target : ['60', '61', '70', '75', '80', '87', '90', '100', '110', '120']
+    if 'sm_' + target in supported and (target not in jetsons or host_machine.cpu_family() == 'aarch64')
       gpu_targets += target
     endif
   endforeach
@@ -46,10 +47,13 @@ endif
 nvcc_arguments = [
   '-std=c++17', '-O3', '-lineinfo', '-fmad=false', '-Wno-deprecated-gpu-targets',
   '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics', '-I' + meson.project_source_root(),
-  '-gencode=arch=compute_@0@,code=compute_@0@'.format(gpu_targets[-1]),
 ]
 foreach target : gpu_targets
   nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(target)
+  # The driver compiles PTX for any other card: the oldest suits them all, and the newest is best for new ones.
+  if target in [gpu_targets[0], gpu_targets[-1]]
+    nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(target)
+  endif
 endforeach
 
 # Meson's own CUDA language misses changes to headers.

@@ -11,6 +11,19 @@ struct Sums {
     uint32_t above = 0, invalid = 0;
 };
 
+/* `sum` plus the products of the four pairs of bytes. The P100 has no instruction for it. */
+static FS_DEVICE uint32_t dot_bytes(uint32_t a, uint32_t b, uint32_t sum)
+{
+#if __CUDA_ARCH__ >= 610
+    return __dp4a(a, b, sum);
+#else
+#pragma unroll
+    for (uint32_t shift = 0; shift < 32; shift += 8)
+        sum += (a >> shift & 0xff) * (b >> shift & 0xff);
+    return sum;
+#endif
+}
+
 /* Adds rows of integers a word at a time. Samples outside the tile are masked to 0, which adds nothing. */
 template <class Sample>
 struct RowAdder {
@@ -39,8 +52,8 @@ struct RowAdder {
             if constexpr (sizeof(Sample) == 1) {
 #pragma unroll
                 for (uint32_t byte = 0; byte < 4; byte++)
-                    sums.columns[4 * i + byte] = __dp4a(word, 1U << 8 * byte, sums.columns[4 * i + byte]);
-                row = __dp4a(word, 0x01010101U, row);
+                    sums.columns[4 * i + byte] = dot_bytes(word, 1U << 8 * byte, sums.columns[4 * i + byte]);
+                row = dot_bytes(word, 0x01010101U, row);
                 from_threshold += __vsadu4(word, threshold);
                 from_successor += __vsadu4(word, successor);
             } else {
