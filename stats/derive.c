@@ -39,158 +39,113 @@ static double real_variance(uint64_t count, double sum, double squares)
     return fmax(0, squares / (double)count - mean * mean);
 }
 
-void fs_derive_count(const struct fs_measured *now, const struct fs_measured *before,
-                     struct fs_figure *figure)
+bool fs_derive_count(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    figure->shape = now->plan->settings->threshold_is_list ? FS_SHAPE_LIST : FS_SHAPE_VALUE;
-    figure->count = now->plan->threshold_count;
-    for (uint32_t i = 0; i < figure->count; i++)
-        figure->values[i] = fs_whole(fs_measured_totals(now)->above[i]);
+    for (uint32_t i = 0; i < now->plan->threshold_count; i++)
+        values[i] = fs_whole(fs_measured_totals(now)->above[i]);
+    return true;
 }
 
-void fs_derive_block_sums(const struct fs_measured *now, const struct fs_measured *before,
-                          struct fs_figure *figure)
-{
-    figure->shape = FS_SHAPE_GRID;
-    figure->count = fs_measured_window(now)->blocks_x;
-    figure->rows = fs_measured_window(now)->blocks_y;
-    figure->cell = now->plan->block_cell;
-    figure->cells = fs_measured_array(now, FS_BLOCKS);
-}
-
-static void derive_means(const struct fs_measured *now, enum fs_array sums, enum fs_array invalid,
-                         struct fs_figure *figure)
-{
-    const struct fs_plane *plane = &fs_measured_window(now)->plane;
-    figure->shape = FS_SHAPE_MEANS;
-    figure->count = sums == FS_ROWS ? plane->height : plane->width;
-    figure->samples = sums == FS_ROWS ? plane->width : plane->height;
-    figure->cell = is_float(now) ? FS_CELL_F64 : FS_CELL_U32;
-    figure->cells = fs_measured_array(now, sums);
-    figure->invalid = fs_measured_array(now, invalid);
-}
-
-void fs_derive_row_means(const struct fs_measured *now, const struct fs_measured *before,
-                         struct fs_figure *figure)
-{
-    derive_means(now, FS_ROWS, FS_ROW_INVALID, figure);
-}
-
-void fs_derive_column_means(const struct fs_measured *now, const struct fs_measured *before,
-                            struct fs_figure *figure)
-{
-    derive_means(now, FS_COLUMNS, FS_COLUMN_INVALID, figure);
-}
-
-void fs_derive_sum(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure)
+bool fs_derive_sum(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
     union fs_total sum = fs_measured_totals(now)->sum;
-    figure->values[0] = is_float(now) ? fs_fraction(now, sum.real) : fs_whole(sum.whole);
+    values[0] = is_float(now) ? fs_fraction(now, sum.real) : fs_whole(sum.whole);
+    return true;
 }
 
-void fs_derive_mean(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure)
+bool fs_derive_mean(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
     union fs_total sum = fs_measured_totals(now)->sum;
     uint64_t count = valid_samples(now);
-    if (count)
-        figure->values[0] = fs_fraction(now, (is_float(now) ? sum.real : (double)sum.whole) / (double)count);
+    if (!count)
+        return false;
+    values[0] = fs_fraction(now, (is_float(now) ? sum.real : (double)sum.whole) / (double)count);
+    return true;
 }
 
-void fs_derive_stddev(const struct fs_measured *now, const struct fs_measured *before,
-                      struct fs_figure *figure)
+bool fs_derive_stddev(const struct fs_measured *now, const struct fs_measured *before,
+                      struct fs_value *values)
 {
     const struct fs_totals *totals = fs_measured_totals(now);
     uint64_t count = valid_samples(now);
     if (!count)
-        return;
+        return false;
     double variance = is_float(now) ? real_variance(count, totals->centred_sum, totals->squares.real)
                                     : whole_variance(count, totals->sum.whole, totals->squares.whole);
-    figure->values[0] = fs_fraction(now, sqrt(variance));
+    values[0] = fs_fraction(now, sqrt(variance));
+    return true;
 }
 
-void fs_derive_min(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure)
+bool fs_derive_min(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    figure->values[0] = sample_of_key(now, ~fs_measured_totals(now)->inverted_min_key);
+    values[0] = sample_of_key(now, ~fs_measured_totals(now)->inverted_min_key);
+    return true;
 }
 
-void fs_derive_max(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure)
+bool fs_derive_max(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    figure->values[0] = sample_of_key(now, fs_measured_totals(now)->max_key);
+    values[0] = sample_of_key(now, fs_measured_totals(now)->max_key);
+    return true;
 }
 
-void fs_derive_histogram(const struct fs_measured *now, const struct fs_measured *before,
-                         struct fs_figure *figure)
+bool fs_derive_percentiles(const struct fs_measured *now, const struct fs_measured *before,
+                           struct fs_value *values)
 {
-    figure->shape = FS_SHAPE_CELLS;
-    figure->count = now->plan->binning.bins;
-    figure->cell = FS_CELL_U32;
-    figure->cells = fs_measured_array(now, FS_BINS);
-}
-
-void fs_derive_percentiles(const struct fs_measured *now, const struct fs_measured *before,
-                           struct fs_figure *figure)
-{
-    figure->shape = FS_SHAPE_LIST;
-    figure->count = now->plan->settings->percentile_count;
-    for (uint32_t i = 0; i < figure->count; i++)
-        figure->values[i] = sample_of_key(now, fs_measured_totals(now)->ranked_keys[i]);
+    for (uint32_t i = 0; i < now->plan->settings->percentile_count; i++)
+        values[i] = sample_of_key(now, fs_measured_totals(now)->ranked_keys[i]);
+    return true;
 }
 
 /* The weighted mean and deviation of the indices of `weights`; false unless those add up above 0. Two passes,
  * because a narrow beam far from the origin would cancel in one. */
-static bool spread(const struct fs_measured *now, enum fs_array array, uint32_t count, double *mean,
-                   double *deviation)
+static bool spread(const struct fs_measured *now, enum fs_array array, double *mean, double *deviation)
 {
-    enum fs_cell cell = is_float(now) ? FS_CELL_F64 : FS_CELL_U32;
+    struct fs_cells cells = fs_window_cells(now->plan, fs_measured_window(now), array);
     const void *weights = fs_measured_array(now, array);
     double total = 0, moment = 0, second_moment = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        total += fs_cell_value(cell, weights, i);
-        moment += fs_cell_value(cell, weights, i) * i;
+    for (uint32_t i = 0; i < cells.count; i++) {
+        total += fs_cell_value(cells.cell, weights, i);
+        moment += fs_cell_value(cells.cell, weights, i) * i;
     }
     if (total <= 0)
         return false;
     *mean = moment / total;
-    for (uint32_t i = 0; i < count; i++)
-        second_moment += fs_cell_value(cell, weights, i) * (i - *mean) * (i - *mean);
+    for (uint32_t i = 0; i < cells.count; i++)
+        second_moment += fs_cell_value(cells.cell, weights, i) * (i - *mean) * (i - *mean);
     *deviation = sqrt(second_moment / total); /* negative weights can make it NaN, which is written as null */
     return true;
 }
 
-void fs_derive_centroid(const struct fs_measured *now, const struct fs_measured *before,
-                        struct fs_figure *figure)
+bool fs_derive_centroid(const struct fs_measured *now, const struct fs_measured *before,
+                        struct fs_value *values)
 {
-    static const char *const names[] = {"x", "y", "sigma_x", "sigma_y"};
     const struct fs_channel *channel = &now->plan->channels[now->channel];
     const struct fs_window *window = fs_measured_window(now);
     double x, y, sigma_x, sigma_y;
-    if (!spread(now, FS_COLUMN_WEIGHTS, window->plane.width, &x, &sigma_x) ||
-        !spread(now, FS_ROW_WEIGHTS, window->plane.height, &y, &sigma_y))
-        return;
-    figure->shape = FS_SHAPE_RECORD;
-    figure->count = FS_COUNT(names);
-    figure->names = names;
-    figure->values[0] = fs_fraction(now, window->origin_x + x * channel->step_x);
-    figure->values[1] = fs_fraction(now, window->origin_y + y * channel->step_y);
-    figure->values[2] = fs_fraction(now, sigma_x * channel->step_x);
-    figure->values[3] = fs_fraction(now, sigma_y * channel->step_y);
+    if (!spread(now, FS_COLUMN_WEIGHTS, &x, &sigma_x) || !spread(now, FS_ROW_WEIGHTS, &y, &sigma_y))
+        return false;
+    values[0] = fs_fraction(now, window->origin_x + x * channel->step_x);
+    values[1] = fs_fraction(now, window->origin_y + y * channel->step_y);
+    values[2] = fs_fraction(now, sigma_x * channel->step_x);
+    values[3] = fs_fraction(now, sigma_y * channel->step_y);
+    return true;
 }
 
-void fs_derive_sharpness(const struct fs_measured *now, const struct fs_measured *before,
-                         struct fs_figure *figure)
+bool fs_derive_sharpness(const struct fs_measured *now, const struct fs_measured *before,
+                         struct fs_value *values)
 {
     const struct fs_totals *totals = fs_measured_totals(now);
     const struct fs_plane *plane = &fs_measured_window(now)->plane;
     if (plane->width < 3 || plane->height < 3)
-        return;
+        return false;
     if (!is_float(now)) {
         uint64_t count = (uint64_t)(plane->width - 2) * (plane->height - 2);
         uint64_t sum = totals->laplacian_sum.whole;
         uint128 squares = totals->laplacian_squares.whole + ((uint128)totals->laplacian_squares_high << 32);
-        figure->values[0] = fs_fraction(now, whole_variance(count, (int64_t)sum < 0 ? -sum : sum, squares));
+        values[0] = fs_fraction(now, whole_variance(count, (int64_t)sum < 0 ? -sum : sum, squares));
     } else if (totals->laplacian_count) {
-        figure->values[0] =
-            fs_fraction(now, real_variance(totals->laplacian_count, totals->laplacian_sum.real,
-                                           totals->laplacian_squares.real));
+        values[0] = fs_fraction(now, real_variance(totals->laplacian_count, totals->laplacian_sum.real,
+                                                   totals->laplacian_squares.real));
     }
+    return true;
 }

@@ -1,41 +1,7 @@
-#include "stats/motion.h"
-
+/* Motion compares a window's block totals with those of the last measured frame. */
 #include "stats/derive.h"
 
 #include <math.h>
-
-static bool same_filters(const struct fs_settings *a, const struct fs_settings *b)
-{
-    if (a->filter_count != b->filter_count)
-        return false;
-    for (uint32_t i = 0; i < a->filter_count; i++)
-        if (a->filters[i].kind != b->filters[i].kind || a->filters[i].factor != b->filters[i].factor ||
-            a->filters[i].gain != b->filters[i].gain)
-            return false;
-    return true;
-}
-
-bool fs_motion_match(const struct fs_measured *now, struct fs_measured *before)
-{
-    const struct fs_settings *a = now->plan->settings, *b = before->plan->settings;
-    if (!(b->stats & 1U << FS_STAT_MOTION) || !fs_frame_alike(&now->plan->frame, &before->plan->frame) ||
-        a->block_width != b->block_width || a->block_height != b->block_height ||
-        a->each_channel != b->each_channel || !same_filters(a, b))
-        return false;
-    before->channel = now->channel;
-    before->window = 0;
-    if (now->window == 0)
-        return true;
-
-    const struct fs_region *region = &a->regions[now->window - 1];
-    for (uint32_t i = 0; i < b->region_count; i++) {
-        if (strcmp(region->name, b->regions[i].name) == 0) {
-            before->window = i + 1;
-            return memcmp(&region->rectangle, &b->regions[i].rectangle, sizeof region->rectangle) == 0;
-        }
-    }
-    return false;
-}
 
 struct comparison {
     uint64_t compared, moved;
@@ -98,23 +64,19 @@ static struct fs_rectangle moved_box(const struct fs_measured *now, const struct
     return (struct fs_rectangle){x, y, right - x, bottom - y};
 }
 
-void fs_derive_motion(const struct fs_measured *now, const struct fs_measured *before,
-                      struct fs_figure *figure)
+bool fs_derive_motion(const struct fs_measured *now, const struct fs_measured *before,
+                      struct fs_value *values)
 {
-    static const char *const names[] = {"change", "blocks", "box", "identical"};
     if (!before || fs_plane_empty(&fs_measured_window(now)->plane))
-        return;
+        return false;
     struct comparison result = {.identical = true, .left = UINT32_MAX, .top = UINT32_MAX};
     for (uint32_t y = 0; y < fs_measured_window(now)->blocks_y; y++)
         compare_row(now, before, y, &result);
 
     const struct fs_value null = {.kind = FS_VALUE_NULL};
-    figure->shape = FS_SHAPE_RECORD;
-    figure->count = FS_COUNT(names);
-    figure->names = names;
-    figure->values[0] = result.compared ? fs_fraction(now, result.change / (double)result.compared) : null;
-    figure->values[1] = fs_whole(result.moved);
-    figure->values[2] =
-        result.moved ? (struct fs_value){.kind = FS_VALUE_BOX, .box = moved_box(now, &result)} : null;
-    figure->values[3] = (struct fs_value){.kind = FS_VALUE_BOOLEAN, .whole = result.identical};
+    values[0] = result.compared ? fs_fraction(now, result.change / (double)result.compared) : null;
+    values[1] = fs_whole(result.moved);
+    values[2] = result.moved ? (struct fs_value){.kind = FS_VALUE_BOX, .box = moved_box(now, &result)} : null;
+    values[3] = (struct fs_value){.kind = FS_VALUE_BOOLEAN, .whole = result.identical};
+    return true;
 }

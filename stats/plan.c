@@ -231,37 +231,57 @@ static uint64_t take_totals(struct fs_plan *plan, uint64_t bytes)
     return offset;
 }
 
-static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
+struct fs_cells fs_window_cells(const struct fs_plan *plan, const struct fs_window *window,
+                                enum fs_array array)
 {
-    uint64_t width = window->plane.width, height = window->plane.height;
-    window->blocks_x = fs_ceil_div(width, plan->block_width);
-    window->blocks_y = fs_ceil_div(height, plan->block_height);
-    uint64_t blocks = (uint64_t)window->blocks_x * window->blocks_y;
-    bool floats = plan->sample == FS_F32;
-    uint64_t line_cell = floats ? sizeof(double) : sizeof(uint32_t);
-    const struct {
-        uint32_t need;
-        uint64_t bytes;
-    } arrays[FS_ARRAYS] = {
-
-        [FS_ROWS] = {FS_NEED_ROWS, height * line_cell},
-        [FS_COLUMNS] = {FS_NEED_COLUMNS, width * line_cell},
-        [FS_ROW_WEIGHTS] = {FS_NEED_WEIGHTS, height * line_cell},
-        [FS_COLUMN_WEIGHTS] = {FS_NEED_WEIGHTS, width * line_cell},
-        [FS_BINS] = {FS_NEED_BINS, plan->binning.bins * sizeof(uint32_t)},
-        [FS_BLOCK_INVALID] = {FS_NEED_BLOCK_INVALID, blocks * sizeof(uint32_t)},
-        [FS_ROW_INVALID] = {floats ? FS_NEED_ROWS : 0, height * sizeof(uint32_t)},
-        [FS_COLUMN_INVALID] = {floats ? FS_NEED_COLUMNS : 0, width * sizeof(uint32_t)},
-    };
-    window->totals = take_totals(plan, sizeof(struct fs_totals));
-    for (size_t i = 0; i < FS_ARRAYS; i++)
-        window->arrays[i] = plan->needs & arrays[i].need ? take_totals(plan, arrays[i].bytes) : 0;
+    uint32_t width = window->plane.width, height = window->plane.height;
+    uint32_t across = window->blocks_x, down = window->blocks_y;
+    uint64_t block = (uint64_t)FS_MIN(plan->block_width, width) * FS_MIN(plan->block_height, height);
+    enum fs_cell line = plan->sample == FS_F32 ? FS_CELL_F64 : FS_CELL_U32;
+    uint32_t if_invalid = plan->sample == FS_F32 ? ~0U : 0;
+    switch (array) {
+    case FS_BLOCKS:
+        return (struct fs_cells){FS_NEED_BLOCKS, plan->block_cell, across, down, block, true};
+    case FS_ROWS:
+        return (struct fs_cells){FS_NEED_ROWS, line, height, 1, width, true};
+    case FS_COLUMNS:
+        return (struct fs_cells){FS_NEED_COLUMNS, line, width, 1, height, true};
+    case FS_ROW_WEIGHTS:
+        return (struct fs_cells){FS_NEED_WEIGHTS, line, height, 1, width, true};
+    case FS_COLUMN_WEIGHTS:
+        return (struct fs_cells){FS_NEED_WEIGHTS, line, width, 1, height, true};
+    case FS_BINS:
+        return (struct fs_cells){FS_NEED_BINS, FS_CELL_U32, plan->binning.bins, 1, (uint64_t)width * height,
+                                 false};
+    case FS_BLOCK_INVALID:
+        return (struct fs_cells){FS_NEED_BLOCK_INVALID & if_invalid, FS_CELL_U32, across, down, block, false};
+    case FS_ROW_INVALID:
+        return (struct fs_cells){FS_NEED_ROWS & if_invalid, FS_CELL_U32, height, 1, width, false};
+    case FS_COLUMN_INVALID:
+        return (struct fs_cells){FS_NEED_COLUMNS & if_invalid, FS_CELL_U32, width, 1, height, false};
+    case FS_ARRAYS:
+        break;
+    }
+    return (struct fs_cells){0};
 }
 
-static void lay_out_blocks(struct fs_plan *plan, struct fs_window *window)
+static void lay_out_array(struct fs_plan *plan, struct fs_window *window, enum fs_array array)
 {
-    uint64_t cell = plan->block_cell == FS_CELL_U32 ? sizeof(uint32_t) : sizeof(uint64_t);
-    window->arrays[FS_BLOCKS] = take_totals(plan, cell * window->blocks_x * window->blocks_y);
+    struct fs_cells cells = fs_window_cells(plan, window, array);
+    if (plan->needs & cells.need)
+        window->arrays[array] =
+            take_totals(plan, (uint64_t)cells.count * cells.rows * fs_cell_bytes(cells.cell));
+}
+
+/* All but the block sums, which come last. */
+static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
+{
+    window->blocks_x = fs_ceil_div(window->plane.width, plan->block_width);
+    window->blocks_y = fs_ceil_div(window->plane.height, plan->block_height);
+    window->totals = take_totals(plan, sizeof(struct fs_totals));
+    for (enum fs_array array = 0; array < FS_ARRAYS; array++)
+        if (array != FS_BLOCKS)
+            lay_out_array(plan, window, array);
 }
 
 static double largest_sample(enum fs_sample sample)
@@ -312,7 +332,20 @@ static const char *mixes_colours(const struct fs_settings *settings)
     for (uint32_t i = 0; i < settings->filter_count; i++)
         if (settings->filters[i].kind != FS_SUBTRACT_ROW_MEAN)
             return fs_filter_names[settings->filters[i].kind];
-    return settings->stats & 1U << FS_STAT_SHARPNESS ? fs_statistics[FS_STAT_SHARPNESS].name : NULL;
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
+        if (fs_settings_ask_for(settings, id) && fs_statistics[id].mixes_colours)
+            return fs_statistics[id].name;
+    return NULL;
+}
+
+static void add_needs(struct fs_plan *plan)
+{
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
+        if (fs_settings_ask_for(plan->settings, id)) {
+            plan->needs |= fs_statistics[id].needs;
+            plan->needs_history |= fs_statistics[id].needs_history;
+        }
+    }
 }
 
 struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_settings *settings,
@@ -332,9 +365,7 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
     }
     plan->frame = *frame;
     plan->settings = settings;
-    plan->needs = fs_statistics_needs(settings->stats);
-    for (unsigned i = 0; i < FS_STATISTICS; i++)
-        plan->needs_history |= settings->stats & 1U << i && fs_statistics[i].needs_history;
+    add_needs(plan);
     plan->window_count = windows;
 
     struct view views[FS_MAX_CHANNELS];
@@ -351,8 +382,8 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
         plan->work += i % windows ? fs_plane_tight_bytes(&window->plane) : 0;
     }
     plan->blocks_start = plan->totals_bytes;
-    for (size_t i = 0; i < plan->channel_count * windows && plan->needs & FS_NEED_BLOCKS; i++)
-        lay_out_blocks(plan, plan->channels[0].windows + i);
+    for (size_t i = 0; i < plan->channel_count * windows; i++)
+        lay_out_array(plan, plan->channels[0].windows + i, FS_BLOCKS);
     plan->work += plan->input_bytes + plan->totals_bytes + plan->image_bytes;
     return plan;
 }

@@ -72,6 +72,18 @@ struct fs_plan {
 struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_settings *settings,
                                struct fs_error *error);
 
+/* One of a window's arrays, whether or not the plan needs it. */
+struct fs_cells {
+    uint32_t need; /* the enum fs_need that asks for it, or 0 if this plan can't have it */
+    enum fs_cell cell;
+    uint32_t count, rows; /* `rows` of `count` cells */
+    uint64_t samples;     /* the most that go into one cell... */
+    bool summed;          /* ...which holds their sum, or else their number */
+};
+
+struct fs_cells fs_window_cells(const struct fs_plan *plan, const struct fs_window *window,
+                                enum fs_array array);
+
 static inline bool fs_plane_empty(const struct fs_plane *plane)
 {
     return plane->width == 0 || plane->height == 0;

@@ -18,3 +18,42 @@ void fs_settings_init(struct fs_settings *settings)
         .max_pending = 256,
     };
 }
+
+static bool same_block(const struct fs_settings *a, const struct fs_settings *b)
+{
+    return a->block_width == b->block_width && a->block_height == b->block_height;
+}
+
+static bool same_channels(const struct fs_settings *a, const struct fs_settings *b)
+{
+    return a->each_channel == b->each_channel;
+}
+
+static bool same_filters(const struct fs_settings *a, const struct fs_settings *b)
+{
+    if (a->filter_count != b->filter_count)
+        return false;
+    for (uint32_t i = 0; i < a->filter_count; i++)
+        if (a->filters[i].kind != b->filters[i].kind || a->filters[i].factor != b->filters[i].factor ||
+            a->filters[i].gain != b->filters[i].gain)
+            return false;
+    return true;
+}
+
+static bool same_stream(const struct fs_settings *a, const struct fs_settings *b)
+{
+    return strcmp(a->stream, b->stream) == 0;
+}
+
+typedef bool comparison(const struct fs_settings *a, const struct fs_settings *b);
+
+#define COMPARISON(key, first, last, same) same,
+static comparison *const comparisons[] = {FS_SETTINGS(COMPARISON)};
+
+bool fs_settings_comparable(const struct fs_settings *a, const struct fs_settings *b)
+{
+    for (size_t i = 0; i < FS_COUNT(comparisons); i++)
+        if (comparisons[i] && !comparisons[i](a, b))
+            return false;
+    return true;
+}

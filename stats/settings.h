@@ -52,7 +52,32 @@ struct fs_settings {
     bool drop_when_busy;
 };
 
+/* The table of settings, as X(key, first, last, same), in the order in which they are printed.
+ * - The adjacent members from `first` to `last` hold the setting.
+ * - read_KEY() in protocol/requests/settings_json.c reads it, and print_KEY() in settings_print.c prints it.
+ * - `same`, in settings.c, compares it, where a change leaves nothing to compare the next frame with. */
+// clang-format off
+#define FS_SETTINGS(X) \
+    X(stats,            stats,                stats,            NULL) \
+    X(threshold,        threshold_is_list,    thresholds,       NULL) \
+    X(block,            block_width,          block_height,     same_block) \
+    X(bins,             bins,                 bins,             NULL) \
+    X(range,            has_range,            range_high,       NULL) \
+    X(percentiles,      percentile_count,     percentiles,      NULL) \
+    X(motion_threshold, has_motion_threshold, motion_threshold, NULL) \
+    X(channels,         each_channel,         each_channel,     same_channels) \
+    X(filters,          filter_count,         filters,          same_filters) \
+    X(regions,          region_count,         regions,          NULL) /* history.c matches each by itself */ \
+    X(stream,           has_stream,           stream,           same_stream) \
+    X(replies,          replies,              replies,          NULL) \
+    X(max_pending,      max_pending,          max_pending,      NULL) \
+    X(when_busy,        drop_when_busy,       drop_when_busy,   NULL)
+// clang-format on
+
 extern const char *const fs_filter_names[FS_FILTER_KINDS];
 
 /* The protocol's defaults. */
 void fs_settings_init(struct fs_settings *settings);
+
+/* Whether a frame measured with one may be compared with a frame measured with the other. */
+bool fs_settings_comparable(const struct fs_settings *a, const struct fs_settings *b);

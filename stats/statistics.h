@@ -1,7 +1,8 @@
-/* The table of statistics, and the figures that they derive from an engine's totals. */
+/* The table of statistics. Plans, replies and their bounds, `status`, metrics and summaries follow from it.
+ */
 #pragma once
 
-#include "stats/plan.h"
+#include "stats/measured.h"
 
 enum fs_statistic_id {
     FS_STAT_COUNT,
@@ -22,12 +23,7 @@ enum fs_statistic_id {
     FS_STATISTICS,
 };
 
-/* One window of a measured frame. */
-struct fs_measured {
-    const struct fs_plan *plan;
-    const uint8_t *totals; /* the frame's */
-    uint32_t channel, window;
-};
+_Static_assert(FS_STATISTICS < 32, "`stats` in the settings has a bit for each");
 
 enum fs_value_kind {
     FS_VALUE_NULL,
@@ -36,7 +32,7 @@ enum fs_value_kind {
     FS_VALUE_REAL,   /* a figure of a float plane */
     FS_VALUE_SAMPLE, /* a float sample, to be given exactly */
     FS_VALUE_BOOLEAN,
-    FS_VALUE_BOX,
+    FS_VALUE_BOX, /* inside the frame */
 };
 
 struct fs_value {
@@ -49,55 +45,58 @@ struct fs_value {
 };
 
 enum fs_shape {
+    /* A derivation works these out. */
     FS_SHAPE_VALUE,
-    FS_SHAPE_LIST,   /* `count` values */
-    FS_SHAPE_RECORD, /* `count` values with `names` */
-    FS_SHAPE_CELLS,  /* `count` cells as they are */
-    FS_SHAPE_GRID,   /* `rows` of `count` cells */
-    FS_SHAPE_MEANS,  /* `count` cells, each over `samples` less its `invalid` */
+    FS_SHAPE_LIST,   /* `length` values */
+    FS_SHAPE_RECORD, /* a value for each of `fields` */
+    /* These list an `array` of the totals. */
+    FS_SHAPE_CELLS,
+    FS_SHAPE_GRID,  /* in rows */
+    FS_SHAPE_MEANS, /* of FS_ROWS or FS_COLUMNS: each cell over its number of samples */
+    /* The plane itself, which isn't a figure. */
+    FS_SHAPE_IMAGE,
 };
 
-/* A statistic's result. Long arrays stay in the totals, so that nothing is copied before it is written. */
-struct fs_figure {
-    enum fs_shape shape;
-    uint32_t count, rows, samples;
-    struct fs_value values[FS_MAX_PERCENTILES];
-    const char *const *names;
-    enum fs_cell cell;
-    const void *cells;
-    const uint32_t *invalid; /* NULL for integers */
+#define FS_MAX_VALUES 16 /* in a list or a record */
+
+/* Fills in `values`, which start as nulls. False makes the whole figure null. `before` is the same window of
+ * the last measured frame, and NULL unless the statistic needs history and that frame is comparable. */
+typedef bool fs_derivation(const struct fs_measured *now, const struct fs_measured *before,
+                           struct fs_value *values);
+
+/* A member of a record. A value or a list has one field, without a key. */
+struct fs_field {
+    const char *key;
+    const char *label;         /* in the command's one-line summaries, or NULL */
+    const char *metric, *help; /* for Prometheus, or NULL. It reserves the endings _count, _sum and _total. */
 };
 
 struct fs_statistic {
-    const char *name;
-    const char *summary;
-    uint32_t needs;      /* enum fs_need */
-    bool brief;          /* short enough for `status` to keep */
-    enum fs_array array; /* the totals that it lists, or FS_ARRAYS */
-    /* `before` is the same window of the last measured frame, or NULL. `image` has no derivation. */
-    void (*derive)(const struct fs_measured *now, const struct fs_measured *before, struct fs_figure *figure);
-    bool needs_history;
+    const char *name, *summary;
+    uint32_t needs;     /* enum fs_need */
+    bool mixes_colours; /* it combines neighbouring samples, so a Bayer mosaic must be split first */
+    bool needs_history; /* it compares the frame with the last measured one */
+    bool brief;         /* `status` keeps it, which labels and metrics rely on */
+
+    enum fs_shape shape;
+    fs_derivation *derive;
+    enum fs_array array;
+    uint32_t (*length)(const struct fs_plan *plan); /* 0 for one value that isn't in a list */
+    const char *index_label;                        /* tells a list's entries apart in Prometheus */
+    struct fs_field fields[FS_MAX_VALUES];
 };
 
-/* A derivation is handed a figure that is a null value. */
 extern const struct fs_statistic fs_statistics[FS_STATISTICS];
 
-/* The totals that a mask of statistics needs. */
-uint32_t fs_statistics_needs(uint32_t stats);
-
-static inline const struct fs_window *fs_measured_window(const struct fs_measured *measured)
+static inline bool fs_settings_ask_for(const struct fs_settings *settings, enum fs_statistic_id id)
 {
-    return &measured->plan->channels[measured->channel].windows[measured->window];
+    return settings->stats & 1U << id;
 }
 
-static inline const struct fs_totals *fs_measured_totals(const struct fs_measured *measured)
+static inline uint32_t fs_field_count(const struct fs_statistic *statistic)
 {
-    return (const struct fs_totals *)(measured->totals + fs_measured_window(measured)->totals);
-}
-
-/* NULL if the plan has no such array. */
-static inline const void *fs_measured_array(const struct fs_measured *measured, enum fs_array array)
-{
-    uint64_t offset = fs_measured_window(measured)->arrays[array];
-    return offset ? measured->totals + offset : NULL;
+    uint32_t count = 1;
+    while (count < FS_MAX_VALUES && statistic->fields[count].key)
+        count++;
+    return count;
 }

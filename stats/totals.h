@@ -62,6 +62,31 @@ enum fs_array {
 
 enum fs_cell { FS_CELL_U32, FS_CELL_U64, FS_CELL_F64 };
 
+FS_INLINE uint32_t fs_cell_bytes(enum fs_cell cell)
+{
+    switch (cell) {
+    case FS_CELL_U32:
+        return sizeof(uint32_t);
+    case FS_CELL_U64:
+    case FS_CELL_F64:
+        return sizeof(uint64_t);
+    }
+    __builtin_unreachable();
+}
+
+FS_INLINE double fs_cell_value(enum fs_cell cell, const void *cells, size_t index)
+{
+    switch (cell) {
+    case FS_CELL_U32:
+        return ((const uint32_t *)cells)[index];
+    case FS_CELL_U64:
+        return (double)((const uint64_t *)cells)[index];
+    case FS_CELL_F64:
+        return ((const double *)cells)[index];
+    }
+    __builtin_unreachable();
+}
+
 /* A key orders samples as unsigned integers. An integer sample is its own key. */
 FS_INLINE uint32_t fs_float_key(float value)
 {

@@ -1,6 +1,7 @@
 #include "client/command/metrics.h"
 
 #include "client/command/command.h"
+#include "stats/statistics.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,39 +33,25 @@ static const struct metric stream_metrics[] = {
     {"stream_dropped_total", "Frames of the stream dropped.", "dropped", NULL, false},
     {"stream_last_frame_timestamp_seconds", "When the latest frame came.", "last_time", NULL, false},
 };
-
-/* Prometheus reserves names that end in _count and _sum. */
-static const struct metric frame_metrics[] = {
-    {"stream_samples_above",    "Latest frame: samples above the threshold.", "count", NULL, false},
-    {"stream_sum_of_samples",   "Latest frame: the sum of the samples.", "sum", NULL, false},
-    {"stream_invalid_samples",  "Latest frame: NaN and infinite samples.", "invalid", NULL, false},
-    {"stream_mean",             "Latest frame: the mean.", "mean", NULL, false},
-    {"stream_stddev",           "Latest frame: the standard deviation.", "stddev", NULL, false},
-    {"stream_min",              "Latest frame: the smallest sample.", "min", NULL, false},
-    {"stream_max",              "Latest frame: the largest sample.", "max", NULL, false},
-    {"stream_sharpness",        "Latest frame: variance of the Laplacian.", "sharpness", NULL, false},
-    {"stream_centroid_x",       "Latest frame: the centroid's column.", "centroid", "x", false},
-    {"stream_centroid_y",       "Latest frame: the centroid's row.", "centroid", "y", false},
-    {"stream_centroid_sigma_x", "Latest frame: the centroid's spread across.", "centroid", "sigma_x", false},
-    {"stream_centroid_sigma_y", "Latest frame: the centroid's spread down.", "centroid", "sigma_y", false},
-    {"stream_motion_change",    "Latest frame: mean change of the blocks.", "motion", "change", false},
-    {"stream_motion_blocks",    "Latest frame: blocks that changed.", "motion", "blocks", false},
-    {"stream_motion_identical", "Latest frame: whether no block sum changed.", "motion", "identical", false},
-};
 // clang-format on
 
-enum label { DAEMON, VERSION, BACKEND, DEVICE, STREAM, CHANNEL, THRESHOLD, LABELS };
+/* The other metrics of a frame come from the table of statistics. */
+static const struct metric invalid_metric = {
+    "stream_invalid_samples", "Latest frame: NaN and infinite samples.", "invalid", NULL, false};
+
+enum label { DAEMON, VERSION, BACKEND, DEVICE, STREAM, CHANNEL, INDEX, LABELS };
 
 struct writer {
     FILE *out;
     const char *labels[LABELS];
-    const char *declared; /* the last metric whose HELP and TYPE were written */
+    const char *index_label; /* the name of labels[INDEX] */
+    const char *declared;    /* the last metric whose HELP and TYPE were written */
 };
 
 static void write_labels(const struct writer *writer)
 {
-    static const char *const names[LABELS] = {"daemon", "version", "backend",        "device",
-                                              "stream", "channel", "threshold_index"};
+    const char *const names[LABELS] = {"daemon", "version", "backend",          "device",
+                                       "stream", "channel", writer->index_label};
     bool any = false;
     for (size_t i = 0; i < LABELS; i++) {
         if (!writer->labels[i])
@@ -101,12 +88,14 @@ static void write_metric(struct writer *writer, const struct metric *metric, con
         write_sample(writer, metric->name, metric->help, metric->microseconds ? value / 1e6 : value);
 
     int index = 0;
-    for (const cJSON *entry = cJSON_IsArray(member) ? member->child : NULL; entry; entry = entry->next) {
+    const cJSON *list = writer->index_label && cJSON_IsArray(member) ? member : NULL, *entry;
+    cJSON_ArrayForEach (entry, list) {
         char text[16];
         snprintf(text, sizeof text, "%d", index++);
-        writer->labels[THRESHOLD] = text;
-        write_sample(writer, metric->name, metric->help, entry->valuedouble);
-        writer->labels[THRESHOLD] = NULL;
+        writer->labels[INDEX] = text;
+        if (cJSON_IsNumber(entry))
+            write_sample(writer, metric->name, metric->help, entry->valuedouble);
+        writer->labels[INDEX] = NULL;
     }
 }
 
@@ -124,6 +113,17 @@ static void write_streams(struct writer *writer, const struct metric *metric, co
         }
         writer->labels[CHANNEL] = NULL;
     }
+}
+
+/* A figure of each stream's latest frame. */
+static void write_field(FILE *out, const char *daemon, const cJSON *streams,
+                        const struct fs_statistic *statistic, const struct fs_field *field)
+{
+    char name[128], help[256];
+    snprintf(name, sizeof name, "stream_%s", field->metric);
+    snprintf(help, sizeof help, "Latest frame: %s.", field->help);
+    struct writer writer = {.out = out, .labels = {[DAEMON] = daemon}, .index_label = statistic->index_label};
+    write_streams(&writer, &(struct metric){name, help, statistic->name, field->key, false}, streams, true);
 }
 
 void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
@@ -144,6 +144,10 @@ void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
         write_metric(&writer, &daemon_metrics[i], status);
     for (size_t i = 0; i < FS_COUNT(stream_metrics); i++)
         write_streams(&writer, &stream_metrics[i], streams, false);
-    for (size_t i = 0; i < FS_COUNT(frame_metrics); i++)
-        write_streams(&writer, &frame_metrics[i], streams, true);
+    write_streams(&writer, &invalid_metric, streams, true);
+    for (const struct fs_statistic *statistic = fs_statistics; statistic < fs_statistics + FS_STATISTICS;
+         statistic++)
+        for (uint32_t i = 0; i < fs_field_count(statistic); i++)
+            if (statistic->fields[i].metric)
+                write_field(out, daemon, streams, statistic, &statistic->fields[i]);
 }

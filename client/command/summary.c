@@ -1,6 +1,7 @@
 #include "client/command/summary.h"
 
 #include "client/command/command.h"
+#include "stats/statistics.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -42,18 +43,34 @@ static void append_figure(char line[FS_SUMMARY_BYTES], const char *name, double 
     append(line, "", fs_label_number(value).text);
 }
 
+static void append_statistic(char line[FS_SUMMARY_BYTES], const struct fs_statistic *statistic,
+                             const cJSON *plane)
+{
+    const cJSON *figure = fs_member(plane, statistic->name), *entry;
+    for (uint32_t i = 0; i < fs_field_count(statistic); i++) {
+        const struct fs_field *field = &statistic->fields[i];
+        if (!field->label)
+            continue;
+        if (field->key) {
+            append_figure(line, field->label, fs_number(figure, field->key));
+            continue;
+        }
+        append_figure(line, field->label, fs_number(plane, statistic->name));
+        cJSON_ArrayForEach (entry, figure)
+            append_figure(line, field->label, cJSON_GetNumberValue(entry));
+    }
+}
+
+/* Records come last. */
 static void append_figures(char line[FS_SUMMARY_BYTES], const cJSON *plane)
 {
-    static const char *const plain[] = {"count", "sum", "mean",      "stddev",
-                                        "min",   "max", "sharpness", "invalid"};
-    const cJSON *count;
-    cJSON_ArrayForEach (count, fs_member(plane, "count"))
-        append_figure(line, "count", count->valuedouble);
-    for (size_t i = 0; i < FS_COUNT(plain); i++)
-        append_figure(line, plain[i], fs_number(plane, plain[i]));
-    append_figure(line, "x", fs_number(fs_member(plane, "centroid"), "x"));
-    append_figure(line, "y", fs_number(fs_member(plane, "centroid"), "y"));
-    append_figure(line, "motion", fs_number(fs_member(plane, "motion"), "change"));
+    for (size_t i = 0; i < FS_STATISTICS; i++)
+        if (fs_statistics[i].shape != FS_SHAPE_RECORD)
+            append_statistic(line, &fs_statistics[i], plane);
+    append_figure(line, "invalid", fs_number(plane, "invalid"));
+    for (size_t i = 0; i < FS_STATISTICS; i++)
+        if (fs_statistics[i].shape == FS_SHAPE_RECORD)
+            append_statistic(line, &fs_statistics[i], plane);
 }
 
 void fs_summarize_figures(const cJSON *frame, char line[FS_SUMMARY_BYTES])

@@ -8,6 +8,7 @@
 
 #define FS_WRITE_SLACK 32
 #define FS_MAX_REAL_TEXT 17
+#define FS_LARGEST_FIXED 1e14
 
 /* The four characters of each number below 10,000, first one lowest. */
 extern uint32_t fs_digit_quads[10000];
@@ -36,7 +37,7 @@ static inline char *fs_write_whole(char *at, uint64_t value)
     return at + 8 - zeros;
 }
 
-/* Up to four decimals, of a value from 0 to 10^14. */
+/* Up to four decimals, of a value from 0 to FS_LARGEST_FIXED. */
 static inline char *fs_write_fixed(char *at, double value)
 {
     uint64_t scaled = (int64_t)(value * 10000 + 0.5); // NOLINT(bugprone-incorrect-roundings): never negative

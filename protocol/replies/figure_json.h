@@ -1,10 +1,10 @@
 /* A statistic's figure as JSON. */
 #pragma once
 
-#include "stats/statistics.h"
+#include "stats/figure.h"
 
 char *fs_write_figure(char *at, const struct fs_figure *figure);
 
-/* The most that fs_write_figure() writes for this statistic of this window. */
+/* The most that is written for this statistic of this window, apart from an image's data. */
 uint64_t fs_figure_bound(const struct fs_statistic *statistic, const struct fs_plan *plan,
                          const struct fs_window *window);

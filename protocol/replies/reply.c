@@ -2,7 +2,7 @@
 
 #include "protocol/replies/figure_json.h"
 #include "protocol/replies/text.h"
-#include "stats/motion.h"
+#include "stats/history.h"
 
 #define LABEL_TEXT 140 /* an error line's keys, code, seq and index */
 #define FRAME_TEXT 140 /* a reply's own keys, time, sizes and skipped_bytes */
@@ -59,14 +59,14 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
     const struct fs_report *report = writer->report;
     struct fs_measured now = {report->plan, report->totals, channel, window};
     struct fs_measured before = {.plan = report->plan_before, .totals = report->totals_before};
-    bool comparable = before.plan && fs_motion_match(&now, &before);
+    bool comparable = before.plan && fs_history_find(&now, &before);
 
-    for (unsigned i = 0; i < FS_STATISTICS; i++) {
-        const struct fs_statistic *statistic = &fs_statistics[i];
-        if (!(report->plan->settings->stats & 1U << i) || !statistic->derive)
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
+        const struct fs_statistic *statistic = &fs_statistics[id];
+        if (!fs_settings_ask_for(report->plan->settings, id) || statistic->shape == FS_SHAPE_IMAGE)
             continue;
-        struct fs_figure figure = {0};
-        statistic->derive(&now, comparable ? &before : NULL, &figure);
+        struct fs_figure figure;
+        fs_figure_derive(&figure, id, &now, comparable ? &before : NULL);
         const char *member = writer->at;
         writer->at = fs_write_figure(write_key(writer->at, statistic->name), &figure);
         if (statistic->brief && window == 0)
@@ -198,9 +198,9 @@ static void add_window_bounds(const struct fs_plan *plan, const struct fs_channe
 {
     bounds->line += WINDOW_TEXT + (window ? fs_string_bound(plan->settings->regions[window - 1].name) : 0);
     bounds->brief += window ? 0 : WINDOW_TEXT;
-    for (unsigned i = 0; i < FS_STATISTICS; i++) {
-        const struct fs_statistic *statistic = &fs_statistics[i];
-        if (!(plan->settings->stats & 1U << i))
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
+        const struct fs_statistic *statistic = &fs_statistics[id];
+        if (!fs_settings_ask_for(plan->settings, id))
             continue;
         uint64_t member = fs_string_bound(statistic->name) + 2 +
                           fs_figure_bound(statistic, plan, &channel->windows[window]);

@@ -201,31 +201,15 @@ static bool read_when_busy(struct fs_settings *settings, const cJSON *value, str
     return read_switch(value, "wait", "drop", &settings->drop_when_busy, error);
 }
 
-/* The adjacent members of `struct fs_settings` that hold one setting. */
-#define MEMBERS(first, last)                                                                                 \
-    offsetof(struct fs_settings, first),                                                                     \
-        offsetof(struct fs_settings, last) + sizeof((struct fs_settings *)0)->last
+#define READER(key, first, last, same)                                                                       \
+    {#key, read_##key, offsetof(struct fs_settings, first),                                                  \
+     offsetof(struct fs_settings, last) + sizeof((struct fs_settings *)0)->last},
 
 static const struct setting {
     const char *key;
     value_reader *read; /* finds its members zeroed */
-    size_t start, end;
-} known_settings[] = {
-    {"stats", read_stats, MEMBERS(stats, stats)},
-    {"threshold", read_threshold, MEMBERS(threshold_is_list, thresholds)},
-    {"block", read_block, MEMBERS(block_width, block_height)},
-    {"bins", read_bins, MEMBERS(bins, bins)},
-    {"range", read_range, MEMBERS(has_range, range_high)},
-    {"percentiles", read_percentiles, MEMBERS(percentile_count, percentiles)},
-    {"motion_threshold", read_motion_threshold, MEMBERS(has_motion_threshold, motion_threshold)},
-    {"channels", read_channels, MEMBERS(each_channel, each_channel)},
-    {"filters", read_filters, MEMBERS(filter_count, filters)},
-    {"regions", read_regions, MEMBERS(region_count, regions)},
-    {"stream", read_stream, MEMBERS(has_stream, stream)},
-    {"replies", read_replies, MEMBERS(replies, replies)},
-    {"max_pending", read_max_pending, MEMBERS(max_pending, max_pending)},
-    {"when_busy", read_when_busy, MEMBERS(drop_when_busy, drop_when_busy)},
-};
+    size_t start, end;  /* of those members */
+} known_settings[] = {FS_SETTINGS(READER)};
 
 static bool apply_one(const struct setting *setting, struct fs_settings *settings,
                       const struct fs_settings *base, const cJSON *value, struct fs_error *error)
@@ -256,7 +240,7 @@ bool fs_settings_apply(struct fs_settings *settings, const struct fs_settings *b
         if (value && !apply_one(&known_settings[i], settings, base, value, error))
             return false;
     }
-    if (!settings->replies && settings->stats & 1U << FS_STAT_IMAGE)
+    if (!settings->replies && fs_settings_ask_for(settings, FS_STAT_IMAGE))
         return fs_fail(error, FS_BAD_REQUEST,
                        "\"image\" in \"stats\" needs \"replies\": watchers don't get it");
     return true;

@@ -4,14 +4,14 @@
 
 #include <cJSON.h>
 
-/* Adds an item to an object, or with no key to a list, and returns it. If memory ran out it clears `ok`. */
-static cJSON *add(cJSON *parent, const char *key, cJSON *item, bool *ok)
+/* Adds an item to an object, or with no key to a list. If memory ran out, the parent becomes NULL. */
+static void add(cJSON **parent, const char *key, cJSON *item)
 {
-    if (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item))
-        return item;
+    if (key ? cJSON_AddItemToObjectCS(*parent, key, item) : cJSON_AddItemToArray(*parent, item))
+        return;
     cJSON_Delete(item);
-    *ok = false;
-    return NULL;
+    cJSON_Delete(*parent);
+    *parent = NULL;
 }
 
 static cJSON *create_pair(double first, double second)
@@ -19,7 +19,16 @@ static cJSON *create_pair(double first, double second)
     return cJSON_CreateDoubleArray((double[]){first, second}, 2);
 }
 
-static cJSON *create_threshold(const struct fs_settings *settings)
+static cJSON *print_stats(const struct fs_settings *settings)
+{
+    cJSON *list = cJSON_CreateArray();
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
+        if (fs_settings_ask_for(settings, id))
+            add(&list, NULL, cJSON_CreateString(fs_statistics[id].name));
+    return list;
+}
+
+static cJSON *print_threshold(const struct fs_settings *settings)
 {
     if (!settings->threshold_count)
         return cJSON_CreateNull();
@@ -28,75 +37,113 @@ static cJSON *create_threshold(const struct fs_settings *settings)
     return cJSON_CreateDoubleArray(settings->thresholds, (int)settings->threshold_count);
 }
 
-static void add_measures(cJSON *root, const struct fs_settings *settings, bool *ok)
+static cJSON *print_block(const struct fs_settings *settings)
 {
-    cJSON *stats = add(root, "stats", cJSON_CreateArray(), ok);
-    for (unsigned i = 0; i < FS_STATISTICS; i++)
-        if (settings->stats & 1U << i)
-            add(stats, NULL, cJSON_CreateString(fs_statistics[i].name), ok);
-    add(root, "threshold", create_threshold(settings), ok);
     uint32_t width = settings->block_width, height = settings->block_height;
-    add(root, "block", width == height ? cJSON_CreateNumber(width) : create_pair(width, height), ok);
-    add(root, "bins", cJSON_CreateNumber(settings->bins), ok);
-    add(root, "range",
-        settings->has_range ? create_pair(settings->range_low, settings->range_high) : cJSON_CreateNull(),
-        ok);
-    cJSON *percentiles = add(root, "percentiles", cJSON_CreateArray(), ok);
+    return width == height ? cJSON_CreateNumber(width) : create_pair(width, height);
+}
+
+static cJSON *print_bins(const struct fs_settings *settings)
+{
+    return cJSON_CreateNumber(settings->bins);
+}
+
+static cJSON *print_range(const struct fs_settings *settings)
+{
+    return settings->has_range ? create_pair(settings->range_low, settings->range_high) : cJSON_CreateNull();
+}
+
+static cJSON *print_percentiles(const struct fs_settings *settings)
+{
+    cJSON *list = cJSON_CreateArray();
     for (uint32_t i = 0; i < settings->percentile_count; i++)
-        add(percentiles, NULL, cJSON_CreateNumber(settings->percentiles[i] / 1000.0), ok);
-    add(root, "motion_threshold",
-        settings->has_motion_threshold ? cJSON_CreateNumber(settings->motion_threshold) : cJSON_CreateNull(),
-        ok);
+        add(&list, NULL, cJSON_CreateNumber(settings->percentiles[i] / 1000.0));
+    return list;
 }
 
-static void add_filter(cJSON *list, const struct fs_filter *filter, bool *ok)
+static cJSON *print_motion_threshold(const struct fs_settings *settings)
 {
-    cJSON *object = add(list, NULL, cJSON_CreateObject(), ok);
-    add(object, "name", cJSON_CreateString(fs_filter_names[filter->kind]), ok);
+    return settings->has_motion_threshold ? cJSON_CreateNumber(settings->motion_threshold)
+                                          : cJSON_CreateNull();
+}
+
+static cJSON *print_channels(const struct fs_settings *settings)
+{
+    return cJSON_CreateString(settings->each_channel ? "each" : "luma");
+}
+
+static cJSON *create_filter(const struct fs_filter *filter)
+{
+    cJSON *object = cJSON_CreateObject();
+    add(&object, "name", cJSON_CreateString(fs_filter_names[filter->kind]));
     if (filter->kind == FS_SUBSAMPLE)
-        add(object, "factor", cJSON_CreateNumber(filter->factor), ok);
+        add(&object, "factor", cJSON_CreateNumber(filter->factor));
     if (filter->kind == FS_SUBTRACT_ROW_MEAN)
-        add(object, "gain", cJSON_CreateNumber(filter->gain), ok);
+        add(&object, "gain", cJSON_CreateNumber(filter->gain));
+    return object;
 }
 
-static void add_region(cJSON *list, const struct fs_region *region, bool *ok)
+static cJSON *print_filters(const struct fs_settings *settings)
 {
-    cJSON *object = add(list, NULL, cJSON_CreateObject(), ok);
-    add(object, "name", cJSON_CreateString(region->name), ok);
-    add(object, "x", cJSON_CreateNumber(region->rectangle.x), ok);
-    add(object, "y", cJSON_CreateNumber(region->rectangle.y), ok);
-    add(object, "width", cJSON_CreateNumber(region->rectangle.width), ok);
-    add(object, "height", cJSON_CreateNumber(region->rectangle.height), ok);
-}
-
-static void add_planes(cJSON *root, const struct fs_settings *settings, bool *ok)
-{
-    add(root, "channels", cJSON_CreateString(settings->each_channel ? "each" : "luma"), ok);
-    cJSON *filters = add(root, "filters", cJSON_CreateArray(), ok);
+    cJSON *list = cJSON_CreateArray();
     for (uint32_t i = 0; i < settings->filter_count; i++)
-        add_filter(filters, &settings->filters[i], ok);
-    cJSON *regions = add(root, "regions", cJSON_CreateArray(), ok);
-    for (uint32_t i = 0; i < settings->region_count; i++)
-        add_region(regions, &settings->regions[i], ok);
+        add(&list, NULL, create_filter(&settings->filters[i]));
+    return list;
 }
 
-static void add_delivery(cJSON *root, const struct fs_settings *settings, bool *ok)
+static cJSON *create_region(const struct fs_region *region)
+{
+    cJSON *object = cJSON_CreateObject();
+    add(&object, "name", cJSON_CreateString(region->name));
+    add(&object, "x", cJSON_CreateNumber(region->rectangle.x));
+    add(&object, "y", cJSON_CreateNumber(region->rectangle.y));
+    add(&object, "width", cJSON_CreateNumber(region->rectangle.width));
+    add(&object, "height", cJSON_CreateNumber(region->rectangle.height));
+    return object;
+}
+
+static cJSON *print_regions(const struct fs_settings *settings)
+{
+    cJSON *list = cJSON_CreateArray();
+    for (uint32_t i = 0; i < settings->region_count; i++)
+        add(&list, NULL, create_region(&settings->regions[i]));
+    return list;
+}
+
+static cJSON *print_stream(const struct fs_settings *settings)
 {
     bool named = settings->has_stream || settings->stream[0];
-    add(root, "stream", named ? cJSON_CreateString(settings->stream) : cJSON_CreateNull(), ok);
-    add(root, "replies", cJSON_CreateBool(settings->replies), ok);
-    add(root, "max_pending", cJSON_CreateNumber(settings->max_pending), ok);
-    add(root, "when_busy", cJSON_CreateString(settings->drop_when_busy ? "drop" : "wait"), ok);
+    return named ? cJSON_CreateString(settings->stream) : cJSON_CreateNull();
 }
+
+static cJSON *print_replies(const struct fs_settings *settings)
+{
+    return cJSON_CreateBool(settings->replies);
+}
+
+static cJSON *print_max_pending(const struct fs_settings *settings)
+{
+    return cJSON_CreateNumber(settings->max_pending);
+}
+
+static cJSON *print_when_busy(const struct fs_settings *settings)
+{
+    return cJSON_CreateString(settings->drop_when_busy ? "drop" : "wait");
+}
+
+#define PRINTER(key, first, last, same) {#key, print_##key},
+
+static const struct {
+    const char *key;
+    cJSON *(*print)(const struct fs_settings *settings); /* NULL if memory ran out */
+} printers[] = {FS_SETTINGS(PRINTER)};
 
 char *fs_settings_print(const struct fs_settings *settings)
 {
-    bool ok = true;
     cJSON *root = cJSON_CreateObject();
-    add_measures(root, settings, &ok);
-    add_planes(root, settings, &ok);
-    add_delivery(root, settings, &ok);
-    char *text = ok ? cJSON_PrintUnformatted(root) : NULL;
+    for (size_t i = 0; i < FS_COUNT(printers); i++)
+        add(&root, printers[i].key, printers[i].print(settings));
+    char *text = root ? cJSON_PrintUnformatted(root) : NULL;
     cJSON_Delete(root);
     return text;
 }

@@ -9,7 +9,7 @@
 #include "cpu/engine.h"
 #include "protocol/requests/settings_json.h"
 #include "stats/clock.h"
-#include "stats/statistics.h"
+#include "stats/figure.h"
 
 #include <cJSON.h>
 #include <err.h>
@@ -78,11 +78,11 @@ static double time_read(struct pool *pool, bool prefetch)
 /* The peers end with finished figures, so the engine does too. */
 static void derive(const struct fs_plan *plan, const uint8_t *totals, const uint8_t *totals_before)
 {
-    for (size_t i = 0; i < FS_STATISTICS; i++) {
-        struct fs_figure figure = {0};
-        if (plan->settings->stats & 1U << i && fs_statistics[i].derive)
-            fs_statistics[i].derive(&(struct fs_measured){.plan = plan, .totals = totals},
-                                    &(struct fs_measured){.plan = plan, .totals = totals_before}, &figure);
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
+        struct fs_figure figure;
+        if (fs_settings_ask_for(plan->settings, id) && fs_statistics[id].derive)
+            fs_figure_derive(&figure, id, &(struct fs_measured){.plan = plan, .totals = totals},
+                             &(struct fs_measured){.plan = plan, .totals = totals_before});
     }
 }
 

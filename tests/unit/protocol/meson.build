@@ -5,6 +5,7 @@ foreach name, needs : {
   'messages': [stream_sources, protocol_dep],
   'containers': [stream_sources, protocol_dep],
   'settings': [[], protocol_dep],
+  'reply_bounds': [[], protocol_dep],
   'digits': [[], protocol_dep],
   'decode': [[], decode_dep],
   'config': [[], config_dep],

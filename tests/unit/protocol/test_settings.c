@@ -170,6 +170,30 @@ static void printing_gives_all_or_nothing_when_memory_runs_out(void **state)
     free(text);
 }
 
+static bool comparable_after(const char *change)
+{
+    static struct fs_settings before, now;
+    struct fs_error error;
+    fs_settings_init(&before);
+    assert_true(apply(&before, &before, EVERYTHING, &error));
+    now = before;
+    assert_true(apply(&now, &before, change, &error));
+    return fs_settings_comparable(&now, &before);
+}
+
+static void only_some_changes_make_frames_incomparable(void **state)
+{
+    assert_true(comparable_after(EVERYTHING));
+    assert_true(comparable_after(
+        "{'stats':('motion'),'threshold':3,'bins':2,'range':(0,1),'percentiles':(5),"
+        "'motion_threshold':9,'regions':(),'replies':true,'max_pending':2,'when_busy':'wait'}"));
+    assert_false(comparable_after("{'block':(3,5)}"));
+    assert_false(comparable_after("{'channels':'luma'}"));
+    assert_false(
+        comparable_after("{'filters':('subsample','median3',{'name':'subtract_row_mean','gain':-0.5})}"));
+    assert_false(comparable_after("{'stream':'doo'}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +202,7 @@ int main(void)
         cmocka_unit_test(short_forms_are_accepted),
         cmocka_unit_test(refusals_name_the_key),
         cmocka_unit_test(there_is_room_for_64_regions),
+        cmocka_unit_test(only_some_changes_make_frames_incomparable),
         cmocka_unit_test(printing_gives_all_or_nothing_when_memory_runs_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "stats/statistics.h"
+#include "stats/figure.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -89,9 +89,9 @@ static void deviation_survives_sums_past_64_bits(void **state)
     uint64_t half = 65534ULL * 65535 / 2;
     struct fs_totals totals = {.sum.whole = half * (65535 + 65533),
                                .squares.whole = half * (65535ULL * 65535 + 65533ULL * 65533)};
-    struct fs_figure figure = {0};
-    fs_statistics[FS_STAT_STDDEV].derive(&(struct fs_measured){.plan = plan, .totals = (uint8_t *)&totals},
-                                         NULL, &figure);
+    struct fs_figure figure;
+    fs_figure_derive(&figure, FS_STAT_STDDEV,
+                     &(struct fs_measured){.plan = plan, .totals = (uint8_t *)&totals}, NULL);
     assert_float_equal(figure.values[0].real, 1, 1e-6);
     free(plan);
 }
