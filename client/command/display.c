@@ -9,8 +9,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
-/* The length of the character at `text`, or 0 if it is broken. main() has made the locale UTF-8. */
-static size_t decode(const char *text, wchar_t *character)
+/* main() has made the locale UTF-8. */
+size_t fs_next_character(const char *text, wchar_t *character)
 {
     size_t length = mbrtowc(character, text, strnlen(text, 4), &(mbstate_t){0});
     return length > 4 || *character > 0x10FFFF ? 0 : length;
@@ -21,7 +21,7 @@ size_t fs_printable(char *out, size_t size, const char *text, size_t columns)
     size_t used = 0, taken = 0;
     while (*text) {
         wchar_t character;
-        size_t length = decode(text, &character);
+        size_t length = fs_next_character(text, &character);
         int width = length ? wcwidth(character) : -1;
         size_t bytes = width < 0 ? 1 : length;
         if (used + bytes >= size || taken + abs(width) > columns)
@@ -41,7 +41,7 @@ char *fs_quote(const char *text)
     char *end = stpcpy(quoted, "\"");
     while (*text) {
         wchar_t character;
-        size_t length = decode(text, &character);
+        size_t length = fs_next_character(text, &character);
         if (!length)
             end = stpcpy(end, "\uFFFD");
         else if (iswcntrl(character))

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* The length of the UTF-8 character at `text`, or 0 if it is broken. */
+size_t fs_next_character(const char *text, wchar_t *character);
+
 /* Copies UTF-8 text that is safe on a terminal: control characters and broken bytes become '?'. It stops
  * before passing `columns`, and returns how many it took. */
 size_t fs_printable(char *out, size_t size, const char *text, size_t columns);

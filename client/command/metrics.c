@@ -1,6 +1,7 @@
 #include "client/command/metrics.h"
 
 #include "client/command/command.h"
+#include "client/command/display.h"
 #include "stats/statistics.h"
 
 #include <math.h>
@@ -48,6 +49,31 @@ struct writer {
     const char *declared;    /* the last metric whose HELP and TYPE were written */
 };
 
+static bool looks_escaped(const char *text)
+{
+    return text[0] == '\\' && text[1] == 'u' && strspn(text + 2, "0123456789abcdef") >= 4;
+}
+
+/* Of the control characters, Prometheus can escape only the line feed. The others are spelled out as \uXXXX
+ * within the value, and so is a backslash that could be taken for such a spelling, so names stay distinct. */
+static void write_label_value(FILE *out, const char *text)
+{
+    for (size_t length; *text; text += length) {
+        wchar_t character;
+        length = fs_next_character(text, &character);
+        if (!length) {
+            length = 1;
+            fprintf(out, "\\\\udc%02x", (uint8_t)*text);
+        } else if (character == '\n') {
+            fputs("\\n", out);
+        } else if (character < ' ' || (character >= 0x7f && character < 0xa0) || looks_escaped(text)) {
+            fprintf(out, "\\\\u%04x", (unsigned)character);
+        } else {
+            fprintf(out, "%s%.*s", character == '\\' || character == '"' ? "\\" : "", (int)length, text);
+        }
+    }
+}
+
 static void write_labels(const struct writer *writer)
 {
     const char *const names[LABELS] = {"daemon", "version", "backend",          "device",
@@ -57,11 +83,7 @@ static void write_labels(const struct writer *writer)
         if (!writer->labels[i])
             continue;
         fprintf(writer->out, "%c%s=\"", any ? ',' : '{', names[i]);
-        for (const char *at = writer->labels[i]; *at; at++) {
-            if (strchr("\\\"\n", *at))
-                fputc('\\', writer->out);
-            fputc(*at == '\n' ? 'n' : *at, writer->out);
-        }
+        write_label_value(writer->out, writer->labels[i]);
         fputc('"', writer->out);
         any = true;
     }

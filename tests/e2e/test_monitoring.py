@@ -44,6 +44,22 @@ def test_promtool_accepts_the_metrics(metrics):
     assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 
 
+def test_labels_hold_no_control_characters_and_stay_distinct(daemon):
+    controls = "".join(map(chr, [*range(1, 32), *range(0x7f, 0xa0)]))
+    labels = {"\x1b[2J\r": r"\\u001b[2J\\u000d", "\x7f\x9b\xa0": "\\\\u007f\\\\u009b\xa0",
+              "\x1b": r"\\u001b", r"\u001b": r"\\u005cu001b", r"\u005cu001b": r"\\u005cu005cu001b",
+              "\\\x1b": r"\\\\u001b", r"C:\users\tür": r"C:\\users\\tür"}
+    for name in [*labels, controls]:
+        daemon.exchange(b"P5 1 1 255\nx", stream=name)
+    metrics = framestat(daemon.path, "status", "--prometheus", "--daemon", "a\x07\udc9b").stdout
+    assert set(metrics.decode()) & set(controls) == {"\n"}
+    series = re.findall(r'stream_frames_total\{daemon="(.*)",stream="(.*)"\} 1\n', metrics.decode())
+    assert {name for name, _ in series} == {r"a\\u0007\\udc9b"}
+    assert {stream for _, stream in series} > set(labels.values())
+    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
+    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+
+
 def test_the_alert_rules_pass_their_tests():
     done = run([need_program("promtool"), "test", "rules", MONITORING / "alerts_test.yml"], text=True)
     assert done.returncode == 0, done.stdout + done.stderr
