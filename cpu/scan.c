@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define NEEDS_ROW_SUM (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
-
 void fs_scan_begin(struct fs_scan *scan, const struct fs_kernels *kernels,
                    const struct fs_workspace *workspace, const struct fs_plan *plan,
                    const struct fs_window *window, uint8_t *totals)
@@ -82,7 +80,7 @@ void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
     const struct fs_scan_kernels *kernels = fs_scan_kernels_for(scan->kernels, row->sample);
     uint32_t needs = plan->needs;
 
-    if (needs & NEEDS_ROW_SUM)
+    if (needs & FS_NEEDS_ROW_SUM)
         add_sums(scan, kernels, row);
     else if (row->sample == FS_F32)
         scan->totals->invalid += scan->kernels->count_invalid(row, NULL);
@@ -109,7 +107,7 @@ void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
 static bool sums_bytes_only(const struct fs_scan *scan)
 {
     const struct fs_plan *plan = scan->plan;
-    return plan->sample == FS_U8 && plan->threshold_count == 1 && !(plan->needs & ~NEEDS_ROW_SUM) &&
+    return plan->sample == FS_U8 && plan->threshold_count == 1 && !(plan->needs & ~FS_NEEDS_ROW_SUM) &&
            plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS);
 }
 

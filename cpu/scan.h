@@ -3,6 +3,8 @@
 
 #include "cpu/kernels.h"
 
+#define FS_NEEDS_ROW_SUM (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
+
 struct fs_scan {
     const struct fs_kernels *kernels;
     const struct fs_workspace *workspace;

@@ -33,11 +33,16 @@ static uint32_t idle_bits(const struct fs_plan *plan)
     return 0;
 }
 
+bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane)
+{
+    bool many = (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES;
+    return plan->needs & (FS_NEED_BINS | FS_NEED_RANKS) &&
+           (plan->sample == FS_U8 || (plan->sample == FS_U16 && many));
+}
+
 void fs_tally_begin(struct fs_scan *scan)
 {
-    enum fs_sample sample = scan->plan->sample;
-    scan->tallied = scan->plan->needs & (FS_NEED_BINS | FS_NEED_RANKS) &&
-                    (sample == FS_U8 || (sample == FS_U16 && sample_count(scan) >= FS_MANY_SAMPLES));
+    scan->tallied = fs_tally_suits(scan->plan, &scan->window->plane);
     if (!scan->tallied)
         return;
     scan->tally_shift = idle_bits(scan->plan);

@@ -6,7 +6,10 @@
 /* Below this many samples, clearing and reading 65,536 counters costs more than it saves. */
 #define FS_MANY_SAMPLES 8192
 
-/* Sets `tallied` if the plan needs a tally and the window suits one. */
+/* Whether the plan needs a tally, and a window with this plane suits one. */
+bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane);
+
+/* Sets `tallied` accordingly. */
 void fs_tally_begin(struct fs_scan *scan);
 
 void fs_tally_row(const struct fs_scan *scan, const struct fs_row *row);

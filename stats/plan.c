@@ -10,6 +10,10 @@
 #define SCRATCH_ALIGN 256
 #define SELECTION_WORK FS_KIB /* a percentile needs a table of counts, however small its window */
 
+/* However few samples it has, a row costs a call of each kernel, and a step or a window costs tasks. */
+#define LEAST_ROW_WORK 128
+#define LEAST_PLANE_WORK (2 * FS_KIB)
+
 /* A channel's samples, on their way through the filters. */
 struct view {
     const char *name;
@@ -108,6 +112,14 @@ static uint32_t view_channels(struct fs_plan *plan, struct view *views)
     return 3;
 }
 
+/* What a thin or small plane costs beyond its bytes. */
+static uint64_t overhead_of(const struct fs_plane *plane)
+{
+    uint64_t least = FS_MAX((uint64_t)plane->height * LEAST_ROW_WORK, LEAST_PLANE_WORK);
+    uint64_t bytes = fs_plane_tight_bytes(plane);
+    return bytes && bytes < least ? least - bytes : 0;
+}
+
 /* A channel's steps write to two scratch buffers in turn. */
 struct chain {
     struct fs_plan *plan;
@@ -134,7 +146,7 @@ static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum f
     step.to.offset = chain->buffers[turn];
     if (bytes)
         chain->channel->steps[chain->channel->step_count++] = step;
-    chain->plan->work += bytes / 4;
+    chain->plan->work += bytes / 4 + overhead_of(&step.to);
 
     view->source = (struct fs_source){.space = FS_SCRATCH,
                                       .coding = codings[sample],
@@ -379,7 +391,7 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
         struct fs_window *window = plan->channels[0].windows + i;
         lay_out_totals(plan, window);
         plan->work += plan->needs & FS_NEED_RANKS ? settings->percentile_count * SELECTION_WORK : 0;
-        plan->work += i % windows ? fs_plane_tight_bytes(&window->plane) : 0;
+        plan->work += (i % windows ? fs_plane_tight_bytes(&window->plane) : 0) + overhead_of(&window->plane);
     }
     plan->blocks_start = plan->totals_bytes;
     for (size_t i = 0; i < plan->channel_count * windows; i++)

@@ -1,0 +1,66 @@
+#include "protocol/replies/cost.h"
+
+#include "stats/figure.h"
+
+/* Nanoseconds, fitted to timings of fs_reply_write(). */
+#define LINE_NS 150
+#define MEMBER_NS 40 /* a window, a statistic or a field, with its key */
+#define NAME_BYTE_NS 2
+#define ROW_NS 8
+#define READ_CELL_NS 2.5 /* by a derivation */
+#define IMAGE_BYTE_NS 0.6
+#define VALUE_NS 10
+#define FLOAT_SAMPLE_NS 400 /* printf is tried until the digits read back exactly */
+
+/* Most reals take under half of this, and those that need an exponent four times as much. */
+static const double write_cell_ns[] = {[FS_CELL_U32] = 0.8, [FS_CELL_U64] = 4, [FS_CELL_F64] = 50};
+
+static double derivation_cost(const struct fs_statistic *statistic, const struct fs_plan *plan,
+                              const struct fs_window *window)
+{
+    bool samples = statistic->needs & (FS_NEED_EXTREMES | FS_NEED_RANKS);
+    double value = plan->sample != FS_F32 ? VALUE_NS : samples ? FLOAT_SAMPLE_NS : write_cell_ns[FS_CELL_F64];
+    double cost =
+        fs_value_count(statistic, plan) * (value + (statistic->shape == FS_SHAPE_RECORD ? MEMBER_NS : 0));
+    for (enum fs_array array = 0; array < FS_ARRAYS; array++) {
+        struct fs_cells cells = fs_window_cells(plan, window, array);
+        if (statistic->needs & cells.need && cells.summed)
+            cost += (READ_CELL_NS * cells.count + ROW_NS) * cells.rows;
+    }
+    return cost;
+}
+
+static double figure_cost(const struct fs_statistic *statistic, const struct fs_plan *plan,
+                          const struct fs_window *window)
+{
+    if (statistic->derive)
+        return derivation_cost(statistic, plan, window);
+    struct fs_cells cells = fs_window_cells(plan, window, statistic->array);
+    double cell = write_cell_ns[cells.cell];
+    if (statistic->shape == FS_SHAPE_MEANS && cells.cell != FS_CELL_F64)
+        cell *= 2;
+    return (cell * cells.count + ROW_NS) * cells.rows;
+}
+
+static double window_cost(const struct fs_plan *plan, const struct fs_window *window)
+{
+    double cost = 0;
+    for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
+        if (fs_settings_ask_for(plan->settings, id) && fs_statistics[id].shape != FS_SHAPE_IMAGE)
+            cost += MEMBER_NS + figure_cost(&fs_statistics[id], plan, window);
+    return cost;
+}
+
+uint64_t fs_reply_cost(const struct fs_plan *plan)
+{
+    double cost = LINE_NS + IMAGE_BYTE_NS * (double)plan->image_bytes;
+    for (uint32_t channel = 0; channel < plan->channel_count; channel++) {
+        const struct fs_window *windows = plan->channels[channel].windows;
+        cost += MEMBER_NS + window_cost(plan, &windows[0]);
+        for (uint32_t i = 1; i < plan->window_count; i++) {
+            cost += MEMBER_NS + NAME_BYTE_NS * (double)strlen(plan->settings->regions[i - 1].name);
+            cost += fs_plane_empty(&windows[i].plane) ? 0 : window_cost(plan, &windows[i]);
+        }
+    }
+    return (uint64_t)cost;
+}
