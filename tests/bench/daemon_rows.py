@@ -6,16 +6,16 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
 from typing import Iterator
 
-import cv2
 import numpy as np
 from gpu_rows import UPLOAD
-from peers import libjpeg, opencv, pytorch
-from rig import Daemon, Gpu, daemon, finish_load
+from peers import libjpeg, pytorch
+from rig import Daemon, Figures, Gpu, daemon, finish_load
 from rows import Row
 from targets import at_least, at_most, shown
 
@@ -23,21 +23,24 @@ FRAME_BYTES = 720 * 540
 WORKING_SET = 512 << 20
 PROCESSORS = len(os.sched_getaffinity(0))
 BRIEFLY = "--warmup 0.5 --duration 1.5"
+ONE_TURN = "--warmup 0.2 --duration 0.6"  # of many, when builds are compared
 FULL_HD = "--size 1920x1080 --connections 4"
 EVERYTHING = "--filter median3 --stats count,sum,mean,stddev,min,max,sharpness,centroid,histogram,percentiles"
 
 
-def link(server: Daemon, gpu: Gpu) -> Iterator[Row]:
+def link(server: Daemon, gpu: Gpu, in_turns: bool) -> Iterator[Row]:
+    def measure(flags: str, upload_seconds: float) -> tuple[Figures, float]:
+        upload = gpu.rate(f"upload {0.15 if in_turns else upload_seconds}")
+        return server.load(f"{flags} {ONE_TURN}" if in_turns else flags), upload
+
     def against_upload(what: str, flags: str, ratio: float, needed: float = 1) -> Row:
-        upload = gpu.rate("upload 0.3")
-        rate = server.load(f"{BRIEFLY} {flags}")["gb_per_second"] * needed
-        return at_least(what, rate, "GB/s", UPLOAD, upload, ratio)
+        run, upload = measure(f"{BRIEFLY} {flags}", 0.3)
+        return at_least(what, run["gb_per_second"] * needed, "GB/s", UPLOAD, upload, ratio)
 
     for count in (1, 4):
-        upload = gpu.rate("upload 0.5") * 1e9 / FRAME_BYTES
-        run = server.load(f"--warmup 0.5 --duration 3 --connections {count} --depth 256")
+        run, upload = measure(f"--warmup 0.5 --duration 3 --connections {count} --depth 256", 0.5)
         what = f"720×540 gray8, {count} connection{'s' * (count > 1)}"
-        yield at_least(what, run["frames_per_second"], "frames/s", UPLOAD, upload, 0.9)
+        yield at_least(what, run["frames_per_second"], "frames/s", UPLOAD, upload * 1e9 / FRAME_BYTES, 0.9)
         yield at_most(f"{what}: the daemon's CPU", run["daemon"]["cores"], "cores", "limit", 4)
     yield against_upload("720×540 gray8, 64 connections", "--connections 64", 0.85)
     yield against_upload("3840×2160 gray16", "--size 3840x2160 --format gray16 --connections 4", 0.85)
@@ -76,6 +79,8 @@ def socket(server: Daemon) -> Iterator[Row]:
 
 
 def mjpeg(server: Daemon) -> Iterator[Row]:
+    import cv2
+
     random = np.random.default_rng(1)
     coarse = random.integers(0, 256, (135, 240, 3), np.uint8)
     scene = cv2.resize(coarse, (1920, 1080), interpolation=cv2.INTER_CUBIC)
@@ -112,21 +117,33 @@ def gpu_memory(build: Path) -> Iterator[Row]:
         yield flat_memory(server, "CUDA")
 
 
-def against_opencv(server: Daemon, threads: int) -> Iterator[Row]:
+def opencv_rate(threads: int) -> float:
     """Busy cores share caches and memory, and each does less, so the peer runs as many processes."""
+    from peers import opencv
+
     with ProcessPoolExecutor(threads, get_context("spawn")) as pool:
-        peer = mean(pool.map(opencv.frames_per_cpu_second, [3] * threads, [WORKING_SET // threads] * threads))
-    run = server.load(f"--connections {min(threads, 4)} --warmup 0.5 --duration 2")
-    rate = run["frames_per_second"]
-    what = f"720×540 gray8, `--threads {threads}` ({rate:,.0f} frames/s), for each CPU second"
-    yield at_least(what, rate / run["daemon"]["cores"], "frames", f"OpenCV × {threads}", peer, 10)
+        return mean(pool.map(opencv.frames_per_cpu_second, [3] * threads, [WORKING_SET // threads] * threads))
 
 
-def cpu_back_end(build: Path) -> Iterator[Row]:
+def cpu_rate(server: Daemon, threads: int, in_turns: bool) -> Iterator[Row]:
+    peer = opencv_rate(threads) if find_spec("cv2") and not in_turns else None
+    timing = ONE_TURN if in_turns else "--warmup 0.5 --duration 2"
+    run = server.load(f"--connections {min(threads, 4)} {timing}")
+    what, rate = f"720×540 gray8, `--threads {threads}`", run["frames_per_second"]
+    if peer:
+        yield at_least(f"{what} ({rate:,.0f} frames/s), for each CPU second", rate / run["daemon"]["cores"],
+                       "frames", f"OpenCV × {threads}", peer, 10)
+    else:
+        yield shown(what, rate, "frames/s")
+        yield shown(f"{what}, for each CPU second", rate / run["daemon"]["cores"], "frames")
+
+
+def cpu_back_end(build: Path, in_turns: bool, with_memory: bool) -> Iterator[Row]:
     with daemon(build, "cpu", "--threads", "1") as server:
-        yield from against_opencv(server, 1)
+        yield from cpu_rate(server, 1, in_turns)
     with daemon(build, "cpu") as server:
-        yield from against_opencv(server, PROCESSORS)
-        yield flat_memory(server, "CPU")
-        time.sleep(7)
-        yield at_most("CPU back end, idle after that", server.resident_mb(), "MB", "limit", 20)
+        yield from cpu_rate(server, PROCESSORS, in_turns)
+        if with_memory:
+            yield flat_memory(server, "CPU")
+            time.sleep(7)
+            yield at_most("CPU back end, idle after that", server.resident_mb(), "MB", "limit", 20)

@@ -2,27 +2,41 @@
 
 import argparse
 import json
-from contextlib import ExitStack
+import sys
+import time
+import traceback
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Any, Callable, Iterable
 
+import against
 import daemon_rows
 import gpu_rows
+import isolation
 import plot
 import python_map
-from cpu import compare
 from rig import Daemon, Gpu, Unavailable, daemon
-from rows import Row
+from rows import Row, number
 
 
 class Run(ExitStack):
     """Starts the GPU's benchmark and the daemon when the first group needs them."""
 
-    def __init__(self, build: Path) -> None:
+    def __init__(self, build: Path, options: argparse.Namespace) -> None:
         super().__init__()
-        self.build = build
+        self.build, self.options = build, options
+        self.in_turns = bool(options.against)
+        self.repeating = False  # after the first round, figures that don't drift are left out
+
+    def reset(self) -> None:
+        """After a failure, so that the next group starts its programs afresh."""
+        with suppress(OSError):
+            self.close()
+        for name in ("gpu", "server"):
+            vars(self).pop(name, None)
 
     @cached_property
     def gpu(self) -> Gpu:
@@ -39,61 +53,120 @@ class Run(ExitStack):
     def gpu_server(self) -> Daemon:
         return self.gpu and self.server
 
+    @property
+    def gpu_if_any(self) -> Gpu | None:
+        try:
+            return None if self.options.cpu else self.gpu
+        except Unavailable as reason:
+            print(f"On the CPU, because {reason}", file=sys.stderr)
+            return None
+
 
 GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
-    "link": lambda run: daemon_rows.link(run.gpu_server, run.gpu),
+    "link": lambda run: daemon_rows.link(run.gpu_server, run.gpu, run.in_turns),
     "latency": lambda run: daemon_rows.latency(run.gpu_server),
+    "isolation": lambda run: isolation.Isolation(run.build, run.gpu_if_any, run.options.seconds).measure(
+        run.options.cases),
     "socket": lambda run: daemon_rows.socket(run.server),
     "mjpeg": lambda run: daemon_rows.mjpeg(run.server),
     "memory": lambda run: daemon_rows.gpu_memory(run.gpu and run.build),
     "streams": lambda run: gpu_rows.streams(run.gpu),
     "kernels": lambda run: gpu_rows.kernels(run.gpu),
     "pytorch": lambda run: daemon_rows.against_pytorch(run.gpu_server),
-    "cpu": lambda run: daemon_rows.cpu_back_end(run.build),
-    "cpu-engine": lambda run: compare.measure(run.build),
+    "cpu": lambda run: daemon_rows.cpu_back_end(run.build, run.in_turns, with_memory=not run.repeating),
+    "cpu-engine": lambda run: import_module("cpu.compare").measure(run.build),
     "python": lambda run: python_map.measure(run.build),
 }
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
 def table_line(row: Row) -> str:
-    ratio = row.value / row.reference
-    as_share = row.target.endswith("%") or (not row.target and ratio < 1)
+    reference = share = ""
+    if row.reference:
+        ratio = row.value / row.reference
+        as_share = row.target.endswith("%") or (not row.target and ratio < 1)
+        reference = f"{row.against}, {number(row.reference)}"
+        share = f"{ratio:.0%}" if as_share else f"{ratio:.2f}×"
     verdict = row.target if row.met else f"{row.target}, **missed**"
-    cells = (row.what, f"{number(row.value)} {row.unit}", f"{row.against}, {number(row.reference)}",
-             f"{ratio:.0%}" if as_share else f"{ratio:.2f}×", verdict)
-    return f"| {' | '.join(cells)} |"
+    return f"| {' | '.join((row.what, f'{number(row.value)} {row.unit}', reference, share, verdict))} |"
 
 
-def main() -> None:
+def measure(name: str, run: Run, rows: list[Row]) -> None:
+    for row in GROUPS[name](run):
+        if not rows:
+            print("| what | measured | against | ratio | target |\n|---|---|---|---|---|")
+        rows.append(row)
+        print(table_line(row), flush=True)
+
+
+def compare(name: str, ours: Run, theirs: Run, rounds: list[list[against.Pair]]) -> None:
+    try:
+        for turn in range(ours.options.rounds):
+            ours.repeating = theirs.repeating = turn > 0
+            rounds.append([])
+            for pair in against.one_round(GROUPS[name](ours), GROUPS[name](theirs), ours_first=turn % 2 == 0):
+                rounds[-1].append(pair)
+                values = " and ".join(number(row.value) for row in pair)
+                print(f"round {turn + 1}: {pair[0].what}: {values} {pair[0].unit}", file=sys.stderr)
+    finally:
+        if any(rounds):
+            print(*against.table(rounds), sep="\n", flush=True)
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}; default: all")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the rows there")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
-    arguments = parser.parse_intermixed_args()
-    if unknown := set(arguments.groups) - set(GROUPS):
-        parser.error(f"unknown group: {', '.join(unknown)}")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
+    either.add_argument("--against", type=Path, metavar="BUILD",
+                        help="compare with another build folder or bundle, in short turns")
+    parser.add_argument("--rounds", type=int, default=3, metavar="N", help="of that comparison; default: 3")
+    group = parser.add_argument_group("isolation")
+    group.add_argument("--cases", type=lambda text: text.split(","), default=isolation.CASES, metavar="A,B",
+                       help=f"of {', '.join(isolation.CASES)}; default: every one")
+    group.add_argument("--seconds", type=float, default=4, metavar="N", help="for each case; default: 4")
+    group.add_argument("--cpu", action="store_true", help="use the CPU back end even if there is a GPU")
+    options = parser.parse_intermixed_args()
+    if unknown := (set(options.groups) - set(GROUPS)) | (set(options.cases) - set(isolation.CASES)):
+        parser.error(f"unknown group or case: {', '.join(unknown)}")
+    if options.rounds < 1 or options.seconds < 0.1:
+        parser.error("it takes at least one round and 0.1 seconds")
+    if options.against:
+        bundled = options.against / "build"
+        options.against = (bundled if bundled.is_dir() else options.against).resolve()
+        if not (options.against / "daemon/framestatd").exists():
+            parser.error(f"{options.against} has no daemon/framestatd")
+    return options
 
-    results: dict[str, list[Row]] = {}
-    with Run(arguments.build) as run:
-        for name in arguments.groups or GROUPS:
+
+def main() -> int:
+    options = parse_options()
+    results: dict[str, list[Any]] = {}
+    failed = False
+    with Run(options.build, options) as ours, Run(options.against, options) as theirs:
+        for name in options.groups or GROUPS:
             print(f"\n### {name}\n", flush=True)
+            start, results[name] = time.monotonic(), []
             try:
-                results[name] = list(GROUPS[name](run))
-            except Unavailable as reason:
-                print(f"Skipped: {reason}")
-                continue
-            print("| what | measured | against | ratio | target |\n|---|---|---|---|---|")
-            print(*map(table_line, results[name]), sep="\n", flush=True)
-    if arguments.json:
-        arguments.json.write_text(json.dumps(results, default=asdict))
-    if arguments.plot:
-        plot.draw(results, arguments.plot)
+                if options.against:
+                    compare(name, ours, theirs, results[name])
+                else:
+                    measure(name, ours, results[name])
+            except (Unavailable, ModuleNotFoundError) as reason:
+                print(f"Skipped: {reason}", flush=True)
+            except Exception:
+                print(f"\nFailed: {traceback.format_exc()}", flush=True)
+                failed = True
+                ours.reset()
+                theirs.reset()
+            print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+            if options.json:
+                options.json.write_text(json.dumps(results, default=asdict))
+    if options.plot:
+        plot.draw(results, options.plot)
+    return int(failed)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

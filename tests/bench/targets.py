@@ -12,6 +12,6 @@ def at_most(what: str, value: float, unit: str, against: str, reference: float, 
     return Row(what, value, unit, against, reference, f"≤ {ratio:g}×", value <= ratio * reference)
 
 
-def shown(what: str, value: float, unit: str, against: str, reference: float) -> Row:
+def shown(what: str, value: float, unit: str, against: str = "", reference: float = 0) -> Row:
     """A figure with no target."""
     return Row(what, value, unit, against, reference, "", True)
