@@ -12,8 +12,8 @@ Pair = tuple[Row, Row]
 
 def one_round(ours: Iterable[Row], theirs: Iterable[Row], ours_first: bool) -> Iterator[Pair]:
     if ours_first:
-        return zip(ours, theirs, strict=True)
-    return ((our, their) for their, our in zip(theirs, ours, strict=True))
+        return zip(ours, theirs)
+    return ((our, their) for their, our in zip(theirs, ours))
 
 
 def medians(pairs: list[Pair], figure: Callable[[Row], float]) -> tuple[float, float]:
