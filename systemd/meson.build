@@ -25,5 +25,6 @@ foreach name, variant : unit_variants
   endforeach
 endforeach
 
+install_data('framestat-devices.service', install_dir: 'lib/systemd/system')
 install_data('sysusers.conf', rename: 'framestat.conf', install_dir: 'lib/sysusers.d')
 install_data('tmpfiles.conf', rename: 'framestat.conf', install_dir: 'lib/tmpfiles.d')

@@ -1,9 +1,10 @@
-"""The systemd units, as far as they can be checked without a running systemd."""
+"""The systemd units, without a running systemd. scripts/test-systemd runs them under one."""
 
 import functools
 import os
 import re
 import shlex
+import shutil
 import stat
 from pathlib import Path
 
@@ -34,11 +35,13 @@ def unit(request, tmp_path):
         name = f"{INSTANCES[request.param]}.{kind}"
         text = (BUILD / "systemd" / name).read_text()
         (tmp_path / name).write_text(re.sub(r"=/\S*/framestatd ", f"={FRAMESTATD} ", text))
+    shutil.copy(ROOT / "systemd/framestat-devices.service", tmp_path)
     return tmp_path / request.param
 
 
 def test_verify_has_nothing_to_say(unit):
-    result = analyze("verify", "--man=no", f"{unit}.service", f"{unit}.socket")
+    result = analyze("verify", "--man=no", f"{unit}.service", f"{unit}.socket",
+                     unit.with_name("framestat-devices.service"))
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
 
 
