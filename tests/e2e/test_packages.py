@@ -1,6 +1,7 @@
 """The Debian packages and the Python wheel, built from a copy and installed under a temporary folder."""
 
 import os
+import platform
 import re
 import shutil
 import sys
@@ -46,6 +47,20 @@ def test_the_python_package_installs(daemon, tmp_path, origin):
     assert (tmp_path / "site/framestat/py.typed").exists()
     program = "import framestat, sys; print(framestat.Client(sys.argv[1]).measure([[1, 2]])['block_sums'])"
     assert succeed(sys.executable, "-c", program, daemon.path, cwd=tmp_path / "site") == "[[3]]\n"
+
+
+@pytest.mark.parametrize("family, endian, flags", [("x86", "little", "'-m32'"), ("s390x", "big", "")])
+def test_meson_refuses_an_unsupported_processor(tmp_path, family, endian, flags):
+    need_plain_daemon()
+    if platform.machine() != "x86_64":
+        pytest.skip("the compiler of an x86-64 machine stands in for the cross compilers")
+    (tmp_path / "cross.ini").write_text(
+        f"[binaries]\nc = ['{need_program('cc')}', {flags}]\n[properties]\nskip_sanity_check = true\n"
+        f"[host_machine]\nsystem = 'linux'\ncpu_family = '{family}'\ncpu = '{family}'\n"
+        f"endian = '{endian}'\n")
+    done = run([need_program("meson"), "setup", "--cross-file", "cross.ini", "build", ROOT],
+               cwd=tmp_path, text=True)
+    assert done.returncode != 0 and "needs a 64-bit little-endian processor" in done.stdout, done.stdout
 
 
 class System:
@@ -109,7 +124,8 @@ def test_the_debian_packages_build_install_and_upgrade(tmp_path):
     system.install(*(package for package in tmp_path.glob("*.deb") if "dbgsym" not in package.name))
     assert "framestat:" in (system.root / "etc/group").read_text()
     for pattern in ("lib/systemd/system/framestat.socket", "lib/systemd/system/framestat-metrics.timer",
-                    "man1/framestat.1.gz", "man8/framestatd.8.gz", "completions/framestat", "alerts.yml"):
+                    "lib/systemd/system/framestat-devices.service", "man1/framestat.1.gz",
+                    "man8/framestatd.8.gz", "completions/framestat", "alerts.yml"):
         assert list(system.root.rglob(pattern)), pattern
     assert check_the_daemon(system.root)["count"] == 1
     check_the_library(system.root)
