@@ -2,7 +2,7 @@
 
 static void clear_columns(const struct fs_scan *scan, void *columns)
 {
-    memset(columns, 0, (size_t)scan->window->plane.width * 2 * fs_sample_bytes(scan->plan->sample));
+    memset(columns, 0, (size_t)scan->window->plane.width * fs_samples[scan->plan->sample].column_bytes);
 }
 
 static void clear_invalid(const struct fs_scan *scan)
@@ -14,10 +14,16 @@ static void clear_invalid(const struct fs_scan *scan)
 static uint32_t band_limit(const struct fs_scan *scan)
 {
     const struct fs_plan *plan = scan->plan;
-    if (plan->sample == FS_U8)
+    switch (plan->sample) {
+    case FS_U8:
         return UINT16_MAX / UINT8_MAX;
-    if (plan->sample == FS_U16 && plan->needs & FS_NEED_BLOCKS)
-        return UINT32_MAX / UINT16_MAX / FS_MIN(plan->block_width, scan->window->plane.width);
+    case FS_U16:
+        if (plan->needs & FS_NEED_BLOCKS)
+            return UINT32_MAX / UINT16_MAX / FS_MIN(plan->block_width, scan->window->plane.width);
+        break;
+    case FS_F32:
+        break;
+    }
     return FS_MAX_SIDE;
 }
 
@@ -44,14 +50,19 @@ void fs_band_begin(struct fs_scan *scan)
     start_band(scan);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define ADD_COLUMNS(name, Type, kind, Column, Line, ...)                                                     \
+    case FS_##name:                                                                                          \
+        for (size_t x = 0; x < width; x++)                                                                   \
+            ((Line *)totals)[x] += ((const Column *)columns)[x];                                             \
+        break;
+// NOLINTEND(bugprone-macro-parentheses)
+
 static void add_columns(const void *restrict columns, enum fs_sample sample, size_t width, void *totals)
 {
-    if (sample == FS_F32)
-        for (size_t x = 0; x < width; x++)
-            ((double *)totals)[x] += ((const double *)columns)[x];
-    else
-        for (size_t x = 0; x < width; x++)
-            ((uint32_t *)totals)[x] += fs_column_whole(columns, sample, x);
+    switch (sample) {
+        FS_SAMPLES(ADD_COLUMNS)
+    }
 }
 
 /* A block's part is the difference of two running sums. */
@@ -61,8 +72,8 @@ static void add_whole_blocks(const struct fs_scan *scan, const void *columns, en
     size_t count = scan->window->blocks_x, first = scan->first_block;
     uint32_t *running = scan->workspace->running;
     running[0] = 0;
-    scan->kernels->accumulate(columns, sample, scan->window->plane.width, scan->plan->block_width,
-                              running + 1);
+    scan->all_kernels->of[sample].accumulate(columns, scan->window->plane.width, scan->plan->block_width,
+                                             running + 1);
     if (cell == FS_CELL_U32)
         for (size_t i = 0; i < count; i++)
             ((uint32_t *)cells)[first + i] += running[i + 1] - running[i];
@@ -110,7 +121,7 @@ void fs_band_end(struct fs_scan *scan)
     const struct fs_plan *plan = scan->plan;
     const struct fs_workspace *workspace = scan->workspace;
     uint32_t width = scan->window->plane.width;
-    if (plan->needs & FS_NEED_BLOCKS && plan->sample == FS_F32)
+    if (plan->needs & FS_NEED_BLOCKS && scan->floats)
         add_real_blocks(scan);
     else if (plan->needs & FS_NEED_BLOCKS)
         add_whole_blocks(scan, workspace->sums, plan->sample, scan->arrays[FS_BLOCKS], plan->block_cell);

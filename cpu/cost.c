@@ -39,11 +39,12 @@ static double step_cost(const struct fs_step *step)
            BYTE_PASS_NS * source->pitch * (double)fs_plane_tight_bytes(&step->to);
 }
 
-static double scan_passes(const struct fs_plan *plan, const struct fs_plane *plane)
+static double scan_passes(const struct fs_plan *plan, const struct fs_window *window)
 {
+    const struct fs_plane *plane = &window->plane;
     uint32_t needs = plan->needs;
-    double passes = needs & FS_NEEDS_ROW_SUM || plan->sample == FS_F32 ? 1 : 0;
-    passes += needs & FS_NEED_ABOVE ? plan->threshold_count - 1 : 0;
+    double passes = needs & FS_NEEDS_ROW_SUM || plan->may_leave_out ? 1 : 0;
+    passes += needs & FS_NEED_ABOVE ? window->threshold_count - 1 : 0;
     passes += needs & FS_NEED_SQUARES ? 1 : 0;
     passes += needs & FS_NEED_EXTREMES ? 0.7 : 0;
     passes += needs & FS_NEED_WEIGHTS ? 1.5 : 0;
@@ -74,7 +75,7 @@ static double window_cost(const struct fs_plan *plan, const struct fs_window *wi
     const struct fs_plane *plane = &window->plane;
     if (fs_plane_empty(plane))
         return 0;
-    double cost = WINDOW_NS + ROW_NS * plane->height + scan_passes(plan, plane) * pass_cost(plane);
+    double cost = WINDOW_NS + ROW_NS * plane->height + scan_passes(plan, window) * pass_cost(plane);
     if (plan->needs & FS_NEED_BLOCKS) {
         /* Each row of blocks clears the columns and adds them up. */
         struct fs_plane bands = *plane;

@@ -11,6 +11,7 @@
 struct fs_gather {
     const struct fs_workspace *workspace;
     struct fs_source source;
+    enum fs_sample sample;
     uint32_t width;
     void (*row)(const struct fs_gather *gather, uint32_t y, uint8_t *out);
 
@@ -27,12 +28,13 @@ struct fs_row_sum {
     uint32_t above, invalid;
 };
 
-/* `columns` are partial totals of twice the samples' size, to which the row is added. */
+/* `columns` are partial totals in the sample type's `Column`, to which the row is added. A threshold is a
+ * key. */
 struct fs_scan_kernels {
     /* `columns` may be NULL. */
-    struct fs_row_sum (*sum)(const struct fs_row *row, float threshold, void *columns);
+    struct fs_row_sum (*sum)(const struct fs_row *row, int64_t threshold, void *columns);
     /* The sum of the samples above the threshold. */
-    union fs_total (*weigh)(const struct fs_row *row, float threshold, void *columns);
+    union fs_total (*weigh)(const struct fs_row *row, int64_t threshold, void *columns);
     /* These add to the totals. For floats, `square` finds its pivot there. */
     void (*square)(const struct fs_row *row, struct fs_totals *totals);
     void (*bound)(const struct fs_row *row, struct fs_totals *totals);
@@ -41,43 +43,36 @@ struct fs_scan_kernels {
                     struct fs_totals *totals);
 };
 
-struct fs_kernels {
+/* The kernels for one sample type. */
+struct fs_sample_kernels {
     /* These may fill `out` to a multiple of FS_ROW_ALIGN bytes. `destination` is where the row goes next, to
      * be prefetched meanwhile. */
-    void (*prepare_gather)(struct fs_gather *gather);
     void (*median3)(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
                     const uint8_t *destination);
     void (*subtract)(const struct fs_row *row, double offset, float *out, const uint8_t *destination);
 
-    /* `sum` of 2 or FS_ROW_GROUP rows of bytes, which touches the columns once. It gives each row's sum and
-     * returns the count of all. NULL where there is no faster way than row by row. */
-    uint32_t (*sum_byte_rows)(const struct fs_row *rows, uint32_t count, float threshold, void *columns,
-                              uint32_t *sums);
-    struct fs_scan_kernels whole, real;
-    /* running[i] becomes the sum of the integer columns up to the end of block i, modulo 2^32. */
-    void (*accumulate)(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
-                       uint32_t *running);
-    /* Counts floats that aren't finite, and adds them to `columns` unless that is NULL. */
+    struct fs_scan_kernels scan;
+    /* `sum` of 2 or FS_ROW_GROUP rows, which touches the columns once. It gives each row's sum and returns
+     * the count of all. NULL where there is no faster way than row by row. */
+    uint32_t (*sum_rows)(const struct fs_row *rows, uint32_t count, int64_t threshold, void *columns,
+                         uint32_t *sums);
+    /* For integers: running[i] becomes the sum of the columns up to the end of block i, modulo 2^32. */
+    void (*accumulate)(const void *columns, uint32_t width, uint32_t block_width, uint32_t *running);
+    /* Counts the samples that are left out, and adds them to `columns` unless that is NULL. NULL for a type
+     * whose samples all count. */
     uint32_t (*count_invalid)(const struct fs_row *row, uint32_t *columns);
     void (*bin)(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);
 };
 
+struct fs_kernels {
+    void (*prepare_gather)(struct fs_gather *gather); /* its rows may be padded like a filter's */
+    struct fs_sample_kernels of[FS_SAMPLE_TYPES];
+};
+
 void fs_kernels_scalar(struct fs_kernels *kernels);
 
-/* The scalar kernels that vector code leaves its rare cases to. */
+/* Vector code leaves its rare cases to this. */
 void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out);
-void fs_scalar_bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);
-
-static inline const struct fs_scan_kernels *fs_scan_kernels_for(const struct fs_kernels *kernels,
-                                                                enum fs_sample sample)
-{
-    return sample == FS_F32 ? &kernels->real : &kernels->whole;
-}
-
-static inline uint32_t fs_column_whole(const void *columns, enum fs_sample sample, size_t x)
-{
-    return sample == FS_U8 ? ((const uint16_t *)columns)[x] : ((const uint32_t *)columns)[x];
-}
 
 static inline void fs_totals_bound(struct fs_totals *totals, uint32_t min_key, uint32_t max_key)
 {

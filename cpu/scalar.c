@@ -1,16 +1,33 @@
 /* The reference: every kernel as a plain loop. */
-#include "cpu/kernels.h"
+#include "cpu/specialize.h"
 
 #include <math.h>
 
-static void put_sample(uint8_t *out, enum fs_sample sample, size_t x, uint32_t bits)
+FS_GENERIC void put_sample(enum fs_sample sample, uint8_t *out, size_t x, uint32_t bits)
 {
-    if (sample == FS_U8)
+    switch (sample) {
+    case FS_U8:
         out[x] = bits;
-    else if (sample == FS_U16)
+        break;
+    case FS_U16:
         ((uint16_t *)out)[x] = bits;
-    else
+        break;
+    case FS_F32:
         ((float *)out)[x] = fs_float_from_bits(bits);
+    }
+}
+
+/* A float holds any sample of these types exactly. */
+FS_GENERIC float value_at(enum fs_sample sample, const struct fs_row *row, size_t x)
+{
+    switch (sample) {
+    case FS_U8:
+    case FS_U16:
+        return (float)fs_row_whole(sample, row, x);
+    case FS_F32:
+        return fs_row_real(row, x);
+    }
+    __builtin_unreachable();
 }
 
 void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out)
@@ -18,7 +35,7 @@ void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out)
     const struct fs_source source = gather->source;
     const uint8_t *base = source.space == FS_INPUT ? gather->workspace->pixels : gather->workspace->scratch;
     for (uint32_t x = 0, width = gather->width; x < width; x++)
-        put_sample(out, fs_coding_sample(source.coding), x, fs_source_sample(&source, base, x, y));
+        put_sample(fs_coding_sample(source.coding), out, x, fs_source_sample(&source, base, x, y));
 }
 
 static void prepare_gather(struct fs_gather *gather)
@@ -28,7 +45,7 @@ static void prepare_gather(struct fs_gather *gather)
 
 static struct fs_row row_like(const struct fs_row *row, const uint8_t *samples)
 {
-    return (struct fs_row){samples, samples, row->width, row->sample};
+    return (struct fs_row){samples, samples, row->width};
 }
 
 static float middle_of(float a, float b, float c)
@@ -41,11 +58,11 @@ struct sorted_column {
     float low, middle, high;
 };
 
-static struct sorted_column sort_column(const struct fs_row rows[3], size_t x)
+FS_GENERIC struct sorted_column sort_column(enum fs_sample sample, const struct fs_row rows[3], size_t x)
 {
     float v[3];
     for (size_t i = 0; i < 3; i++) {
-        v[i] = fs_row_value(&rows[i], x);
+        v[i] = value_at(sample, &rows[i], x);
         v[i] = isfinite(v[i]) ? v[i] : INFINITY;
     }
     float low = FS_MIN(v[0], v[1]), high = FS_MAX(v[0], v[1]);
@@ -53,95 +70,142 @@ static struct sorted_column sort_column(const struct fs_row rows[3], size_t x)
 }
 
 /* With each column sorted, the median lies among the highest low, the middle middle and the lowest high. */
-static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
-                    const uint8_t *destination)
+FS_GENERIC void median_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
+                          struct fs_row below, uint8_t *out, const uint8_t *destination)
 {
     (void)destination;
-    const struct fs_row rows[3] = {row_like(below, above), row_like(below, middle), *below};
-    struct sorted_column left = sort_column(rows, 0), centre = left;
+    const struct fs_row rows[3] = {row_like(&below, above), row_like(&below, middle), below};
+    struct sorted_column left = sort_column(sample, rows, 0), centre = left;
     for (size_t x = 0; x < rows[0].width; x++) {
-        struct sorted_column right = x + 1 < rows[0].width ? sort_column(rows, x + 1) : centre;
+        struct sorted_column right = x + 1 < rows[0].width ? sort_column(sample, rows, x + 1) : centre;
         float low = FS_MAX(left.low, centre.low), high = FS_MIN(left.high, centre.high);
         float median = middle_of(FS_MAX(low, right.low), middle_of(left.middle, centre.middle, right.middle),
                                  FS_MIN(high, right.high));
-        put_sample(out, rows[0].sample, x,
-                   rows[0].sample == FS_F32 ? fs_float_bits(median) : (uint32_t)median);
+        put_sample(sample, out, x, fs_sample_is_float(sample) ? fs_float_bits(median) : (uint32_t)median);
         left = centre;
         centre = right;
     }
 }
 
-static void subtract(const struct fs_row *row, double offset, float *out, const uint8_t *destination)
+FS_GENERIC void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out,
+                              const uint8_t *destination)
 {
     (void)destination;
-    for (size_t x = 0; x < row->width; x++)
-        out[x] = (float)(fs_row_value(row, x) - offset);
+    for (size_t x = 0; x < row.width; x++)
+        out[x] = (float)(value_at(sample, &row, x) - offset);
 }
 
-static void add_to_column(void *columns, enum fs_sample sample, size_t x, uint32_t value)
+FS_GENERIC void bins_of(enum fs_sample sample, struct fs_row row, const struct fs_binning *binning,
+                        uint32_t *restrict bins)
 {
-    if (sample == FS_U8)
-        ((uint16_t *)columns)[x] += value;
-    else
-        ((uint32_t *)columns)[x] += value;
+    for (size_t x = 0; x < row.width; x++) {
+        float value = value_at(sample, &row, x);
+        if (isfinite(value))
+            bins[fs_bin(binning, value)]++;
+    }
 }
 
-static struct fs_row_sum sum_whole(const struct fs_row *restrict row, float threshold, void *columns)
+FS_GENERIC uint32_t column_at(enum fs_sample sample, const void *columns, size_t x)
+{
+    switch (sample) {
+    case FS_U8:
+        return ((const uint16_t *)columns)[x];
+    case FS_U16:
+        return ((const uint32_t *)columns)[x];
+    case FS_F32:
+        break;
+    }
+    __builtin_unreachable();
+}
+
+FS_GENERIC void add_to_column(enum fs_sample sample, void *columns, size_t x, uint32_t value)
+{
+    switch (sample) {
+    case FS_U8:
+        ((uint16_t *)columns)[x] += value;
+        break;
+    case FS_U16:
+        ((uint32_t *)columns)[x] += value;
+        break;
+    case FS_F32:
+        __builtin_unreachable();
+    }
+}
+
+FS_GENERIC struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, int64_t threshold,
+                                    void *columns, bool by_column)
 {
     uint32_t sum = 0, above = 0;
-    for (size_t x = 0; x < row->width; x++) {
-        uint32_t value = fs_row_whole(row, x);
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t value = fs_row_whole(sample, &row, x);
         sum += value;
         above += (int32_t)value > (int32_t)threshold;
-        if (columns)
-            add_to_column(columns, row->sample, x, value);
+        if (by_column)
+            add_to_column(sample, columns, x, value);
     }
     return (struct fs_row_sum){.sum.whole = sum, .above = above};
 }
 
-static union fs_total weigh_whole(const struct fs_row *restrict row, float threshold, void *columns)
+FS_GENERIC uint64_t weight_of(enum fs_sample sample, struct fs_row row, int64_t threshold, void *columns)
 {
     uint32_t sum = 0;
-    for (size_t x = 0; x < row->width; x++) {
-        uint32_t value = fs_row_whole(row, x), weight = (int32_t)value > (int32_t)threshold ? value : 0;
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t value = fs_row_whole(sample, &row, x),
+                 weight = (int32_t)value > (int32_t)threshold ? value : 0;
         sum += weight;
-        add_to_column(columns, row->sample, x, weight);
+        add_to_column(sample, columns, x, weight);
     }
-    return (union fs_total){.whole = sum};
+    return sum;
 }
 
-static void square_whole(const struct fs_row *row, struct fs_totals *restrict totals)
+FS_GENERIC uint64_t squares_of(enum fs_sample sample, struct fs_row row)
 {
-    for (size_t x = 0; x < row->width; x++) {
-        uint64_t value = fs_row_whole(row, x);
-        totals->squares.whole += value * value;
+    uint64_t squares = 0;
+    for (size_t x = 0; x < row.width; x++) {
+        uint64_t value = fs_row_whole(sample, &row, x);
+        squares += value * value;
     }
+    return squares;
 }
 
-static void bound_whole(const struct fs_row *row, struct fs_totals *restrict totals)
+FS_GENERIC void bounds_of(enum fs_sample sample, struct fs_row row, struct fs_totals *totals)
 {
-    for (size_t x = 0; x < row->width; x++) {
-        uint32_t value = fs_row_whole(row, x);
-        fs_totals_bound(totals, value, value);
+    uint32_t least = UINT32_MAX, greatest = 0;
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t value = fs_row_whole(sample, &row, x);
+        least = FS_MIN(least, value);
+        greatest = FS_MAX(greatest, value);
     }
+    fs_totals_bound(totals, least, greatest);
 }
 
-static void laplace_whole(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                          struct fs_totals *totals)
+FS_GENERIC void laplacian_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
+                             struct fs_row below, struct fs_totals *totals)
 {
-    const struct fs_row up = row_like(below, above), row = row_like(below, middle);
+    const struct fs_row up = row_like(&below, above), row = row_like(&below, middle);
     int64_t sum = 0, squares = 0;
     for (size_t x = 1; x + 1 < row.width; x++) {
-        int64_t value = (int32_t)(fs_row_whole(&up, x) + fs_row_whole(below, x) + fs_row_whole(&row, x - 1) +
-                                  fs_row_whole(&row, x + 1) - 4 * fs_row_whole(&row, x));
+        uint32_t vertical = fs_row_whole(sample, &up, x) + fs_row_whole(sample, &below, x);
+        uint32_t horizontal = fs_row_whole(sample, &row, x - 1) + fs_row_whole(sample, &row, x + 1);
+        int64_t value = (int32_t)(vertical + horizontal - 4 * fs_row_whole(sample, &row, x));
         sum += value;
         squares += value * value;
     }
     fs_totals_add_laplacian(totals, sum, squares);
 }
 
-static struct fs_row_sum sum_real(const struct fs_row *row, float threshold, void *columns)
+FS_GENERIC void running_sums_of(enum fs_sample sample, const void *columns, uint32_t width,
+                                uint32_t block_width, uint32_t *running)
 {
+    uint32_t sum = 0;
+    for (size_t x = 0; x < width; *running++ = sum)
+        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
+            sum += column_at(sample, columns, x);
+}
+
+static struct fs_row_sum sum_real(const struct fs_row *row, int64_t key, void *columns)
+{
+    float threshold = fs_key_float(key);
     struct fs_row_sum result = {.sum.real = 0};
     for (size_t x = 0; x < row->width; x++) {
         float value = fs_row_real(row, x);
@@ -157,8 +221,9 @@ static struct fs_row_sum sum_real(const struct fs_row *row, float threshold, voi
     return result;
 }
 
-static union fs_total weigh_real(const struct fs_row *row, float threshold, void *columns)
+static union fs_total weigh_real(const struct fs_row *row, int64_t key, void *columns)
 {
+    float threshold = fs_key_float(key);
     double sum = 0;
     for (size_t x = 0; x < row->width; x++) {
         float value = fs_row_real(row, x), weight = isfinite(value) && value > threshold ? value : 0;
@@ -206,15 +271,6 @@ static void laplace_real(const uint8_t *above, const uint8_t *middle, const stru
     }
 }
 
-static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
-                       uint32_t *running)
-{
-    uint32_t sum = 0;
-    for (size_t x = 0; x < width; *running++ = sum)
-        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
-            sum += fs_column_whole(columns, sample, x);
-}
-
 static uint32_t count_invalid(const struct fs_row *restrict row, uint32_t *columns)
 {
     uint32_t count = 0;
@@ -227,25 +283,40 @@ static uint32_t count_invalid(const struct fs_row *restrict row, uint32_t *colum
     return count;
 }
 
-void fs_scalar_bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *restrict bins)
+/* What every type has. */
+#define SPECIALIZE(type, ...)                                                                                \
+    FS_SPECIALIZE_FILTERS(type)                                                                              \
+    static void bin_##type(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins)       \
+    {                                                                                                        \
+        bins_of(FS_##type, *row, binning, bins);                                                             \
+    }
+#define USE(type, ...)                                                                                       \
+    use_filters_##type(kernels);                                                                             \
+    kernels->of[FS_##type].bin = bin_##type;                                                                 \
+    use_scans(kernels, FS_##type);
+
+FS_SAMPLES(SPECIALIZE)
+FS_SPECIALIZE_WHOLE(U8)
+FS_SPECIALIZE_WHOLE(U16)
+
+static void use_scans(struct fs_kernels *kernels, enum fs_sample sample)
 {
-    for (size_t x = 0; x < row->width; x++) {
-        float value = fs_row_value(row, x);
-        if (isfinite(value))
-            bins[fs_bin(binning, value)]++;
+    switch (sample) {
+    case FS_U8:
+        use_whole_U8(kernels);
+        break;
+    case FS_U16:
+        use_whole_U16(kernels);
+        break;
+    case FS_F32:
+        kernels->of[FS_F32].scan =
+            (struct fs_scan_kernels){sum_real, weigh_real, square_real, bound_real, laplace_real};
+        kernels->of[FS_F32].count_invalid = count_invalid;
     }
 }
 
 void fs_kernels_scalar(struct fs_kernels *kernels)
 {
-    *kernels = (struct fs_kernels){
-        .prepare_gather = prepare_gather,
-        .median3 = median3,
-        .subtract = subtract,
-        .whole = {sum_whole, weigh_whole, square_whole, bound_whole, laplace_whole},
-        .real = {sum_real, weigh_real, square_real, bound_real, laplace_real},
-        .accumulate = accumulate,
-        .count_invalid = count_invalid,
-        .bin = fs_scalar_bin,
-    };
+    *kernels = (struct fs_kernels){.prepare_gather = prepare_gather};
+    FS_SAMPLES(USE)
 }

@@ -10,7 +10,13 @@ void fs_scan_begin(struct fs_scan *scan, const struct fs_kernels *kernels,
                    const struct fs_workspace *workspace, const struct fs_plan *plan,
                    const struct fs_window *window, uint8_t *totals)
 {
-    *scan = (struct fs_scan){.kernels = kernels, .workspace = workspace, .plan = plan, .window = window};
+    *scan = (struct fs_scan){.all_kernels = kernels,
+                             .kernels = &kernels->of[plan->sample],
+                             .floats = fs_sample_is_float(plan->sample),
+                             .line_cell = fs_samples[plan->sample].line_cell,
+                             .workspace = workspace,
+                             .plan = plan,
+                             .window = window};
     scan->totals = (struct fs_totals *)(totals + window->totals);
     for (size_t i = 0; i < FS_ARRAYS; i++)
         scan->arrays[i] = window->arrays[i] ? totals + window->arrays[i] : NULL;
@@ -25,10 +31,10 @@ bool fs_scan_rereads(const struct fs_scan *scan)
 
 static void put_row_total(const struct fs_scan *scan, enum fs_array array, union fs_total total)
 {
-    if (scan->plan->sample == FS_F32)
-        ((double *)scan->arrays[array])[scan->y] = total.real;
-    else
+    if (scan->line_cell == FS_CELL_U32)
         ((uint32_t *)scan->arrays[array])[scan->y] = total.whole;
+    else
+        memcpy((uint8_t *)scan->arrays[array] + scan->y * sizeof total, &total, sizeof total);
 }
 
 static void add_invalid(struct fs_scan *scan, const struct fs_row *row, uint32_t invalid)
@@ -47,8 +53,8 @@ static void add_sums(struct fs_scan *scan, const struct fs_scan_kernels *kernels
     const struct fs_plan *plan = scan->plan;
     struct fs_totals *totals = scan->totals;
     void *columns = plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS) ? scan->workspace->sums : NULL;
-    struct fs_row_sum result = kernels->sum(row, plan->thresholds[0], columns);
-    if (row->sample == FS_F32)
+    struct fs_row_sum result = kernels->sum(row, scan->window->thresholds[0], columns);
+    if (scan->floats)
         totals->sum.real += result.sum.real;
     else
         totals->sum.whole += result.sum.whole;
@@ -59,8 +65,8 @@ static void add_sums(struct fs_scan *scan, const struct fs_scan_kernels *kernels
 
     totals->above[0] += result.above;
     if (plan->needs & FS_NEED_ABOVE)
-        for (uint32_t i = 1; i < plan->threshold_count; i++)
-            totals->above[i] += kernels->sum(row, plan->thresholds[i], NULL).above;
+        for (uint32_t i = 1; i < scan->window->threshold_count; i++)
+            totals->above[i] += kernels->sum(row, scan->window->thresholds[i], NULL).above;
 }
 
 /* The pivot is the first finite sample. No finite float has the key 0. */
@@ -77,20 +83,20 @@ static bool find_pivot(struct fs_totals *totals, const struct fs_row *row)
 void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
 {
     const struct fs_plan *plan = scan->plan;
-    const struct fs_scan_kernels *kernels = fs_scan_kernels_for(scan->kernels, row->sample);
+    const struct fs_scan_kernels *kernels = &scan->kernels->scan;
     uint32_t needs = plan->needs;
 
     if (needs & FS_NEEDS_ROW_SUM)
         add_sums(scan, kernels, row);
-    else if (row->sample == FS_F32)
+    else if (plan->may_leave_out)
         scan->totals->invalid += scan->kernels->count_invalid(row, NULL);
-    if (needs & FS_NEED_SQUARES && (row->sample != FS_F32 || find_pivot(scan->totals, row)))
+    if (needs & FS_NEED_SQUARES && (!scan->floats || find_pivot(scan->totals, row)))
         kernels->square(row, scan->totals);
     if (needs & FS_NEED_EXTREMES)
         kernels->bound(row, scan->totals);
     if (needs & FS_NEED_WEIGHTS)
         put_row_total(scan, FS_ROW_WEIGHTS,
-                      kernels->weigh(row, plan->thresholds[0], scan->workspace->weights));
+                      kernels->weigh(row, scan->window->thresholds[0], scan->workspace->weights));
     if (needs & FS_NEED_LAPLACIAN && scan->y >= 2 && row->width >= 3)
         kernels->laplace(scan->above, scan->middle, row, scan->totals);
     if (scan->tallied)
@@ -104,21 +110,21 @@ void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
         fs_band_end(scan);
 }
 
-static bool sums_bytes_only(const struct fs_scan *scan)
+static bool needs_sums_only(const struct fs_scan *scan)
 {
     const struct fs_plan *plan = scan->plan;
-    return plan->sample == FS_U8 && plan->threshold_count == 1 && !(plan->needs & ~FS_NEEDS_ROW_SUM) &&
+    return scan->window->threshold_count == 1 && !(plan->needs & ~FS_NEEDS_ROW_SUM) &&
            plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS);
 }
 
-static void add_byte_rows(struct fs_scan *scan, const struct fs_reader *reader, uint32_t count)
+static void add_row_group(struct fs_scan *scan, const struct fs_reader *reader, uint32_t count)
 {
     struct fs_row rows[FS_ROW_GROUP];
     uint32_t sums[FS_ROW_GROUP];
     for (uint32_t i = 0; i < count; i++)
         rows[i] = fs_reader_row(reader, scan->y + i);
     scan->totals->above[0] +=
-        scan->kernels->sum_byte_rows(rows, count, scan->plan->thresholds[0], scan->workspace->sums, sums);
+        scan->kernels->sum_rows(rows, count, scan->window->thresholds[0], scan->workspace->sums, sums);
     for (uint32_t i = 0; i < count; i++, scan->y++) {
         scan->totals->sum.whole += sums[i];
         if (scan->plan->needs & FS_NEED_ROWS)
@@ -130,11 +136,11 @@ static void add_byte_rows(struct fs_scan *scan, const struct fs_reader *reader, 
 
 void fs_scan_all_rows(struct fs_scan *scan, const struct fs_reader *reader)
 {
-    bool in_groups = scan->kernels->sum_byte_rows && sums_bytes_only(scan);
+    bool in_groups = scan->kernels->sum_rows && needs_sums_only(scan);
     while (scan->y < reader->plane.height) {
         uint32_t left = scan->band_end - scan->y;
         if (in_groups && left >= 2) {
-            add_byte_rows(scan, reader, left >= FS_ROW_GROUP ? FS_ROW_GROUP : 2);
+            add_row_group(scan, reader, left >= FS_ROW_GROUP ? FS_ROW_GROUP : 2);
         } else {
             struct fs_row row = fs_reader_row(reader, scan->y);
             fs_scan_row(scan, &row);

@@ -6,7 +6,10 @@
 #define FS_NEEDS_ROW_SUM (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
 
 struct fs_scan {
-    const struct fs_kernels *kernels;
+    const struct fs_kernels *all_kernels;
+    const struct fs_sample_kernels *kernels; /* of the plane's type */
+    bool floats;
+    enum fs_cell line_cell;
     const struct fs_workspace *workspace;
     const struct fs_plan *plan;
     const struct fs_window *window;

@@ -51,12 +51,9 @@ static inline void count_floats(struct tree tree, struct fs_row row)
 }
 
 /* The passes over large planes get loops with constant shifts. */
-static void count_row(struct tree tree, struct fs_row row)
+static void count_float_row(struct tree tree, struct fs_row row)
 {
-    if (row.sample != FS_F32)
-        for (size_t x = 0; x < row.width; x++)
-            count_key(tree, fs_row_whole(&row, x));
-    else if (tree.root_shift != 16)
+    if (tree.root_shift != 16)
         count_floats(tree, row);
     else if (tree.shift == 16)
         count_floats((struct tree){tree.cells, 16, 16}, row);
@@ -64,6 +61,20 @@ static void count_row(struct tree tree, struct fs_row row)
         count_floats((struct tree){tree.cells, 16, 8}, row);
     else
         count_floats((struct tree){tree.cells, 16, 0}, row);
+}
+
+static void count_row(struct tree tree, enum fs_sample sample, struct fs_row row)
+{
+    switch (sample) {
+    case FS_U8: /* always tallied instead */
+        break;
+    case FS_U16:
+        for (size_t x = 0; x < row.width; x++)
+            count_key(tree, fs_row_whole(FS_U16, &row, x));
+        break;
+    case FS_F32:
+        count_float_row(tree, row);
+    }
 }
 
 void fs_select_ranks(const struct fs_scan *scan)
@@ -84,7 +95,7 @@ void fs_select_ranks(const struct fs_scan *scan)
     for (;; tree.shift -= DIGIT_BITS) {
         memset(tree.cells + start, 0, (end - start) * sizeof(uint32_t));
         for (uint32_t y = 0; y < plane->height; y++)
-            count_row(tree, fs_reader_row(&reader, y));
+            count_row(tree, plane->sample, fs_reader_row(&reader, y));
         for (uint32_t i = 0; i < count; i++) {
             uint32_t digit = fs_find_rank(tree.cells + places[i], start ? DIGITS : end, &ranks[i]);
             keys[i] |= digit << tree.shift;

@@ -10,6 +10,7 @@ void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernel
     }
     stepper->gather.workspace = workspace;
     stepper->gather.source = step->source;
+    stepper->gather.sample = step->to.sample;
     stepper->gather.width = step->to.width;
     kernels->prepare_gather(&stepper->gather);
 }
@@ -18,18 +19,20 @@ static void median3(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, 
 {
     const struct fs_reader *from = &stepper->from;
     struct fs_row below = fs_reader_row(from, FS_MIN(y + 1, from->plane.height - 1));
-    stepper->kernels->median3(fs_reader_row(from, y ? y - 1 : 0).samples, fs_reader_row(from, y).samples,
-                              &below, out, destination);
+    stepper->kernels->of[from->plane.sample].median3(
+        fs_reader_row(from, y ? y - 1 : 0).samples, fs_reader_row(from, y).samples, &below, out, destination);
 }
 
 static void subtract_row_mean(const struct fs_stepper *stepper, uint32_t y, uint8_t *out,
                               const uint8_t *destination)
 {
     struct fs_row row = fs_reader_row(&stepper->from, y);
-    struct fs_row_sum total = fs_scan_kernels_for(stepper->kernels, row.sample)->sum(&row, 0, NULL);
-    double sum = row.sample == FS_F32 ? total.sum.real : (double)total.sum.whole;
-    stepper->kernels->subtract(&row, stepper->step->gain * (sum / (row.width - total.invalid)), (float *)out,
-                               destination);
+    enum fs_sample sample = stepper->from.plane.sample;
+    const struct fs_sample_kernels *kernels = &stepper->kernels->of[sample];
+    struct fs_row_sum total = kernels->scan.sum(&row, 0, NULL);
+    double sum = fs_sample_is_float(sample) ? total.sum.real : (double)total.sum.whole;
+    kernels->subtract(&row, stepper->step->gain * (sum / (row.width - total.invalid)), (float *)out,
+                      destination);
 }
 
 void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination)

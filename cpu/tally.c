@@ -19,7 +19,7 @@ static bool counts_pairs(const struct fs_scan *scan)
 
 static uint32_t counter_count(const struct fs_scan *scan)
 {
-    return scan->plan->sample == FS_U8 ? 256 : 65536 >> scan->tally_shift;
+    return 1U << (8 * fs_sample_bytes(scan->plan->sample) - scan->tally_shift);
 }
 
 /* How many low bits of a word decide nothing, as with the default range and bins. */
@@ -35,9 +35,10 @@ static uint32_t idle_bits(const struct fs_plan *plan)
 
 bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane)
 {
-    bool many = (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES;
-    return plan->needs & (FS_NEED_BINS | FS_NEED_RANKS) &&
-           (plan->sample == FS_U8 || (plan->sample == FS_U16 && many));
+    if (!(plan->needs & (FS_NEED_BINS | FS_NEED_RANKS)))
+        return false;
+    return plan->sample == FS_U8 ||
+           (plan->sample == FS_U16 && (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES);
 }
 
 void fs_tally_begin(struct fs_scan *scan)
@@ -62,21 +63,21 @@ static inline void count_pair(const uint8_t *samples, uint32_t *counters)
 
 /* Whether 32 bytes hold one value. In black and saturated areas each increment would wait for the one before,
  * so such a run is counted at once. */
-static inline bool is_flat(const struct fs_row *row, size_t x)
+static inline bool is_flat(enum fs_sample sample, const struct fs_row *row, size_t x)
 {
     uint64_t words[4];
-    uint64_t same = fs_row_whole(row, x) * (row->sample == FS_U8 ? 0x0101010101010101U : 0x0001000100010001U);
-    memcpy(words, row->samples + (x << row->sample), sizeof words);
+    uint64_t ones = UINT64_MAX / (uint64_t)fs_samples[sample].largest; /* a 1 in each sample's place */
+    uint64_t same = fs_row_whole(sample, row, x) * ones;
+    memcpy(words, row->samples + x * fs_sample_bytes(sample), sizeof words);
     return words[0] == same && words[1] == same && words[2] == same && words[3] == same;
 }
 
 static void tally_bytes(struct fs_row row, bool in_pairs, uint32_t *counters)
 {
     size_t x = 0;
-    row.sample = FS_U8;
     for (; in_pairs && x + 32 <= row.width; x += 32) {
         fs_prefetch(row.ahead + x);
-        if (is_flat(&row, x)) {
+        if (is_flat(FS_U8, &row, x)) {
             counters[row.samples[x]] += 32;
             continue;
         }
@@ -109,26 +110,25 @@ static void add_pairs(uint32_t *counters)
 static void tally_words(struct fs_row row, uint32_t shift, uint32_t *counters)
 {
     size_t x = 0;
-    row.sample = FS_U16;
     for (; x + 16 <= row.width; x += 16) {
         fs_prefetch(row.ahead + 2 * x);
-        if (is_flat(&row, x)) {
-            counters[fs_row_whole(&row, x) >> shift] += 16;
+        if (is_flat(FS_U16, &row, x)) {
+            counters[fs_row_whole(FS_U16, &row, x) >> shift] += 16;
             continue;
         }
 #pragma GCC unroll 16
         for (size_t i = 0; i < 16; i++)
-            counters[fs_row_whole(&row, x + i) >> shift]++;
+            counters[fs_row_whole(FS_U16, &row, x + i) >> shift]++;
     }
     for (; x < row.width; x++)
-        counters[fs_row_whole(&row, x) >> shift]++;
+        counters[fs_row_whole(FS_U16, &row, x) >> shift]++;
 }
 
 void fs_tally_row(const struct fs_scan *scan, const struct fs_row *row)
 {
-    if (row->sample == FS_U8)
+    if (scan->plan->sample == FS_U8)
         tally_bytes(*row, counts_pairs(scan), scan->workspace->counters);
-    else
+    else if (scan->plan->sample == FS_U16)
         tally_words(*row, scan->tally_shift, scan->workspace->counters);
 }
 

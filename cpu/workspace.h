@@ -14,7 +14,6 @@ struct fs_row {
     const uint8_t *samples; /* at any address */
     const uint8_t *ahead;   /* what to prefetch meanwhile; never read */
     uint32_t width;
-    enum fs_sample sample;
 };
 
 struct fs_workspace {
@@ -73,7 +72,7 @@ static inline struct fs_row fs_reader_row(const struct fs_reader *reader, uint32
     const struct fs_plane *plane = &reader->plane;
     const uint8_t *samples =
         fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
-    return (struct fs_row){samples, samples + reader->ahead, plane->width, plane->sample};
+    return (struct fs_row){samples, samples + reader->ahead, plane->width};
 }
 
 static inline void fs_prefetch(const uint8_t *address)
@@ -81,13 +80,21 @@ static inline void fs_prefetch(const uint8_t *address)
     __builtin_prefetch(address, 0, 2); /* into the second level, which can wait for more lines at once */
 }
 
-static inline uint32_t fs_row_whole(const struct fs_row *row, size_t x)
+/* For integers. It is fast only where `sample` is a constant. */
+static inline uint32_t fs_row_whole(enum fs_sample sample, const struct fs_row *row, size_t x)
 {
-    if (row->sample == FS_U8)
+    switch (sample) {
+    case FS_U8:
         return row->samples[x];
-    uint16_t word;
-    memcpy(&word, row->samples + x * sizeof word, sizeof word);
-    return word;
+    case FS_U16: {
+        uint16_t word;
+        memcpy(&word, row->samples + x * sizeof word, sizeof word);
+        return word;
+    }
+    case FS_F32:
+        break;
+    }
+    __builtin_unreachable();
 }
 
 static inline float fs_row_real(const struct fs_row *row, size_t x)
@@ -95,9 +102,4 @@ static inline float fs_row_real(const struct fs_row *row, size_t x)
     float real;
     memcpy(&real, row->samples + x * sizeof real, sizeof real);
     return real;
-}
-
-static inline float fs_row_value(const struct fs_row *row, size_t x)
-{
-    return row->sample == FS_F32 ? fs_row_real(row, x) : (float)fs_row_whole(row, x);
 }

@@ -8,6 +8,21 @@
 template <class Sample>
 constexpr bool is_float = std::is_same<Sample, float>::value;
 
+/* For code that has one way for each of these. */
+template <class Sample>
+constexpr bool is_byte_or_word =
+    std::is_same<Sample, uint8_t>::value || std::is_same<Sample, uint16_t>::value;
+
+/* A row of the table in stats/sample.h. */
+template <class Sample>
+struct SampleType;
+#define SAMPLE_TYPE(name, Type, kind, Column, Line, ...)                                                     \
+    template <>                                                                                              \
+    struct SampleType<Type> {                                                                                \
+        using Sum = Line;                                                                                    \
+    };
+FS_SAMPLES(SAMPLE_TYPE)
+
 /* Samples in a chunk. */
 template <class Sample>
 constexpr uint32_t PER_CHUNK = FS_GPU_CHUNK / sizeof(Sample);
@@ -16,7 +31,7 @@ constexpr uint32_t PER_CHUNK = FS_GPU_CHUNK / sizeof(Sample);
 template <class Sample>
 using Value = std::conditional_t<is_float<Sample>, float, int32_t>;
 template <class Sample>
-using Sum = std::conditional_t<is_float<Sample>, double, uint32_t>;
+using Sum = typename SampleType<Sample>::Sum;
 template <class Sample>
 using WideSum = std::conditional_t<is_float<Sample>, double, uint64_t>;
 
@@ -74,6 +89,7 @@ struct Chunk {
         if constexpr (is_float<Sample>) {
             return __uint_as_float(words[index]);
         } else {
+            static_assert(is_byte_or_word<Sample>, "a Value must hold the sample, and be its key");
             constexpr uint32_t per_word = 4 / sizeof(Sample);
             return (Sample)(words[index / per_word] >> index % per_word * 8 * sizeof(Sample));
         }

@@ -23,10 +23,11 @@ static double pass_cost(const struct fs_plane *plane)
     return (double)FS_MAX(row_bytes, STRIP_BYTES) * plane->height / PASS_RATE;
 }
 
-static double window_cost(const struct fs_plan *plan, const struct fs_plane *plane)
+static double window_cost(const struct fs_plan *plan, const struct fs_window *window)
 {
+    const struct fs_plane *plane = &window->plane;
     double passes = 1, tasks = 1;
-    if (plan->needs & FS_GPU_EXTRA_NEEDS || (plan->needs & FS_NEED_ABOVE && plan->threshold_count > 1))
+    if (fs_gpu_needs_extras(plan->needs, window->threshold_count))
         passes += EXTRA_PASSES;
     if (plan->needs & FS_NEED_BINS) {
         passes += COUNTING_PASSES;
@@ -51,7 +52,7 @@ uint64_t fs_gpu_cost(const struct fs_plan *plan)
             cost += STEP_PASSES * pass_cost(&channel->steps[i].to) + TASK_NS;
         for (uint32_t i = 0; i < plan->window_count; i++)
             if (!fs_plane_empty(&channel->windows[i].plane))
-                cost += window_cost(plan, &channel->windows[i].plane);
+                cost += window_cost(plan, &channel->windows[i]);
     }
     return (uint64_t)cost;
 }

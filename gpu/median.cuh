@@ -7,6 +7,8 @@
 /* A word holds two integer samples, or one float's key. */
 template <class Sample>
 struct MedianWords {
+    static_assert(is_float<Sample> || is_byte_or_word<Sample>,
+                  "integers are sorted as pairs of unsigned words");
     static constexpr uint32_t COUNT = sizeof(Sample) == 1 ? 8 : 4;
     uint32_t low[COUNT], middle[COUNT], high[COUNT];
 };

@@ -74,6 +74,10 @@ static void add_step(struct writer *writer, const struct fs_step *step, unsigned
         ->step = task;
 }
 
+#define CHECK_THRESHOLDS(name, Type, kind, ...)                                                              \
+    _Static_assert((kind) == FS_FLOAT || sizeof(Type) <= 2, "a task holds thresholds as floats");
+FS_SAMPLES(CHECK_THRESHOLDS)
+
 static struct fs_gpu_scan describe_scan(const struct writer *writer, const struct fs_window *window)
 {
     const struct fs_plan *plan = writer->frame->plan;
@@ -87,13 +91,14 @@ static struct fs_gpu_scan describe_scan(const struct writer *writer, const struc
         .blocks_y = window->blocks_y,
         .block_cell = plan->block_cell,
         .totals = (struct fs_totals *)address(writer->frame->totals, window->totals),
-        .threshold_count = plan->threshold_count,
+        .threshold_count = window->threshold_count,
     };
     for (unsigned i = 0; i < FS_ARRAYS; i++)
         scan.arrays[i] = address(writer->frame->totals, window->arrays[i]);
     scan.arrays[FS_BLOCKS] =
         blocks ? address(writer->frame->blocks, window->arrays[FS_BLOCKS] - plan->blocks_start) : NULL;
-    memcpy(scan.thresholds, plan->thresholds, sizeof scan.thresholds);
+    for (uint32_t i = 0; i < window->threshold_count; i++)
+        scan.thresholds[i] = (float)fs_key_value(plan->sample, window->thresholds[i]);
     return scan;
 }
 
@@ -145,19 +150,15 @@ static void add_tallies(struct writer *writer, const struct fs_window *window)
     add_task(writer, stage_of(FS_GPU_PICK_DIGITS, 0), plan->sample, 1)->tally = tally;
 }
 
-static bool needs_extras(const struct fs_plan *plan)
-{
-    return plan->needs & FS_GPU_EXTRA_NEEDS || (plan->needs & FS_NEED_ABOVE && plan->threshold_count > 1);
-}
-
 static void add_window(struct writer *writer, const struct fs_window *window)
 {
     const struct fs_plan *plan = writer->frame->plan;
     if (fs_plane_empty(&window->plane))
         return;
-    /* Floats are always scanned, for their count of invalid samples. */
-    if (plan->needs & (FS_GPU_PLAIN_NEEDS | FS_GPU_EXTRA_NEEDS) || plan->sample == FS_F32)
-        add_scan(writer, describe_scan(writer, window), needs_extras(plan) ? FS_GPU_SCAN_ALL : FS_GPU_SCAN);
+    bool extras = fs_gpu_needs_extras(plan->needs, window->threshold_count);
+    /* The scan is also what counts the samples that are left out. */
+    if (extras || plan->needs & FS_GPU_PLAIN_NEEDS || plan->may_leave_out)
+        add_scan(writer, describe_scan(writer, window), extras ? FS_GPU_SCAN_ALL : FS_GPU_SCAN);
     if (plan->needs & (FS_NEED_BINS | FS_NEED_RANKS))
         add_tallies(writer, window);
 }
@@ -167,9 +168,12 @@ static void add_window(struct writer *writer, const struct fs_window *window)
 static bool scans_interleaved(const struct fs_plan *plan)
 {
     const struct fs_frame *frame = &plan->frame;
-    return plan->channel_count == 3 && frame->format.coding == FS_CODING_F32 && frame->format.planes == 1 &&
-           frame->stride % sizeof(float) == 0 && !frame->bottom_up && !plan->settings->filter_count &&
-           !(plan->needs & ~FS_GPU_PLAIN_NEEDS) && !needs_extras(plan);
+    bool suits = plan->channel_count == 3 && frame->format.coding == FS_CODING_F32 &&
+                 frame->format.planes == 1 && frame->stride % sizeof(float) == 0 && !frame->bottom_up &&
+                 !plan->settings->filter_count && !(plan->needs & ~FS_GPU_PLAIN_NEEDS);
+    for (uint32_t i = 0; i < plan->window_count && suits; i++)
+        suits = !fs_gpu_needs_extras(plan->needs, plan->channels[0].windows[i].threshold_count);
+    return suits;
 }
 
 static void add_interleaved(struct writer *writer)

@@ -27,6 +27,7 @@ static FS_DEVICE uint32_t dot_bytes(uint32_t a, uint32_t b, uint32_t sum)
 /* Adds rows of integers a word at a time. Samples outside the tile are masked to 0, which adds nothing. */
 template <class Sample>
 struct RowAdder {
+    static_assert(is_byte_or_word<Sample>, "this sample type needs a RowAdder of its own");
     uint32_t masks[4];
     uint32_t threshold, successor;
 

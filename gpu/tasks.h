@@ -98,6 +98,12 @@ enum fs_gpu_kernel {
     (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_BLOCK_INVALID | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
 #define FS_GPU_EXTRA_NEEDS (FS_NEED_SQUARES | FS_NEED_EXTREMES | FS_NEED_WEIGHTS | FS_NEED_LAPLACIAN)
 
+/* Whether a window needs FS_GPU_SCAN_ALL. */
+static inline bool fs_gpu_needs_extras(uint32_t needs, uint32_t threshold_count)
+{
+    return needs & FS_GPU_EXTRA_NEEDS || (needs & FS_NEED_ABOVE && threshold_count > 1);
+}
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -25,7 +25,7 @@ struct fs_gpu_tiling fs_gpu_tile_scan(struct fs_gpu_scan *scan, enum fs_sample s
     uint32_t fewest_strips = fs_ceil_div(width, (uint64_t)(FS_GPU_WARP * chunk / unit) * unit);
     scan->strip_width = fs_round_up(fs_ceil_div(width, fewest_strips), unit);
     scan->strips = fs_ceil_div(width, scan->strip_width);
-    uint32_t band = sample == FS_U8 ? BYTE_BAND_HEIGHT : BAND_HEIGHT;
+    uint32_t band = fs_sample_bytes(sample) == 1 ? BYTE_BAND_HEIGHT : BAND_HEIGHT;
     scan->band_height =
         scan->block_height <= TALLEST_WHOLE_BLOCK ? fs_round_up(band, scan->block_height) : band;
     uint64_t bands = fs_ceil_div(scan->plane.height, scan->band_height);
@@ -36,8 +36,8 @@ struct fs_gpu_tiling fs_gpu_tile_scan(struct fs_gpu_scan *scan, enum fs_sample s
                  scan->block_cell != FS_CELL_U64;
     if (scan->needs & FS_NEED_BLOCKS && !whole) {
         scan->piece_pitch = scan->blocks_x + scan->strips;
-        tiling.piece_bytes = scan->piece_pitch * (scan->blocks_y + bands) *
-                             (sample == FS_F32 ? sizeof(double) : sizeof(uint32_t));
+        tiling.piece_bytes =
+            scan->piece_pitch * (scan->blocks_y + bands) * fs_cell_bytes(fs_samples[sample].line_cell);
     }
     return tiling;
 }

@@ -6,16 +6,22 @@
 
 typedef unsigned __int128 uint128;
 
+#define CHECK_TOTALS(name, Type, kind, ...)                                                                  \
+    _Static_assert((kind) == FS_FLOAT || (kind) == FS_UNSIGNED, "whole totals and values have no sign");     \
+    _Static_assert(sizeof(Type) <= ((kind) == FS_FLOAT ? 4 : 2),                                             \
+                   "a key has 32 bits, and a sum of squares 64");
+FS_SAMPLES(CHECK_TOTALS)
+
 static bool is_float(const struct fs_measured *measured)
 {
-    return measured->plan->sample == FS_F32;
+    return fs_sample_is_float(measured->plan->sample);
 }
 
 static uint64_t valid_samples(const struct fs_measured *measured)
 {
     const struct fs_plane *plane = &fs_measured_window(measured)->plane;
     return (uint64_t)plane->width * plane->height -
-           (is_float(measured) ? fs_measured_totals(measured)->invalid : 0);
+           (measured->plan->may_leave_out ? fs_measured_totals(measured)->invalid : 0);
 }
 
 static struct fs_value sample_of_key(const struct fs_measured *measured, uint32_t key)
@@ -41,7 +47,7 @@ static double real_variance(uint64_t count, double sum, double squares)
 
 bool fs_derive_count(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    for (uint32_t i = 0; i < now->plan->threshold_count; i++)
+    for (uint32_t i = 0; i < fs_measured_window(now)->threshold_count; i++)
         values[i] = fs_whole(fs_measured_totals(now)->above[i]);
     return true;
 }

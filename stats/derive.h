@@ -13,6 +13,6 @@ static inline struct fs_value fs_whole(uint64_t whole)
 
 static inline struct fs_value fs_fraction(const struct fs_measured *measured, double real)
 {
-    return (struct fs_value){.kind = measured->plan->sample == FS_F32 ? FS_VALUE_REAL : FS_VALUE_FIXED,
-                             .real = real};
+    return (struct fs_value){
+        .kind = fs_sample_is_float(measured->plan->sample) ? FS_VALUE_REAL : FS_VALUE_FIXED, .real = real};
 }

@@ -11,11 +11,13 @@ static void list_cells(struct fs_figure *figure, enum fs_array array, const stru
     struct fs_cells cells = fs_window_cells(now->plan, fs_measured_window(now), array);
     figure->count = cells.count;
     figure->rows = cells.rows;
-    figure->cell = cells.cell;
-    figure->cells = fs_measured_array(now, array);
-    if (figure->shape == FS_SHAPE_MEANS) {
-        figure->samples = cells.samples;
-        figure->invalid = fs_measured_array(now, array == FS_ROWS ? FS_ROW_INVALID : FS_COLUMN_INVALID);
+    struct fs_listing *listing = &figure->listing;
+    listing->cell = cells.cell;
+    listing->cells = fs_measured_array(now, array);
+    listing->means = figure->shape == FS_SHAPE_MEANS;
+    if (listing->means) {
+        listing->samples = cells.samples;
+        listing->invalid = fs_measured_array(now, array == FS_ROWS ? FS_ROW_INVALID : FS_COLUMN_INVALID);
     }
 }
 

@@ -104,5 +104,5 @@ bool fs_bayer_find(const char *name, enum fs_bayer *bayer)
 
 double fs_format_full_scale(const struct fs_format *format)
 {
-    return fs_coding_sample(format->coding) == FS_F32 ? 1 : ldexp(1, format->bits) - 1;
+    return fs_sample_is_float(fs_coding_sample(format->coding)) ? 1 : ldexp(1, format->bits) - 1;
 }

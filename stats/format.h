@@ -1,12 +1,9 @@
 /* Pixel formats: how a frame's bytes hold its samples. */
 #pragma once
 
-#include "stats/util.h"
+#include "stats/sample.h"
 
-/* What a plane holds once it is unpacked. */
-enum fs_sample { FS_U8, FS_U16, FS_F32, FS_SAMPLE_TYPES };
-
-/* How the elements of a row are stored. */
+/* How the elements of a row are stored. Each sample type has a coding of its name, as planes hold it. */
 enum fs_coding {
     FS_CODING_U8,
     FS_CODING_U16,
@@ -52,12 +49,20 @@ double fs_format_full_scale(const struct fs_format *format);
 
 FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
 {
-    if (coding == FS_CODING_U8)
+    switch (coding) {
+    case FS_CODING_U8:
         return FS_U8;
-    return coding == FS_CODING_F32 || coding == FS_CODING_F32_BE ? FS_F32 : FS_U16;
-}
-
-FS_INLINE uint32_t fs_sample_bytes(enum fs_sample sample)
-{
-    return 1U << sample;
+    case FS_CODING_F32:
+    case FS_CODING_F32_BE:
+        return FS_F32;
+    case FS_CODING_U16:
+    case FS_CODING_U16_BE:
+    case FS_CODING_BITS10:
+    case FS_CODING_BITS12:
+    case FS_CODING_GIGE12:
+    case FS_CODING_MIPI10:
+    case FS_CODING_MIPI12:
+        break;
+    }
+    return FS_U16;
 }

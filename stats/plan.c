@@ -2,7 +2,6 @@
 
 #include "stats/statistics.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -13,6 +12,15 @@
 /* However few samples it has, a row costs a call of each kernel, and a step or a window costs tasks. */
 #define LEAST_ROW_WORK 128
 #define LEAST_PLANE_WORK (2 * FS_KIB)
+
+#define PLAIN_CODING(name, ...) FS_CODING_##name,
+static const enum fs_coding plain_codings[] = {FS_SAMPLES(PLAIN_CODING)};
+
+#define CHECK_ACCUMULATORS(name, Type, kind, Column, Line, ...)                                              \
+    _Static_assert(sizeof(Column) == 2 * sizeof(Type) && sizeof(Line) >= sizeof(Type) + sizeof(uint16_t),    \
+                   #name                                                                                     \
+                   ": Column must be twice the size of a sample, and Line must hold FS_MAX_SIDE of them");
+FS_SAMPLES(CHECK_ACCUMULATORS)
 
 /* A channel's samples, on their way through the filters. */
 struct view {
@@ -130,7 +138,6 @@ struct chain {
 
 static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum fs_sample sample)
 {
-    static const enum fs_coding codings[] = {FS_CODING_U8, FS_CODING_U16, FS_CODING_F32};
     struct view *view = &chain->view;
     step.to = (struct fs_plane){
         .space = FS_SCRATCH, .sample = sample, .width = view->width, .height = view->height};
@@ -149,7 +156,7 @@ static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum f
     chain->plan->work += bytes / 4 + overhead_of(&step.to);
 
     view->source = (struct fs_source){.space = FS_SCRATCH,
-                                      .coding = codings[sample],
+                                      .coding = plain_codings[sample],
                                       .pitch = 1,
                                       .start_bit = (int64_t)step.to.offset * 8,
                                       .stride_bits = (int64_t)step.to.stride * 8};
@@ -163,8 +170,8 @@ static struct fs_plane settle(struct chain *chain)
     const struct fs_source *source = &chain->view.source;
     enum fs_sample sample = fs_coding_sample(source->coding);
     int64_t sample_bits = (int64_t)fs_sample_bytes(sample) * 8;
-    if (source->coding > FS_CODING_F32 || source->luma || source->pitch != 1 || source->stride_bits < 0 ||
-        source->stride_bits / 8 > INT32_MAX || source->stride_bits % sample_bits ||
+    if (source->coding != plain_codings[sample] || source->luma || source->pitch != 1 ||
+        source->stride_bits < 0 || source->stride_bits / 8 > INT32_MAX || source->stride_bits % sample_bits ||
         source->start_bit % sample_bits)
         return add_step(chain, (struct fs_step){.kind = FS_STEP_GATHER, .source = *source}, sample);
     return (struct fs_plane){.space = source->space,
@@ -249,8 +256,8 @@ struct fs_cells fs_window_cells(const struct fs_plan *plan, const struct fs_wind
     uint32_t width = window->plane.width, height = window->plane.height;
     uint32_t across = window->blocks_x, down = window->blocks_y;
     uint64_t block = (uint64_t)FS_MIN(plan->block_width, width) * FS_MIN(plan->block_height, height);
-    enum fs_cell line = plan->sample == FS_F32 ? FS_CELL_F64 : FS_CELL_U32;
-    uint32_t if_invalid = plan->sample == FS_F32 ? ~0U : 0;
+    enum fs_cell line = fs_samples[plan->sample].line_cell;
+    uint32_t if_invalid = plan->may_leave_out ? ~0U : 0;
     switch (array) {
     case FS_BLOCKS:
         return (struct fs_cells){FS_NEED_BLOCKS, plan->block_cell, across, down, block, true};
@@ -296,30 +303,33 @@ static void lay_out_totals(struct fs_plan *plan, struct fs_window *window)
             lay_out_array(plan, window, array);
 }
 
-static double largest_sample(enum fs_sample sample)
+/* The key of the largest sample that isn't above the threshold. */
+static int64_t threshold_key(double threshold, enum fs_sample sample)
 {
-    return sample == FS_U8 ? UINT8_MAX : UINT16_MAX;
+    const struct fs_sample_type *type = &fs_samples[sample];
+    if (!type->is_float)
+        return (int64_t)(fmax(type->least - 1, fmin(floor(threshold), type->largest)) - type->least);
+    float rounded = (float)fmax(type->least, fmin(threshold, type->largest));
+    rounded = rounded > threshold ? nextafterf(rounded, -INFINITY) : rounded;
+    return fs_float_key(rounded == 0 ? 0 : rounded); /* +0 has a greater key than -0, but isn't above it */
 }
 
-static float round_threshold(double threshold, enum fs_sample sample)
+static void resolve_thresholds(const struct fs_plan *plan, struct fs_window *window)
 {
-    if (sample != FS_F32)
-        return (float)fmax(-1, fmin(floor(threshold), largest_sample(sample)));
-    float rounded = (float)fmax(-FLT_MAX, fmin(threshold, FLT_MAX));
-    return rounded > threshold ? nextafterf(rounded, -INFINITY) : rounded;
+    const struct fs_settings *settings = plan->settings;
+    window->threshold_count = FS_MAX(settings->threshold_count, 1);
+    for (uint32_t i = 0; i < window->threshold_count; i++)
+        window->thresholds[i] = threshold_key(
+            settings->threshold_count ? settings->thresholds[i] : plan->frame.full_scale / 2, plan->sample);
 }
 
 /* Fills in the settings that follow the frame's full scale or the windows' sample type. */
 static void resolve_settings(struct fs_plan *plan)
 {
     const struct fs_settings *settings = plan->settings;
+    const struct fs_sample_type *type = &fs_samples[plan->sample];
     double full_scale = plan->frame.full_scale;
-    plan->threshold_count = FS_MAX(settings->threshold_count, 1);
-    for (uint32_t i = 0; i < plan->threshold_count; i++)
-        plan->thresholds[i] = round_threshold(
-            settings->threshold_count ? settings->thresholds[i] : full_scale / 2, plan->sample);
-
-    bool float_input = fs_coding_sample(plan->frame.format.coding) == FS_F32;
+    bool float_input = fs_sample_is_float(fs_coding_sample(plan->frame.format.coding));
     plan->binning = (struct fs_binning){.span = float_input ? 1 : full_scale + 1, .bins = settings->bins};
     if (settings->has_range) {
         plan->binning.low = settings->range_low;
@@ -329,13 +339,12 @@ static void resolve_settings(struct fs_plan *plan)
 
     plan->block_width = settings->block_width;
     plan->block_height = settings->block_height;
-    if (plan->sample == FS_F32) {
-        plan->block_cell = FS_CELL_F64;
-    } else {
-        double largest_sum = largest_sample(plan->sample) * plan->block_width * plan->block_height;
-        plan->block_cell = largest_sum <= UINT32_MAX ? FS_CELL_U32 : FS_CELL_U64;
+    bool fits_32_bits = type->largest * plan->block_width * plan->block_height <= UINT32_MAX;
+    plan->block_cell = type->is_float ? FS_CELL_F64 : fits_32_bits ? FS_CELL_U32 : FS_CELL_U64;
+
+    plan->may_leave_out = type->is_float; /* NaN and infinities */
+    if (!plan->may_leave_out)
         plan->needs &= ~FS_NEED_BLOCK_INVALID;
-    }
 }
 
 /* The name of the first setting that would mix a mosaic's colours, if any. */
@@ -389,6 +398,7 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
     resolve_settings(plan);
     for (size_t i = 0; i < plan->channel_count * windows; i++) {
         struct fs_window *window = plan->channels[0].windows + i;
+        resolve_thresholds(plan, window);
         lay_out_totals(plan, window);
         plan->work += plan->needs & FS_NEED_RANKS ? settings->percentile_count * SELECTION_WORK : 0;
         plan->work += (i % windows ? fs_plane_tight_bytes(&window->plane) : 0) + overhead_of(&window->plane);

@@ -29,6 +29,9 @@ struct fs_window {
     struct fs_plane plane;
     uint32_t origin_x, origin_y; /* the position of its first sample in the frame */
     uint32_t blocks_x, blocks_y;
+    /* Keys: a sample is above a threshold exactly if its own key is greater. -1 is below every integer. */
+    uint32_t threshold_count;
+    int64_t thresholds[FS_MAX_THRESHOLDS];
     uint64_t totals; /* offsets into the frame's totals, multiples of 16: its `struct fs_totals`... */
     uint64_t arrays[FS_ARRAYS]; /* ...and its arrays, or 0 for those that aren't needed */
 };
@@ -48,12 +51,10 @@ struct fs_plan {
 
     uint32_t needs;        /* enum fs_need */
     bool needs_history;    /* a statistic compares the frame with the last measured one */
+    bool may_leave_out;    /* some samples may be in no total but `invalid` */
     enum fs_sample sample; /* of every window */
     enum fs_cell block_cell;
     uint32_t block_width, block_height;
-    /* Rounded down to a sample, so `v > threshold` is exact. For integers, from -1 to the type's largest. */
-    uint32_t threshold_count;
-    float thresholds[FS_MAX_THRESHOLDS];
     struct fs_binning binning;
     double motion_threshold;
 

@@ -71,7 +71,7 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     case FS_CODING_MIPI12:
         at += index / 2 * 3;
         return at[index % 2] << 4 | (at[2] >> (index % 2 * 4) & 15);
-    default: {
+    default: { /* FS_CODING_BITS10 and FS_CODING_BITS12 */
         uint32_t bits = coding == FS_CODING_BITS10 ? 10 : 12;
         size_t position = (bit & 7) + index * bits;
         at += position / 8;
@@ -91,7 +91,7 @@ FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_
         return red;
     uint32_t green = fs_element(source->coding, base, bit + source->green * 8, index);
     uint32_t blue = fs_element(source->coding, base, bit + source->blue * 8, index);
-    if (fs_coding_sample(source->coding) != FS_F32)
+    if (fs_coding_sample(source->coding) != FS_F32) /* unsigned integers of up to 16 bits */
         return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
     return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +
                                  0.114 * fs_float_from_bits(blue)));

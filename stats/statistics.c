@@ -6,7 +6,7 @@ _Static_assert(FS_MAX_THRESHOLDS <= FS_MAX_VALUES && FS_MAX_PERCENTILES <= FS_MA
 
 static uint32_t listed_thresholds(const struct fs_plan *plan)
 {
-    return plan->settings->threshold_is_list ? plan->threshold_count : 0;
+    return plan->settings->threshold_is_list ? plan->settings->threshold_count : 0;
 }
 
 static uint32_t listed_percentiles(const struct fs_plan *plan)

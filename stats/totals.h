@@ -8,7 +8,7 @@
 enum fs_need {
     FS_NEED_ABOVE = 1 << 0,
     FS_NEED_BLOCKS = 1 << 1,
-    FS_NEED_BLOCK_INVALID = 1 << 2, /* for floats only */
+    FS_NEED_BLOCK_INVALID = 1 << 2, /* only where samples may be left out */
     FS_NEED_ROWS = 1 << 3,
     FS_NEED_COLUMNS = 1 << 4,
     FS_NEED_SUM = 1 << 5,
@@ -29,7 +29,7 @@ union fs_total {
 
 /* All zeros is the totals of no samples. */
 struct fs_totals {
-    uint64_t invalid; /* always counted for floats */
+    uint64_t invalid; /* always counted if the plan may leave samples out */
     uint64_t above[FS_MAX_THRESHOLDS];
     union fs_total sum;
     /* Integers: the sum of v². Floats: the sums of (v - pivot)² and of v - pivot, where the engine chooses
@@ -49,45 +49,30 @@ struct fs_totals {
 /* The arrays that may follow a window's `struct fs_totals`. */
 enum fs_array {
     FS_BLOCKS,         /* row by row, in the plan's `block_cell` */
-    FS_ROWS,           /* these four are uint32_t for integers and double for floats */
+    FS_ROWS,           /* these four are in the sample type's `line_cell` */
     FS_COLUMNS,        /* " */
     FS_ROW_WEIGHTS,    /* sums of the samples above the first threshold */
     FS_COLUMN_WEIGHTS, /* " */
     FS_BINS,           /* the rest are uint32_t */
     FS_BLOCK_INVALID,
-    FS_ROW_INVALID,    /* comes with FS_ROWS for floats */
-    FS_COLUMN_INVALID, /* comes with FS_COLUMNS for floats */
+    FS_ROW_INVALID,    /* comes with FS_ROWS where samples may be left out */
+    FS_COLUMN_INVALID, /* comes with FS_COLUMNS where samples may be left out */
     FS_ARRAYS,
 };
 
-enum fs_cell { FS_CELL_U32, FS_CELL_U64, FS_CELL_F64 };
-
 FS_INLINE uint32_t fs_cell_bytes(enum fs_cell cell)
 {
-    switch (cell) {
-    case FS_CELL_U32:
-        return sizeof(uint32_t);
-    case FS_CELL_U64:
-    case FS_CELL_F64:
-        return sizeof(uint64_t);
-    }
-    __builtin_unreachable();
+    return cell == FS_CELL_U32 ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 FS_INLINE double fs_cell_value(enum fs_cell cell, const void *cells, size_t index)
 {
-    switch (cell) {
-    case FS_CELL_U32:
-        return ((const uint32_t *)cells)[index];
-    case FS_CELL_U64:
-        return (double)((const uint64_t *)cells)[index];
-    case FS_CELL_F64:
+    if (cell == FS_CELL_F64)
         return ((const double *)cells)[index];
-    }
-    __builtin_unreachable();
+    return cell == FS_CELL_U32 ? ((const uint32_t *)cells)[index] : (double)((const uint64_t *)cells)[index];
 }
 
-/* A key orders samples as unsigned integers. An integer sample is its own key. */
+/* A key orders samples as unsigned integers. An integer's is its distance from the type's least. */
 FS_INLINE uint32_t fs_float_key(float value)
 {
     uint32_t bits = fs_float_bits(value);
@@ -97,6 +82,12 @@ FS_INLINE uint32_t fs_float_key(float value)
 FS_INLINE float fs_key_float(uint32_t key)
 {
     return fs_float_from_bits(key ^ ((uint32_t)((int32_t)~key >> 31) | 0x80000000U));
+}
+
+/* The sample that has this key. A threshold's may be -1, for one below the least integer. */
+static inline double fs_key_value(enum fs_sample sample, int64_t key)
+{
+    return fs_sample_is_float(sample) ? fs_key_float(key) : fs_samples[sample].least + (double)key;
 }
 
 struct fs_binning {

@@ -1,4 +1,5 @@
 /* The filters. */
+#include "cpu/specialize.h"
 #include "cpu/x86/simd.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ VECTOR_INLINE void store_up_to(uint8_t *to, vector v, size_t bytes)
 /* Floats that aren't finite become +infinity. */
 VECTOR_INLINE vector ranked(enum fs_sample sample, vector v)
 {
-    if (sample != FS_F32)
+    if (!fs_sample_is_float(sample))
         return v;
 #ifdef __AVX512BW__
     /* A digit for each class of float, from the right: 5 (+infinity) for both NaNs and for -infinity. */
@@ -47,10 +48,8 @@ VECTOR_INLINE struct sorted sort(enum fs_sample sample, vector a, vector b, vect
 
 VECTOR_INLINE vector repeat(enum fs_sample sample, const uint8_t *from)
 {
-    if (sample == FS_F32)
-        return INTRINSIC(broadcastd_epi32)(load_16(from));
-    return sample == FS_U8 ? INTRINSIC(broadcastb_epi8)(load_16(from))
-                           : INTRINSIC(broadcastw_epi16)(load_16(from));
+    return FOR_SAMPLE(sample, INTRINSIC(broadcastb_epi8)(load_16(from)),
+                      INTRINSIC(broadcastw_epi16)(load_16(from)), INTRINSIC(broadcastd_epi32)(load_16(from)));
 }
 
 /* The columns at byte `at`, sorted. Past the row's end its last column repeats. */
@@ -68,17 +67,15 @@ VECTOR_INLINE vector left_neighbours(enum fs_sample sample, vector before, vecto
 {
     vector beside =
         FOR_THIS_SET(_mm256_permute2x128_si256(before, v, 0x21), _mm512_alignr_epi64(v, before, 6));
-    if (sample == FS_F32)
-        return FOR_THIS_SET(_mm256_alignr_epi8(v, beside, 12), _mm512_alignr_epi32(v, before, 15));
-    return sample == FS_U8 ? INTRINSIC(alignr_epi8)(v, beside, 15) : INTRINSIC(alignr_epi8)(v, beside, 14);
+    return FOR_SAMPLE(sample, INTRINSIC(alignr_epi8)(v, beside, 15), INTRINSIC(alignr_epi8)(v, beside, 14),
+                      FOR_THIS_SET(_mm256_alignr_epi8(v, beside, 12), _mm512_alignr_epi32(v, before, 15)));
 }
 
 VECTOR_INLINE vector right_neighbours(enum fs_sample sample, vector v, vector after)
 {
     vector beside = FOR_THIS_SET(_mm256_permute2x128_si256(v, after, 0x21), _mm512_alignr_epi64(after, v, 2));
-    if (sample == FS_F32)
-        return FOR_THIS_SET(_mm256_alignr_epi8(beside, v, 4), _mm512_alignr_epi32(after, v, 1));
-    return sample == FS_U8 ? INTRINSIC(alignr_epi8)(beside, v, 1) : INTRINSIC(alignr_epi8)(beside, v, 2);
+    return FOR_SAMPLE(sample, INTRINSIC(alignr_epi8)(beside, v, 1), INTRINSIC(alignr_epi8)(beside, v, 2),
+                      FOR_THIS_SET(_mm256_alignr_epi8(beside, v, 4), _mm512_alignr_epi32(after, v, 1)));
 }
 
 VECTOR_INLINE vector medians(enum fs_sample sample, struct sorted before, struct sorted here,
@@ -97,7 +94,7 @@ VECTOR_INLINE void median_of(enum fs_sample sample, const uint8_t *above, const 
                              struct fs_row below, uint8_t *out, const uint8_t *destination)
 {
     const uint8_t *const rows[3] = {above, middle, below.samples};
-    size_t bytes = (size_t)below.width << sample, at = 0;
+    size_t bytes = (size_t)below.width * fs_sample_bytes(sample), at = 0;
     struct sorted before =
         sort(sample, repeat(sample, above), repeat(sample, middle), repeat(sample, below.samples));
     struct sorted here = sort_at_end(sample, rows, 0, bytes);
@@ -119,17 +116,6 @@ VECTOR_INLINE void median_of(enum fs_sample sample, const uint8_t *above, const 
     }
 }
 
-static void median3(const uint8_t *above, const uint8_t *middle, const struct fs_row *below, uint8_t *out,
-                    const uint8_t *destination)
-{
-    if (below->sample == FS_U8)
-        median_of(FS_U8, above, middle, *below, out, destination);
-    else if (below->sample == FS_U16)
-        median_of(FS_U16, above, middle, *below, out, destination);
-    else
-        median_of(FS_F32, above, middle, *below, out, destination);
-}
-
 VECTOR_INLINE f64v doubles_from(enum fs_sample sample, const uint8_t *from)
 {
     if (sample == FS_F32)
@@ -137,31 +123,27 @@ VECTOR_INLINE f64v doubles_from(enum fs_sample sample, const uint8_t *from)
     __m128i v = load_16(from);
     half_vector bytes = FOR_THIS_SET(_mm_cvtepu8_epi32(v), _mm256_cvtepu8_epi32(v));
     half_vector words = FOR_THIS_SET(_mm_cvtepu16_epi32(v), _mm256_cvtepu16_epi32(v));
-    return INTRINSIC(cvtepi32_pd)(sample == FS_U8 ? bytes : words);
+    return INTRINSIC(cvtepi32_pd)(FOR_WHOLE(sample, bytes, words));
 }
 
 VECTOR_INLINE void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out,
                                  const uint8_t *destination)
 {
     for (size_t x = 0; x < row.width; x += LANES / 2) {
-        half_floats v = INTRINSIC(cvtpd_ps)(doubles_from(sample, row.samples + (x << sample)) - offset);
+        half_floats v =
+            INTRINSIC(cvtpd_ps)(doubles_from(sample, row.samples + x * fs_sample_bytes(sample)) - offset);
         fs_prefetch(destination + x * sizeof(float));
         memcpy(out + x, &v, sizeof v);
     }
 }
 
-static void subtract(const struct fs_row *row, double offset, float *out, const uint8_t *destination)
-{
-    if (row->sample == FS_U8)
-        subtract_from(FS_U8, *row, offset, out, destination);
-    else if (row->sample == FS_U16)
-        subtract_from(FS_U16, *row, offset, out, destination);
-    else
-        subtract_from(FS_F32, *row, offset, out, destination);
-}
+FS_SPECIALIZE_FILTERS(U8)
+FS_SPECIALIZE_FILTERS(U16)
+FS_SPECIALIZE_FILTERS(F32)
 
 void FOR_THIS_SET(fs_use_filters_avx2, fs_use_filters_avx512)(struct fs_kernels *kernels)
 {
-    kernels->median3 = median3;
-    kernels->subtract = subtract;
+    use_filters_U8(kernels);
+    use_filters_U16(kernels);
+    use_filters_F32(kernels);
 }

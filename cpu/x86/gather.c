@@ -19,14 +19,14 @@ VECTOR_INLINE vector load_twice(const void *from)
     return _mm256_broadcastsi128_si256(load_half(from));
 }
 
-static enum fs_sample sample_of(const struct fs_gather *gather)
+static size_t sample_bytes(const struct fs_gather *gather)
 {
-    return fs_coding_sample(gather->source.coding);
+    return fs_sample_bytes(gather->sample);
 }
 
 static bool is_packed(enum fs_coding coding)
 {
-    return coding >= FS_CODING_BITS10;
+    return coding >= FS_CODING_BITS10 && coding <= FS_CODING_MIPI12;
 }
 
 static bool is_big_endian(enum fs_coding coding)
@@ -47,14 +47,14 @@ static const uint8_t *source_at(const struct fs_gather *gather, int64_t offset)
 /* The first sample of row `y`, or the element that lies `distance` bytes from it. */
 static const uint8_t *first_sample(const struct fs_gather *gather, uint32_t y, int64_t distance)
 {
-    return source_at(gather, row_bit(gather, y) / 8 + ((int64_t)gather->source.first << sample_of(gather)) +
+    return source_at(gather, row_bit(gather, y) / 8 + (int64_t)(gather->source.first * sample_bytes(gather)) +
                                  distance);
 }
 
 /* Sixteen bytes of samples come from `pitch` times as many, with one shuffle for each sixteen of those. */
 static void prepare_picking(struct fs_gather *gather)
 {
-    size_t size = fs_sample_bytes(sample_of(gather));
+    size_t size = sample_bytes(gather);
     size_t reverse = is_big_endian(gather->source.coding) ? size - 1 : 0;
     memset(gather->shuffles, ZERO_BYTE, sizeof gather->shuffles);
     for (size_t to = 0; to < HALF; to++) {
@@ -69,7 +69,7 @@ VECTOR_INLINE void shuffle_row(const struct fs_gather *gather, size_t pitch, con
     vector shuffles[FS_MAX_SHUFFLES];
     for (size_t i = 0; i < pitch; i++)
         shuffles[i] = load_twice(gather->shuffles[i]);
-    size_t bytes = (size_t)gather->width << sample_of(gather);
+    size_t bytes = gather->width * sample_bytes(gather);
     for (size_t at = 0; at < bytes; at += VECTOR_BYTES, from += pitch * VECTOR_BYTES) {
         vector picked = {0};
         for (size_t i = 0; i < pitch; i++) {
@@ -98,12 +98,16 @@ VECTOR_INLINE void copy_samples(const struct fs_gather *gather, size_t size, boo
 static void pick_sparse(const struct fs_gather *gather, const uint8_t *from, int64_t ahead, uint8_t *out)
 {
     bool reverse = is_big_endian(gather->source.coding);
-    if (sample_of(gather) == FS_U8)
+    switch (gather->sample) {
+    case FS_U8:
         copy_samples(gather, 1, false, from, ahead, out);
-    else if (sample_of(gather) == FS_U16)
+        break;
+    case FS_U16:
         copy_samples(gather, 2, reverse, from, ahead, out);
-    else
+        break;
+    case FS_F32:
         copy_samples(gather, 4, reverse, from, ahead, out);
+    }
 }
 
 /* The common pitches get unrolled loops. */
@@ -201,19 +205,23 @@ static void gather_packed(const struct fs_gather *gather, uint32_t y, uint8_t *o
 static void mix(enum fs_sample sample, uint8_t *const rgb[3], size_t width, uint8_t *restrict out)
 {
     const uint8_t *red = rgb[0], *green = rgb[1], *blue = rgb[2];
-    if (sample == FS_U8)
+    switch (sample) {
+    case FS_U8:
         for (size_t x = 0; x < width; x++)
             out[x] = (WEIGHT_RED * red[x] + WEIGHT_GREEN * green[x] + WEIGHT_BLUE * blue[x] + 32768) >> 16;
-    else if (sample == FS_U16)
+        break;
+    case FS_U16:
         for (size_t x = 0; x < width; x++)
             ((uint16_t *)out)[x] = (WEIGHT_RED * (uint32_t)((const uint16_t *)red)[x] +
                                     WEIGHT_GREEN * (uint32_t)((const uint16_t *)green)[x] +
                                     WEIGHT_BLUE * (uint32_t)((const uint16_t *)blue)[x] + 32768) >>
                                    16;
-    else
+        break;
+    case FS_F32:
         for (size_t x = 0; x < width; x++)
             ((float *)out)[x] = (float)(0.299 * ((const float *)red)[x] + 0.587 * ((const float *)green)[x] +
                                         0.114 * ((const float *)blue)[x]);
+    }
 }
 
 static void gather_luma(const struct fs_gather *gather, uint32_t y, uint8_t *out)
@@ -221,7 +229,7 @@ static void gather_luma(const struct fs_gather *gather, uint32_t y, uint8_t *out
     const int64_t distances[3] = {0, gather->source.green, gather->source.blue};
     for (size_t i = 0; i < 3; i++)
         pick(gather, first_sample(gather, y, distances[i]), gather->ahead, gather->workspace->spare[i]);
-    mix(sample_of(gather), gather->workspace->spare, gather->width, out);
+    mix(gather->sample, gather->workspace->spare, gather->width, out);
 }
 
 static int64_t pixel_start(const struct fs_source *source)
@@ -274,7 +282,7 @@ static void prepare_gather(struct fs_gather *gather)
 {
     const struct fs_source *source = &gather->source;
     enum fs_coding coding = source->coding;
-    gather->ahead = fs_rows_ahead(elements_spanned(gather) << sample_of(gather)) * source->stride_bits / 8;
+    gather->ahead = fs_rows_ahead(elements_spanned(gather) * sample_bytes(gather)) * source->stride_bits / 8;
     if (source->pitch <= FS_MAX_SHUFFLES)
         prepare_picking(gather);
 

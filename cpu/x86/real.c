@@ -52,13 +52,15 @@ VECTOR_INLINE struct fs_row_sum sum_of(struct fs_row row, float threshold, void 
         .sum.real = total_f64(sums), .above = counts & UINT16_MAX, .invalid = row.width - (counts >> 16)};
 }
 
-static struct fs_row_sum sum(const struct fs_row *row, float threshold, void *columns)
+static struct fs_row_sum sum(const struct fs_row *row, int64_t key, void *columns)
 {
+    float threshold = fs_key_float(key);
     return columns ? sum_of(*row, threshold, columns, true) : sum_of(*row, threshold, NULL, false);
 }
 
-static union fs_total weigh(const struct fs_row *from, float threshold, void *columns)
+static union fs_total weigh(const struct fs_row *from, int64_t key, void *columns)
 {
+    float threshold = fs_key_float(key);
     const struct fs_row row = *from;
     f64v sums = {0};
     EACH_VECTOR(at, keep, bytes_of(row), {
@@ -183,9 +185,7 @@ VECTOR_INLINE void add_to_bins(struct fs_row row, struct fs_binning binning, uin
 static void bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins)
 {
     int exponent;
-    if (row->sample != FS_F32)
-        fs_scalar_bin(row, binning, bins);
-    else if (frexp(binning->span, &exponent) == 0.5 && isnormal(1 / binning->span))
+    if (frexp(binning->span, &exponent) == 0.5 && isnormal(1 / binning->span))
         add_to_bins(*row, *binning, bins, true); /* a power of two has an exact reciprocal */
     else
         add_to_bins(*row, *binning, bins, false);
@@ -193,7 +193,7 @@ static void bin(const struct fs_row *row, const struct fs_binning *binning, uint
 
 void FOR_THIS_SET(fs_use_real_avx2, fs_use_real_avx512)(struct fs_kernels *kernels)
 {
-    kernels->real = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
-    kernels->count_invalid = count_invalid;
-    kernels->bin = bin;
+    kernels->of[FS_F32].scan = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
+    kernels->of[FS_F32].count_invalid = count_invalid;
+    kernels->of[FS_F32].bin = bin;
 }

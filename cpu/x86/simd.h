@@ -24,6 +24,11 @@ typedef __m128i half_vector;
 typedef __m128 half_floats;
 #endif
 
+/* The expression for a constant sample type. A type that has none must be left to the scalar kernels. */
+#define FOR_WHOLE(sample, u8, u16)                                                                           \
+    ((sample) == FS_U8 ? (u8) : (sample) == FS_U16 ? (u16) : (__builtin_trap(), (u16)))
+#define FOR_SAMPLE(sample, u8, u16, f32) ((sample) == FS_F32 ? (f32) : FOR_WHOLE(sample, u8, u16))
+
 #define LANES ((uint32_t)VECTOR_BYTES / 4) /* of 32 bits */
 
 typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
@@ -97,7 +102,7 @@ VECTOR_INLINE half_vector high_half(vector v)
 /* Integer samples in lanes of twice their size. */
 VECTOR_INLINE vector widen(enum fs_sample sample, half_vector v)
 {
-    return sample == FS_U8 ? INTRINSIC(cvtepu8_epi16)(v) : INTRINSIC(cvtepu16_epi32)(v);
+    return FOR_WHOLE(sample, INTRINSIC(cvtepu8_epi16)(v), INTRINSIC(cvtepu16_epi32)(v));
 }
 
 VECTOR_INLINE f64v widen_floats(half_vector v)
@@ -107,16 +112,14 @@ VECTOR_INLINE f64v widen_floats(half_vector v)
 
 VECTOR_INLINE vector lesser(enum fs_sample sample, vector a, vector b)
 {
-    if (sample == FS_F32)
-        return (vector)INTRINSIC(min_ps)((f32v)a, (f32v)b);
-    return sample == FS_U8 ? INTRINSIC(min_epu8)(a, b) : INTRINSIC(min_epu16)(a, b);
+    return FOR_SAMPLE(sample, INTRINSIC(min_epu8)(a, b), INTRINSIC(min_epu16)(a, b),
+                      (vector)INTRINSIC(min_ps)((f32v)a, (f32v)b));
 }
 
 VECTOR_INLINE vector greater(enum fs_sample sample, vector a, vector b)
 {
-    if (sample == FS_F32)
-        return (vector)INTRINSIC(max_ps)((f32v)a, (f32v)b);
-    return sample == FS_U8 ? INTRINSIC(max_epu8)(a, b) : INTRINSIC(max_epu16)(a, b);
+    return FOR_SAMPLE(sample, INTRINSIC(max_epu8)(a, b), INTRINSIC(max_epu16)(a, b),
+                      (vector)INTRINSIC(max_ps)((f32v)a, (f32v)b));
 }
 
 VECTOR_INLINE vector choose(vector mask, vector set, vector clear)

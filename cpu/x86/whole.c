@@ -1,23 +1,24 @@
 /* Scans of bytes and 16-bit words. Each kernel is inlined once for each type. */
+#include "cpu/specialize.h"
 #include "cpu/x86/simd.h"
 
 VECTOR_INLINE vector splat(enum fs_sample sample, uint32_t value)
 {
-    return sample == FS_U8 ? INTRINSIC(set1_epi8)((char)value) : INTRINSIC(set1_epi16)((short)value);
+    return FOR_WHOLE(sample, INTRINSIC(set1_epi8)((char)value), INTRINSIC(set1_epi16)((short)value));
 }
 
 #ifdef __AVX512BW__
 
 VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
 {
-    return __builtin_popcountll(sample == FS_U8 ? _mm512_cmpgt_epu8_mask(v, limit)
-                                                : _mm512_cmpgt_epu16_mask(v, limit));
+    return __builtin_popcountll(
+        FOR_WHOLE(sample, _mm512_cmpgt_epu8_mask(v, limit), _mm512_cmpgt_epu16_mask(v, limit)));
 }
 
 VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
 {
-    return sample == FS_U8 ? _mm512_maskz_mov_epi8(_mm512_cmpgt_epu8_mask(v, limit), v)
-                           : _mm512_maskz_mov_epi16(_mm512_cmpgt_epu16_mask(v, limit), v);
+    return FOR_WHOLE(sample, _mm512_maskz_mov_epi8(_mm512_cmpgt_epu8_mask(v, limit), v),
+                     _mm512_maskz_mov_epi16(_mm512_cmpgt_epu16_mask(v, limit), v));
 }
 
 #else
@@ -25,14 +26,15 @@ VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
 /* AVX2 compares only signed numbers. */
 VECTOR_INLINE vector above_lanes(enum fs_sample sample, vector v, vector limit)
 {
-    vector sign = splat(sample, sample == FS_U8 ? 0x80 : 0x8000);
-    return sample == FS_U8 ? _mm256_cmpgt_epi8(v ^ sign, limit ^ sign)
-                           : _mm256_cmpgt_epi16(v ^ sign, limit ^ sign);
+    vector sign = splat(sample, FOR_WHOLE(sample, 0x80, 0x8000));
+    return FOR_WHOLE(sample, _mm256_cmpgt_epi8(v ^ sign, limit ^ sign),
+                     _mm256_cmpgt_epi16(v ^ sign, limit ^ sign));
 }
 
 VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
 {
-    return __builtin_popcount(_mm256_movemask_epi8(above_lanes(sample, v, limit))) >> sample;
+    return (uint32_t)__builtin_popcount(_mm256_movemask_epi8(above_lanes(sample, v, limit))) /
+           fs_sample_bytes(sample);
 }
 
 VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
@@ -44,7 +46,7 @@ VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
 
 VECTOR_INLINE vector add_wide(enum fs_sample sample, vector a, vector b)
 {
-    return sample == FS_U8 ? (vector)((u16v)a + (u16v)b) : (vector)((u32v)a + (u32v)b);
+    return FOR_WHOLE(sample, (vector)((u16v)a + (u16v)b), (vector)((u32v)a + (u32v)b));
 }
 
 /* Adds the samples to their columns, if any, and returns their sum in 32-bit lanes, which hold any row's. */
@@ -56,39 +58,29 @@ VECTOR_INLINE u32v add_samples(enum fs_sample sample, vector v, uint8_t *columns
         store(cells, add_wide(sample, load(cells), low));
         store(cells + VECTOR_BYTES, add_wide(sample, load(cells + VECTOR_BYTES), high));
     }
-    if (sample == FS_U8)
-        return (u32v)INTRINSIC(sad_epu8)(v, (vector){0});
-    return by_column ? (u32v)low + (u32v)high : ((u32v)v & UINT16_MAX) + ((u32v)v >> 16);
+    return FOR_WHOLE(sample, (u32v)INTRINSIC(sad_epu8)(v, (vector){0}),
+                     by_column ? (u32v)low + (u32v)high : ((u32v)v & UINT16_MAX) + ((u32v)v >> 16));
 }
 
 /* Masked samples are 0, which must not pass the threshold. */
-VECTOR_INLINE vector limit_of(enum fs_sample sample, float threshold)
+VECTOR_INLINE vector limit_of(enum fs_sample sample, int64_t threshold)
 {
     return splat(sample, threshold < 0 ? 0 : (uint32_t)threshold);
 }
 
-VECTOR_INLINE struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, float threshold,
+VECTOR_INLINE struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, int64_t threshold,
                                        void *columns, bool by_column)
 {
     vector limit = limit_of(sample, threshold);
     u32v sums = {0};
     uint64_t above = 0;
-    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+    EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         vector v = stream(&row, at) & keep;
         above += count_above(sample, v, limit);
         sums += add_samples(sample, v, columns, at, by_column);
     });
-    return (struct fs_row_sum){.sum.whole = sample == FS_U8 ? total_u64((u64v)sums) : total_u32(sums),
+    return (struct fs_row_sum){.sum.whole = FOR_WHOLE(sample, total_u64((u64v)sums), total_u32(sums)),
                                .above = threshold < 0 ? row.width : above};
-}
-
-static struct fs_row_sum sum(const struct fs_row *row, float threshold, void *columns)
-{
-    if (columns)
-        return row->sample == FS_U8 ? sum_of(FS_U8, *row, threshold, columns, true)
-                                    : sum_of(FS_U16, *row, threshold, columns, true);
-    return row->sample == FS_U8 ? sum_of(FS_U8, *row, threshold, NULL, false)
-                                : sum_of(FS_U16, *row, threshold, NULL, false);
 }
 
 /* Adds the sums of even and odd bytes to their 16-bit columns. */
@@ -106,7 +98,7 @@ VECTOR_INLINE void add_to_columns(uint8_t *cells, u16v even, u16v odd)
     store(cells + VECTOR_BYTES, add_wide(FS_U8, load(cells + VECTOR_BYTES), second));
 }
 
-VECTOR_INLINE uint32_t sum_rows_of(const struct fs_row *restrict rows, uint32_t count, float threshold,
+VECTOR_INLINE uint32_t sum_rows_of(const struct fs_row *restrict rows, uint32_t count, int64_t threshold,
                                    uint8_t *restrict columns, uint32_t *restrict sums)
 {
     vector limit = limit_of(FS_U8, threshold);
@@ -131,27 +123,21 @@ VECTOR_INLINE uint32_t sum_rows_of(const struct fs_row *restrict rows, uint32_t 
     return threshold < 0 ? count * rows->width : above;
 }
 
-static uint32_t sum_byte_rows(const struct fs_row *rows, uint32_t count, float threshold, void *columns,
+static uint32_t sum_byte_rows(const struct fs_row *rows, uint32_t count, int64_t threshold, void *columns,
                               uint32_t *sums)
 {
     return count == 2 ? sum_rows_of(rows, 2, threshold, columns, sums)
                       : sum_rows_of(rows, FS_ROW_GROUP, threshold, columns, sums);
 }
 
-VECTOR_INLINE uint64_t weight_of(enum fs_sample sample, struct fs_row row, float threshold, void *columns)
+VECTOR_INLINE uint64_t weight_of(enum fs_sample sample, struct fs_row row, int64_t threshold, void *columns)
 {
     vector limit = limit_of(sample, threshold);
     u32v sums = {0};
-    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+    EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         sums += add_samples(sample, keep_above(sample, stream(&row, at) & keep, limit), columns, at, true);
     });
     return total_u32(sums);
-}
-
-static union fs_total weigh(const struct fs_row *row, float threshold, void *columns)
-{
-    return (union fs_total){.whole = row->sample == FS_U8 ? weight_of(FS_U8, *row, threshold, columns)
-                                                          : weight_of(FS_U16, *row, threshold, columns)};
 }
 
 /* The products of signed 16-bit lanes, added in pairs. */
@@ -164,47 +150,32 @@ VECTOR_INLINE u32v products(u16v a, u16v b)
 VECTOR_INLINE uint64_t squares_of(enum fs_sample sample, struct fs_row row)
 {
     u32v lows = {0}, mixed = {0}, highs = {0};
-    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+    EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         u16v v = (u16v)(stream(&row, at) & keep), low = v & UINT8_MAX, high = v >> 8;
         lows += products(low, low);
         mixed += products(low, high);
         highs += products(high, high);
     });
-    if (sample == FS_U8)
-        return total_u32(lows + highs);
-    return total_u64(add_pairs(lows) + (add_pairs(mixed) << 9) + (add_pairs(highs) << 16));
-}
-
-static void square(const struct fs_row *row, struct fs_totals *totals)
-{
-    totals->squares.whole += row->sample == FS_U8 ? squares_of(FS_U8, *row) : squares_of(FS_U16, *row);
+    return FOR_WHOLE(sample, total_u32(lows + highs),
+                     total_u64(add_pairs(lows) + (add_pairs(mixed) << 9) + (add_pairs(highs) << 16)));
 }
 
 VECTOR_INLINE uint32_t least_lane(enum fs_sample sample, vector v)
 {
-    if (sample == FS_U8)
-        v = lesser(FS_U8, v, (vector)((u16v)v >> 8));
+    v = FOR_WHOLE(sample, lesser(FS_U8, v, (vector)((u16v)v >> 8)), v);
     return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(FOLD(min_epu16, v)));
 }
 
 VECTOR_INLINE void bounds_of(enum fs_sample sample, struct fs_row row, struct fs_totals *totals)
 {
     vector high = {0}, low = ~high;
-    EACH_VECTOR(at, keep, (size_t)row.width << sample, {
+    EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         vector v = stream(&row, at);
         low = lesser(sample, low, v | ~keep);
         high = greater(sample, high, v & keep);
     });
-    uint32_t largest = sample == FS_U8 ? UINT8_MAX : UINT16_MAX;
+    uint32_t largest = (uint32_t)fs_samples[sample].largest;
     fs_totals_bound(totals, least_lane(sample, low), largest - least_lane(sample, ~high));
-}
-
-static void bound(const struct fs_row *row, struct fs_totals *totals)
-{
-    if (row->sample == FS_U8)
-        bounds_of(FS_U8, *row, totals);
-    else
-        bounds_of(FS_U16, *row, totals);
 }
 
 /* The Laplacians of the even or odd samples of a vector, in lanes of twice their size. */
@@ -213,16 +184,13 @@ VECTOR_INLINE vector laplacians(enum fs_sample sample, const vector cross[5], ve
     vector lanes[6];
     for (size_t i = 0; i < 6; i++) {
         vector v = i < 5 ? cross[i] : keep;
-        if (sample == FS_U8)
-            lanes[i] = (vector)(odd ? (u16v)v >> 8 : (u16v)v & UINT8_MAX);
-        else
-            lanes[i] = (vector)(odd ? (u32v)v >> 16 : (u32v)v & UINT16_MAX);
+        lanes[i] = FOR_WHOLE(sample, (vector)(odd ? (u16v)v >> 8 : (u16v)v & UINT8_MAX),
+                             (vector)(odd ? (u32v)v >> 16 : (u32v)v & UINT16_MAX));
     }
     vector around =
         add_wide(sample, add_wide(sample, lanes[0], lanes[1]), add_wide(sample, lanes[2], lanes[3]));
-    if (sample == FS_U8)
-        return (vector)(((u16v)around - ((u16v)lanes[4] << 2)) & (u16v)((u16v)lanes[5] != 0));
-    return (vector)(((u32v)around - ((u32v)lanes[4] << 2)) & (u32v)((u32v)lanes[5] != 0));
+    return FOR_WHOLE(sample, (vector)(((u16v)around - ((u16v)lanes[4] << 2)) & (u16v)((u16v)lanes[5] != 0)),
+                     (vector)(((u32v)around - ((u32v)lanes[4] << 2)) & (u32v)((u32v)lanes[5] != 0)));
 }
 
 VECTOR_INLINE u64v squares_of_i32(vector v)
@@ -245,26 +213,14 @@ VECTOR_INLINE void laplacian_of(enum fs_sample sample, const uint8_t *above, con
         cross[3] = load(middle + at + 2 * one);
         cross[4] = load(middle + at + one);
         vector even = laplacians(sample, cross, keep, false), odd = laplacians(sample, cross, keep, true);
-        if (sample == FS_U8) {
-            sums += products((u16v)even + (u16v)odd, (u16v){0} + 1);
-            squares += add_pairs(products((u16v)even, (u16v)even) + products((u16v)odd, (u16v)odd));
-        } else {
-            sums += (u32v)even + (u32v)odd;
-            squares += squares_of_i32(even) + squares_of_i32(odd);
-        }
+        sums += FOR_WHOLE(sample, products((u16v)even + (u16v)odd, (u16v){0} + 1), (u32v)even + (u32v)odd);
+        squares +=
+            FOR_WHOLE(sample, add_pairs(products((u16v)even, (u16v)even) + products((u16v)odd, (u16v)odd)),
+                      squares_of_i32(even) + squares_of_i32(odd));
     });
     /* A lane's sum fits 32 signed bits, but the row's may not: offset each to make it unsigned. */
     int64_t offsets = (int64_t)LANES << 31;
     fs_totals_add_laplacian(totals, (int64_t)total_u32(sums ^ 0x80000000U) - offsets, total_u64(squares));
-}
-
-static void laplace(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                    struct fs_totals *totals)
-{
-    if (below->sample == FS_U8)
-        laplacian_of(FS_U8, above, middle, *below, totals);
-    else
-        laplacian_of(FS_U16, above, middle, *below, totals);
 }
 
 /* Each lane plus all those before it. */
@@ -297,8 +253,8 @@ VECTOR_INLINE vector load_columns(const uint8_t *columns, enum fs_sample sample,
         u32v pairs = (u32v)load(columns + lane * sizeof(uint32_t));
         return (vector)((pairs & UINT16_MAX) + (pairs >> 16));
     }
-    return sample == FS_U8 ? widen(FS_U16, load_half(columns + lane * sizeof(uint16_t)))
-                           : load(columns + lane * sizeof(uint32_t));
+    return FOR_WHOLE(sample, widen(FS_U16, load_half(columns + lane * sizeof(uint16_t))),
+                     load(columns + lane * sizeof(uint32_t)));
 }
 
 /* Each vector of running sums gives up the lanes at which blocks end: `fewest` of them, or one more. */
@@ -321,20 +277,21 @@ VECTOR_INLINE void accumulate_lanes(const uint8_t *columns, enum fs_sample sampl
     *last = before[0];
 }
 
-static void accumulate(const void *columns, enum fs_sample sample, uint32_t width, uint32_t block_width,
-                       uint32_t *running)
+VECTOR_INLINE void running_sums_of(enum fs_sample sample, const void *columns, uint32_t width,
+                                   uint32_t block_width, uint32_t *running)
 {
-    if (sample == FS_U16)
-        accumulate_lanes(columns, FS_U16, false, width, block_width, running);
-    else if (width % 2 || block_width % 2)
-        accumulate_lanes(columns, FS_U8, false, width, block_width, running);
+    if (sample == FS_U8 && width % 2 == 0 && block_width % 2 == 0)
+        accumulate_lanes(columns, sample, true, width / 2, block_width / 2, running);
     else
-        accumulate_lanes(columns, FS_U8, true, width / 2, block_width / 2, running);
+        accumulate_lanes(columns, sample, false, width, block_width, running);
 }
+
+FS_SPECIALIZE_WHOLE(U8)
+FS_SPECIALIZE_WHOLE(U16)
 
 void FOR_THIS_SET(fs_use_whole_avx2, fs_use_whole_avx512)(struct fs_kernels *kernels)
 {
-    kernels->whole = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
-    kernels->sum_byte_rows = sum_byte_rows;
-    kernels->accumulate = accumulate;
+    use_whole_U8(kernels);
+    use_whole_U16(kernels);
+    kernels->of[FS_U8].sum_rows = sum_byte_rows;
 }

@@ -19,7 +19,9 @@ static double derivation_cost(const struct fs_statistic *statistic, const struct
                               const struct fs_window *window)
 {
     bool samples = statistic->needs & (FS_NEED_EXTREMES | FS_NEED_RANKS);
-    double value = plan->sample != FS_F32 ? VALUE_NS : samples ? FLOAT_SAMPLE_NS : write_cell_ns[FS_CELL_F64];
+    double value = !fs_sample_is_float(plan->sample) ? VALUE_NS
+                   : samples                         ? FLOAT_SAMPLE_NS
+                                                     : write_cell_ns[FS_CELL_F64];
     double cost =
         fs_value_count(statistic, plan) * (value + (statistic->shape == FS_SHAPE_RECORD ? MEMBER_NS : 0));
     for (enum fs_array array = 0; array < FS_ARRAYS; array++) {

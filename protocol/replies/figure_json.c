@@ -26,7 +26,7 @@ static char *write_fixed(char *at, double value)
     return fs_write_fixed(at, fabs(value));
 }
 
-static inline char *write_value(char *at, struct fs_value value)
+static char *write_value(char *at, struct fs_value value)
 {
     switch (value.kind) {
     case FS_VALUE_WHOLE:
@@ -51,23 +51,27 @@ static inline char *write_value(char *at, struct fs_value value)
 }
 
 /* Whether the vector code of digit_runs.h can write the cells. */
-static bool is_digit_run(const struct fs_figure *figure)
+static bool is_digit_run(const struct fs_listing *listing)
 {
-    return figure->cells && figure->cell == FS_CELL_U32 &&
-           (figure->shape != FS_SHAPE_MEANS || (figure->samples && !figure->invalid));
+    return listing->cell == FS_CELL_U32 && (!listing->means || (listing->samples && !listing->invalid));
 }
 
-static char *write_row(char *at, const struct fs_figure *figure, size_t row)
+/* The listing is a copy, which the text can't alias. */
+static char *write_cells(char *at, struct fs_listing listing, size_t first, size_t count)
 {
-    size_t first = row * figure->count;
     *at++ = '[';
-    if (!is_digit_run(figure))
-        for (size_t i = first; i < first + figure->count; i++, *at++ = ',')
-            at = write_value(at, fs_figure_value(figure, i));
-    else if (figure->shape == FS_SHAPE_MEANS)
-        at = fs_write_means(at, figure->cells, figure->count, figure->samples);
+    if (listing.cell == FS_CELL_F64)
+        for (size_t i = first; i < first + count; i++, *at++ = ',') {
+            struct fs_value value = fs_listing_value(&listing, i);
+            at = fs_write_real(at, value.kind == FS_VALUE_REAL ? value.real : NAN);
+        }
+    else if (!is_digit_run(&listing))
+        for (size_t i = first; i < first + count; i++, *at++ = ',')
+            at = write_value(at, fs_listing_value(&listing, i));
+    else if (listing.means)
+        at = fs_write_means(at, listing.cells, count, listing.samples);
     else
-        at = fs_write_wholes(at, (const uint32_t *)figure->cells + first, figure->count);
+        at = fs_write_wholes(at, (const uint32_t *)listing.cells + first, count);
     return close_list(at, ']');
 }
 
@@ -76,6 +80,11 @@ char *fs_write_figure(char *at, const struct fs_figure *figure)
     switch (figure->shape) {
     case FS_SHAPE_VALUE:
         return write_value(at, figure->values[0]);
+    case FS_SHAPE_LIST:
+        *at++ = '[';
+        for (uint32_t i = 0; i < figure->count; i++, *at++ = ',')
+            at = write_value(at, figure->values[i]);
+        return close_list(at, ']');
     case FS_SHAPE_RECORD:
         *at++ = '{';
         for (uint32_t i = 0; i < figure->count; i++, *at++ = ',')
@@ -84,10 +93,10 @@ char *fs_write_figure(char *at, const struct fs_figure *figure)
     case FS_SHAPE_GRID:
         *at++ = '[';
         for (size_t row = 0; row < figure->rows; row++, *at++ = ',')
-            at = write_row(at, figure, row);
+            at = write_cells(at, figure->listing, row * figure->count, figure->count);
         return close_list(at, ']');
     default:
-        return write_row(at, figure, 0);
+        return write_cells(at, figure->listing, 0, figure->count);
     }
 }
 
@@ -99,9 +108,9 @@ static uint64_t digits_of(uint64_t value)
 
 static uint64_t cell_bound(enum fs_shape shape, const struct fs_plan *plan, const struct fs_cells *cells)
 {
-    uint64_t largest = plan->sample == FS_U8 ? UINT8_MAX : UINT16_MAX;
     if (cells->cell == FS_CELL_F64)
         return FS_MAX_REAL_TEXT;
+    uint64_t largest = (uint64_t)fs_samples[plan->sample].largest;
     if (shape == FS_SHAPE_MEANS)
         return digits_of(largest) + strlen(".0001");
     return digits_of(cells->samples * (cells->summed ? largest : 1));

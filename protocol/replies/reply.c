@@ -72,7 +72,7 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
         if (statistic->brief && window == 0)
             keep_brief(writer, member);
     }
-    if (report->plan->sample == FS_F32) {
+    if (report->plan->may_leave_out) {
         const char *member = writer->at;
         writer->at = write_number(writer->at, "invalid", fs_measured_totals(&now)->invalid);
         if (window == 0)
@@ -82,13 +82,12 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
 
 static void write_image(struct writer *writer, const struct fs_channel *channel)
 {
-    static const char *const formats[] = {[FS_U8] = "gray8", [FS_U16] = "gray16", [FS_F32] = "gray32f"};
     const struct fs_report *report = writer->report;
     struct fs_reply *reply = writer->reply;
     uint64_t bytes = fs_plane_tight_bytes(&channel->windows[0].plane);
 
-    char *at =
-        fs_write_string(write_key(open_object(writer->at, "image"), "format"), formats[report->plan->sample]);
+    char *at = fs_write_string(write_key(open_object(writer->at, "image"), "format"),
+                               fs_samples[report->plan->sample].image_format);
     if (report->out.buffer >= 0) {
         at = write_number(write_number(at, "offset", report->out.offset + channel->image), "size", bytes);
     } else {

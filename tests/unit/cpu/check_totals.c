@@ -52,6 +52,13 @@ static double sample_at(const struct window *window, size_t x, size_t y)
     return window->samples[y * window->stride + x];
 }
 
+/* From the settings, so that the plan's keys are checked too. */
+static double threshold_of(const struct window *window, uint32_t index)
+{
+    const struct fs_plan *plan = window->plan;
+    return plan->settings->threshold_count ? plan->settings->thresholds[index] : plan->frame.full_scale / 2;
+}
+
 static size_t cell_of(const struct window *window, enum fs_array array, size_t x, size_t y)
 {
     const struct fs_plan *plan = window->plan;
@@ -77,7 +84,7 @@ static double share_of(const struct window *window, enum fs_array array, double 
     if (!isfinite(sample))
         return 0;
     if (array == FS_ROW_WEIGHTS || array == FS_COLUMN_WEIGHTS)
-        return sample > window->plan->thresholds[0] ? sample : 0;
+        return sample > threshold_of(window, 0) ? sample : 0;
     return array == FS_BINS ? 1 : sample;
 }
 
@@ -111,10 +118,10 @@ static bool check_array(const struct window *window, enum fs_array array)
 
 static bool check_above(const struct window *window)
 {
-    for (uint32_t i = 0; i < window->plan->threshold_count; i++) {
+    for (uint32_t i = 0; i < FS_MAX(window->plan->settings->threshold_count, 1); i++) {
         uint64_t above = 0;
         for (size_t j = 0; j < window->count; j++)
-            above += window->finite[j] > window->plan->thresholds[i];
+            above += window->finite[j] > threshold_of(window, i);
         if (!near("above", i, window->totals->above[i], above, 0))
             return false;
     }
@@ -246,7 +253,7 @@ bool fs_check_totals(const struct fs_measured *measured, const double *samples, 
                             .stride = stride,
                             .width = plane->width,
                             .height = plane->height,
-                            .floats = plane->sample == FS_F32};
+                            .floats = fs_sample_is_float(plane->sample)};
     window.finite = fs_test_memory(window.width * window.height, sizeof(double));
     for (size_t y = 0; y < window.height; y++)
         for (size_t x = 0; x < window.width; x++)

@@ -310,7 +310,7 @@ void fs_case_describe(const struct fs_case *made)
             "  needs %#x, block %ux%u, threshold %g, %u bins, %u channels, %u regions, filters:",
             made->seed, frame->width, frame->height, made->format, frame->format.coding, frame->stride,
             frame->bayer, (const void *)made->work.pixels, made->work.mapping ? " (pinned)" : "",
-            made->plan->needs, settings->block_width, settings->block_height, made->plan->thresholds[0],
+            made->plan->needs, settings->block_width, settings->block_height, settings->thresholds[0],
             settings->bins, made->plan->channel_count, settings->region_count);
     for (uint32_t i = 0; i < settings->filter_count; i++)
         fprintf(stderr, " %s(%g)", fs_filter_names[settings->filters[i].kind],

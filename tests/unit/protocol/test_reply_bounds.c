@@ -72,7 +72,7 @@ static void fill_array(void *to, const struct fs_cells *cells, uint64_t largest)
 
 static void fill_window(uint8_t *frame_totals, const struct fs_plan *plan, const struct fs_window *window)
 {
-    bool floats = plan->sample == FS_F32;
+    bool floats = fs_sample_is_float(plan->sample);
     uint64_t samples = (uint64_t)window->plane.width * window->plane.height;
     uint64_t largest = ((uint64_t)1 << 8 * fs_sample_bytes(plan->sample)) - 1;
     uint32_t key = floats ? fs_float_key(WIDEST_FLOAT) : largest;

@@ -72,6 +72,42 @@ static void unpacking_and_subsampling_are_one_step(void **state)
     free(plan);
 }
 
+static int64_t key_of_threshold(const char *format, double threshold)
+{
+    settings.threshold_count = settings.region_count = 1;
+    settings.thresholds[0] = threshold;
+    struct fs_plan *plan = plan_for(format, 1, 1);
+    int64_t key = plan->channels[0].windows[1].thresholds[0];
+    free(plan);
+    return key;
+}
+
+static void thresholds_are_ordered_like_samples(void **state)
+{
+    (void)state;
+    assert_int_equal(key_of_threshold("gray8", 7.9), 7);
+    assert_int_equal(key_of_threshold("gray8", -0.5), -1);
+    assert_int_equal(key_of_threshold("gray8", -1e300), -1);
+    assert_int_equal(key_of_threshold("gray8", 1e300), 255);
+    assert_int_equal(key_of_threshold("gray10", 1e300), 65535);
+    assert_int_equal(key_of_threshold("gray32f", 0.1), fs_float_key(0.1F) - 1); /* 0.1F is above 0.1 */
+    assert_int_equal(key_of_threshold("gray32f", -0.0), fs_float_key(0));
+    assert_true(key_of_threshold("gray32f", -1e-300) < fs_float_key(-0.0F));
+    assert_true(key_of_threshold("gray32f", -1e300) < fs_float_key(-FLT_MAX));
+    assert_int_equal(key_of_threshold("gray32f", 1e300), fs_float_key(FLT_MAX));
+}
+
+static void each_sample_types_image_format_holds_it_plainly(void **state)
+{
+    (void)state;
+    for (enum fs_sample sample = 0; sample < FS_SAMPLE_TYPES; sample++) {
+        struct fs_plan *plan = plan_for(fs_samples[sample].image_format, 7, 5);
+        assert_int_equal(plan->sample, sample);
+        assert_int_equal(plan->channels[0].step_count, 0);
+        free(plan);
+    }
+}
+
 static void ranks_are_exact(void **state)
 {
     (void)state;
@@ -102,6 +138,8 @@ int main(void)
         cmocka_unit_test(frames_have_the_protocols_sizes),
         cmocka_unit_test_setup(chroma_is_needed_only_for_each_channel, reset_settings),
         cmocka_unit_test_setup(unpacking_and_subsampling_are_one_step, reset_settings),
+        cmocka_unit_test_setup(thresholds_are_ordered_like_samples, reset_settings),
+        cmocka_unit_test_setup(each_sample_types_image_format_holds_it_plainly, reset_settings),
         cmocka_unit_test(ranks_are_exact),
         cmocka_unit_test_setup(deviation_survives_sums_past_64_bits, reset_settings),
     };
