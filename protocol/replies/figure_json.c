@@ -110,10 +110,11 @@ static uint64_t cell_bound(enum fs_shape shape, const struct fs_plan *plan, cons
 {
     if (cells->cell == FS_CELL_F64)
         return FS_MAX_REAL_TEXT;
+    if (!cells->summed)
+        return digits_of(cells->samples);
     uint64_t largest = (uint64_t)fs_samples[plan->sample].largest;
-    if (shape == FS_SHAPE_MEANS)
-        return digits_of(largest) + strlen(".0001");
-    return digits_of(cells->samples * (cells->summed ? largest : 1));
+    return shape == FS_SHAPE_MEANS ? digits_of(largest) + strlen(".0001")
+                                   : digits_of(cells->samples * largest);
 }
 
 static uint64_t list_bound(uint64_t count, uint64_t item)
