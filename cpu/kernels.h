@@ -53,7 +53,7 @@ struct fs_sample_kernels {
 
     struct fs_scan_kernels scan;
     /* `sum` of 2 or FS_ROW_GROUP rows, which touches the columns once. It gives each row's sum and returns
-     * the count of all. NULL where there is no faster way than row by row. */
+     * the count of all. NULL where there is no faster way than row by row, or `Line` isn't uint32_t. */
     uint32_t (*sum_rows)(const struct fs_row *rows, uint32_t count, int64_t threshold, void *columns,
                          uint32_t *sums);
     /* For integers: running[i] becomes the sum of the columns up to the end of block i, modulo 2^32. */

@@ -120,16 +120,16 @@ static bool needs_sums_only(const struct fs_scan *scan)
 static void add_row_group(struct fs_scan *scan, const struct fs_reader *reader, uint32_t count)
 {
     struct fs_row rows[FS_ROW_GROUP];
-    uint32_t sums[FS_ROW_GROUP];
+    uint32_t unlisted[FS_ROW_GROUP];
+    uint32_t *sums = scan->arrays[FS_ROWS] ? (uint32_t *)scan->arrays[FS_ROWS] + scan->y : unlisted;
     for (uint32_t i = 0; i < count; i++)
         rows[i] = fs_reader_row(reader, scan->y + i);
-    scan->totals->above[0] +=
+    struct fs_totals *totals = scan->totals;
+    totals->above[0] +=
         scan->kernels->sum_rows(rows, count, scan->window->thresholds[0], scan->workspace->sums, sums);
-    for (uint32_t i = 0; i < count; i++, scan->y++) {
-        scan->totals->sum.whole += sums[i];
-        if (scan->plan->needs & FS_NEED_ROWS)
-            put_row_total(scan, FS_ROWS, (union fs_total){.whole = sums[i]});
-    }
+    for (uint32_t i = 0; i < count; i++)
+        totals->sum.whole += sums[i];
+    scan->y += count;
     if (scan->y == scan->band_end)
         fs_band_end(scan);
 }
