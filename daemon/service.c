@@ -40,10 +40,10 @@ static int exit_status(const struct service *service)
     return service->server.engine_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static void call_roll(struct service *service)
+static void wake_connections(struct service *service)
 {
     for (size_t i = 0; i < service->acceptor.loop_count; i++)
-        fs_loop_call_roll(&service->loops[i]);
+        fs_loop_wake_all(&service->loops[i]);
 }
 
 static void on_deadline(uv_timer_t *timer);
@@ -59,7 +59,7 @@ static void enter_phase(struct service *service, enum fs_phase phase)
         sd_notify(false, "STOPPING=1");
         fs_acceptor_stop(&service->acceptor);
     }
-    call_roll(service);
+    wake_connections(service);
     uv_timer_start(&service->deadline, on_deadline, phase == FS_STOPPING ? ABANDON_AFTER_MS : EXIT_AFTER_MS,
                    0);
     uv_async_send(&server->alert);
@@ -106,7 +106,7 @@ static void on_alert(uv_async_t *alert)
     if (server->phase != FS_SERVING && !server->sockets)
         uv_stop(&service->uv);
     else if (server->phase != FS_SERVING && !server->senders)
-        call_roll(service); /* it is the watchers' turn to go */
+        wake_connections(service); /* it is the watchers' turn to go */
 }
 
 static void on_watchdog_tick(uv_timer_t *timer)
@@ -214,7 +214,7 @@ static bool start_serving(struct service *service, struct fs_error *error)
     acceptor->loops = service->loops;
     acceptor->loop_count = FS_MIN(config->threads, FS_MAX_LOOPS);
     for (size_t i = 0; i < acceptor->loop_count; i++) {
-        service->loops[i].shelf = FS_SHELF_PINNED + i;
+        service->loops[i].partition = FS_PARTITION_PINNED + i;
         if (!fs_loop_start(&service->loops[i], service->server.pipeline, config->threads >= THREADS_TO_SPIN,
                            error))
             return false;
@@ -225,7 +225,7 @@ static bool start_serving(struct service *service, struct fs_error *error)
 static void announce(const struct service *service)
 {
     const struct fs_engine *engine = service->server.engine;
-    const struct fs_sockets *sockets = &service->acceptor.sockets;
+    const struct fs_listeners *sockets = &service->acceptor.sockets;
     for (size_t i = 0; i < sockets->count; i++)
         fs_log(LOG_INFO, "listening on %s", sockets->all[i].path);
     if (engine->device)
@@ -266,9 +266,9 @@ int fs_service_run(struct fs_config *config, int argc, char **argv)
     service.argv = argv;
     struct fs_error error;
     prepare_process();
-    if (!fs_sockets_open(&service.acceptor.sockets, config, &error) || !start_serving(&service, &error)) {
+    if (!fs_listeners_open(&service.acceptor.sockets, config, &error) || !start_serving(&service, &error)) {
         fs_log(LOG_ERR, "cannot start: %s", error.message);
-        fs_sockets_unlink(&service.acceptor.sockets);
+        fs_listeners_unlink(&service.acceptor.sockets);
         _exit(EXIT_FAILURE);
     }
     announce(&service);

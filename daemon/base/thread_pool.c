@@ -11,7 +11,7 @@
 #define LEAST_SHARE 16 /* tiny tasks are not worth another thread's waking */
 
 struct worker {
-    struct fs_stage *stage;
+    struct fs_thread_pool *pool;
     pthread_t thread;
     sem_t wake;
     bool has_short_batch;
@@ -19,11 +19,11 @@ struct worker {
     SLIST_ENTRY(worker) link;
 };
 
-struct fs_stage {
-    struct fs_stage_options options;
+struct fs_thread_pool {
+    struct fs_thread_pool_options options;
     pthread_mutex_t lock;
-    STAILQ_HEAD(, fs_turn) turns; /* those with tasks */
-    SLIST_HEAD(, worker) idle;    /* a stack, so that under a light load one warm thread does all the work */
+    STAILQ_HEAD(, fs_task_queue) turns; /* those with tasks */
+    SLIST_HEAD(, worker) idle; /* a stack, so that under a light load one warm thread does all the work */
     uint64_t queued_work;
     unsigned back_soon; /* threads with a short batch */
     bool stopping;
@@ -34,40 +34,40 @@ struct fs_stage {
 
 static size_t take_batch(struct worker *worker, struct fs_task **batch)
 {
-    struct fs_stage *stage = worker->stage;
+    struct fs_thread_pool *pool = worker->pool;
     size_t count = 0;
     /* Where threads are what does the work, each leaves the others their share. */
-    uint64_t work = 0, limit = stage->options.batch_work;
-    if (!stage->options.short_work)
-        limit = FS_MIN(limit, FS_MAX(stage->queued_work / stage->options.threads, limit / LEAST_SHARE));
-    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&stage->turns)) {
-        struct fs_turn *turn = STAILQ_FIRST(&stage->turns);
+    uint64_t work = 0, limit = pool->options.batch_work;
+    if (!pool->options.short_work)
+        limit = FS_MIN(limit, FS_MAX(pool->queued_work / pool->options.threads, limit / LEAST_SHARE));
+    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&pool->turns)) {
+        struct fs_task_queue *turn = STAILQ_FIRST(&pool->turns);
         struct fs_task *task = STAILQ_FIRST(&turn->tasks);
         if (count && work + task->work > limit)
             break;
         work += task->work;
         batch[count++] = task;
         STAILQ_REMOVE_HEAD(&turn->tasks, link);
-        STAILQ_REMOVE_HEAD(&stage->turns, link);
+        STAILQ_REMOVE_HEAD(&pool->turns, link);
         if (!STAILQ_EMPTY(&turn->tasks))
-            STAILQ_INSERT_TAIL(&stage->turns, turn, link);
+            STAILQ_INSERT_TAIL(&pool->turns, turn, link);
     }
-    stage->queued_work -= work;
-    stage->back_soon -= worker->has_short_batch;
-    worker->has_short_batch = count && work < stage->options.short_work;
-    stage->back_soon += worker->has_short_batch;
+    pool->queued_work -= work;
+    pool->back_soon -= worker->has_short_batch;
+    worker->has_short_batch = count && work < pool->options.short_work;
+    pool->back_soon += worker->has_short_batch;
     return count;
 }
 
 /* Lets go of the lock, and wakes one thread if there is something for it. That one wakes the next. */
-static void unlock_and_wake(struct fs_stage *stage)
+static void unlock_and_wake(struct fs_thread_pool *pool)
 {
     bool can_wait =
-        STAILQ_EMPTY(&stage->turns) || (stage->back_soon && stage->queued_work < stage->options.short_work);
-    struct worker *worker = !can_wait || stage->stopping ? SLIST_FIRST(&stage->idle) : NULL;
+        STAILQ_EMPTY(&pool->turns) || (pool->back_soon && pool->queued_work < pool->options.short_work);
+    struct worker *worker = !can_wait || pool->stopping ? SLIST_FIRST(&pool->idle) : NULL;
     if (worker)
-        SLIST_REMOVE_HEAD(&stage->idle, link);
-    pthread_mutex_unlock(&stage->lock);
+        SLIST_REMOVE_HEAD(&pool->idle, link);
+    pthread_mutex_unlock(&pool->lock);
     if (worker)
         sem_post(&worker->wake);
 }
@@ -80,7 +80,7 @@ static void await_post(sem_t *semaphore)
 
 static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
 {
-    const struct fs_stage_options *options = &worker->stage->options;
+    const struct fs_thread_pool_options *options = &worker->pool->options;
     while (fs_now() < spin_until)
         if (sem_trywait(&worker->wake) == 0)
             return;
@@ -88,7 +88,7 @@ static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
         struct timespec due = fs_timespec(fs_now() + REST_AFTER);
         if (sem_clockwait(&worker->wake, CLOCK_MONOTONIC, &due) == 0)
             return;
-        options->rest(options->context, worker - worker->stage->workers);
+        options->rest(options->context, worker - worker->pool->workers);
     }
     await_post(&worker->wake);
 }
@@ -96,92 +96,92 @@ static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
 static void *run_worker(void *argument)
 {
     struct worker *worker = argument;
-    struct fs_stage *stage = worker->stage;
-    pthread_setname_np(pthread_self(), stage->options.name);
-    if (stage->options.engine)
-        fs_engine_enlist(stage->options.engine);
-    sem_post(&stage->running);
+    struct fs_thread_pool *pool = worker->pool;
+    pthread_setname_np(pthread_self(), pool->options.name);
+    if (pool->options.engine)
+        fs_engine_enlist(pool->options.engine);
+    sem_post(&pool->running);
 
     for (;;) {
         struct fs_task *batch[FS_MAX_BATCH];
-        pthread_mutex_lock(&stage->lock);
+        pthread_mutex_lock(&pool->lock);
         size_t count = take_batch(worker, batch);
-        if (!count && !stage->stopping) {
+        if (!count && !pool->stopping) {
             uint64_t spin_until = worker->spin_until;
-            SLIST_INSERT_HEAD(&stage->idle, worker, link);
-            pthread_mutex_unlock(&stage->lock);
+            SLIST_INSERT_HEAD(&pool->idle, worker, link);
+            pthread_mutex_unlock(&pool->lock);
             sleep_until_woken(worker, spin_until);
             continue;
         }
         worker->spin_until = 0;
-        unlock_and_wake(stage);
+        unlock_and_wake(pool);
         if (!count)
             return NULL;
-        stage->options.process(stage->options.context, worker - stage->workers, batch, count);
+        pool->options.process(pool->options.context, worker - pool->workers, batch, count);
     }
 }
 
-struct fs_stage *fs_stage_create(const struct fs_stage_options *options)
+struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options *options)
 {
-    struct fs_stage *stage = calloc(1, sizeof *stage + options->threads * sizeof(struct worker));
-    if (!stage)
+    struct fs_thread_pool *pool = calloc(1, sizeof *pool + options->threads * sizeof(struct worker));
+    if (!pool)
         return NULL;
-    stage->options = *options;
-    pthread_mutex_init(&stage->lock, NULL);
-    STAILQ_INIT(&stage->turns);
-    sem_init(&stage->running, 0, 0);
-    for (; stage->started < options->threads; stage->started++) {
-        struct worker *worker = &stage->workers[stage->started];
-        worker->stage = stage;
+    pool->options = *options;
+    pthread_mutex_init(&pool->lock, NULL);
+    STAILQ_INIT(&pool->turns);
+    sem_init(&pool->running, 0, 0);
+    for (; pool->started < options->threads; pool->started++) {
+        struct worker *worker = &pool->workers[pool->started];
+        worker->pool = pool;
         sem_init(&worker->wake, 0, 0);
         if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0) {
-            fs_stage_destroy(stage);
+            fs_thread_pool_destroy(pool);
             return NULL;
         }
-        await_post(&stage->running);
+        await_post(&pool->running);
     }
-    return stage;
+    return pool;
 }
 
-void fs_stage_destroy(struct fs_stage *stage)
+void fs_thread_pool_destroy(struct fs_thread_pool *pool)
 {
-    pthread_mutex_lock(&stage->lock);
-    stage->stopping = true;
-    unlock_and_wake(stage);
-    for (unsigned i = 0; i < stage->started; i++)
-        pthread_join(stage->workers[i].thread, NULL);
-    free(stage);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    unlock_and_wake(pool);
+    for (unsigned i = 0; i < pool->started; i++)
+        pthread_join(pool->workers[i].thread, NULL);
+    free(pool);
 }
 
-void fs_stage_expect(struct fs_stage *stage, uint64_t until)
+void fs_thread_pool_expect(struct fs_thread_pool *pool, uint64_t until)
 {
-    pthread_mutex_lock(&stage->lock);
-    struct worker *worker = SLIST_FIRST(&stage->idle);
+    pthread_mutex_lock(&pool->lock);
+    struct worker *worker = SLIST_FIRST(&pool->idle);
     if (worker) {
-        SLIST_REMOVE_HEAD(&stage->idle, link);
+        SLIST_REMOVE_HEAD(&pool->idle, link);
         worker->spin_until = until;
     }
-    pthread_mutex_unlock(&stage->lock);
+    pthread_mutex_unlock(&pool->lock);
     if (worker)
         sem_post(&worker->wake);
 }
 
-void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_list *tasks)
+void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task_list *tasks)
 {
     if (STAILQ_EMPTY(tasks))
         return;
-    pthread_mutex_lock(&stage->lock);
+    pthread_mutex_lock(&pool->lock);
     if (STAILQ_EMPTY(&turn->tasks))
-        STAILQ_INSERT_TAIL(&stage->turns, turn, link);
+        STAILQ_INSERT_TAIL(&pool->turns, turn, link);
     for (const struct fs_task *task = STAILQ_FIRST(tasks); task; task = STAILQ_NEXT(task, link))
-        stage->queued_work += task->work;
+        pool->queued_work += task->work;
     STAILQ_CONCAT(&turn->tasks, tasks);
-    unlock_and_wake(stage);
+    unlock_and_wake(pool);
 }
 
-void fs_stage_push_one(struct fs_stage *stage, struct fs_turn *turn, struct fs_task *task)
+void fs_thread_pool_push_one(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task *task)
 {
     struct fs_task_list one = STAILQ_HEAD_INITIALIZER(one);
     STAILQ_INSERT_TAIL(&one, task, link);
-    fs_stage_push(stage, turn, &one);
+    fs_thread_pool_push(pool, turn, &one);
 }

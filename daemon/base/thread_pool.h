@@ -13,13 +13,13 @@ struct fs_task {
 
 STAILQ_HEAD(fs_task_list, fs_task);
 
-/* One connection's tasks in one stage. Set it up with STAILQ_INIT(&turn->tasks). */
-struct fs_turn {
+/* One connection's tasks in one pool. Set it up with STAILQ_INIT(&turn->tasks). */
+struct fs_task_queue {
     struct fs_task_list tasks;
-    STAILQ_ENTRY(fs_turn) link;
+    STAILQ_ENTRY(fs_task_queue) link;
 };
 
-struct fs_stage_options {
+struct fs_thread_pool_options {
     const char *name;
     unsigned threads;
     uint64_t batch_work;      /* a batch holds this much at most, or one task */
@@ -30,17 +30,17 @@ struct fs_stage_options {
     void (*rest)(void *context, unsigned thread); /* once a thread has been idle for a while; may be NULL */
 };
 
-struct fs_stage;
+struct fs_thread_pool;
 
 /* NULL if memory or threads ran out. */
-struct fs_stage *fs_stage_create(const struct fs_stage_options *options);
+struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options *options);
 
 /* Finishes what is queued first. */
-void fs_stage_destroy(struct fs_stage *stage);
+void fs_thread_pool_destroy(struct fs_thread_pool *pool);
 
 /* Wakes an idle thread to spin until then, because a task is about to come. */
-void fs_stage_expect(struct fs_stage *stage, uint64_t until);
+void fs_thread_pool_expect(struct fs_thread_pool *pool, uint64_t until);
 
 /* Moves all of `tasks` into the queue. */
-void fs_stage_push(struct fs_stage *stage, struct fs_turn *turn, struct fs_task_list *tasks);
-void fs_stage_push_one(struct fs_stage *stage, struct fs_turn *turn, struct fs_task *task);
+void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task_list *tasks);
+void fs_thread_pool_push_one(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task *task);

@@ -1,67 +1,67 @@
 #include "daemon/base/wakeup.h"
 
-int fs_mailbox_init(struct fs_mailbox *mailbox, uv_loop_t *loop, uv_async_cb on_mail)
+int fs_wakeup_queue_init(struct fs_wakeup_queue *wakeups, uv_loop_t *loop, uv_async_cb on_wakeup)
 {
-    pthread_mutex_init(&mailbox->lock, NULL);
-    TAILQ_INIT(&mailbox->posted);
-    mailbox->count = 0;
-    return uv_async_init(loop, &mailbox->async, on_mail);
+    pthread_mutex_init(&wakeups->lock, NULL);
+    TAILQ_INIT(&wakeups->posted);
+    wakeups->count = 0;
+    return uv_async_init(loop, &wakeups->async, on_wakeup);
 }
 
-struct fs_mailbox *fs_mailbox_post_flag(struct fs_address *address, atomic_bool *flag)
+struct fs_wakeup_queue *fs_wakeup_post_flag(struct fs_wakeup *wakeup, atomic_bool *flag)
 {
-    struct fs_mailbox *mailbox = address->mailbox;
-    pthread_mutex_lock(&mailbox->lock);
-    if (!address->posted) {
-        address->posted = true;
-        TAILQ_INSERT_TAIL(&mailbox->posted, address, link);
-        mailbox->count++;
+    struct fs_wakeup_queue *wakeups = wakeup->wakeups;
+    pthread_mutex_lock(&wakeups->lock);
+    if (!wakeup->posted) {
+        wakeup->posted = true;
+        TAILQ_INSERT_TAIL(&wakeups->posted, wakeup, link);
+        wakeups->count++;
     }
     if (flag)
         atomic_store(flag, true);
-    pthread_mutex_unlock(&mailbox->lock);
-    return mailbox;
+    pthread_mutex_unlock(&wakeups->lock);
+    return wakeups;
 }
 
-void fs_mailbox_ring(struct fs_mailbox *mailbox)
+void fs_wakeup_queue_signal(struct fs_wakeup_queue *wakeups)
 {
-    uv_async_send(&mailbox->async);
+    uv_async_send(&wakeups->async);
 }
 
-void fs_mailbox_post(struct fs_address *address)
+void fs_wakeup_post(struct fs_wakeup *wakeup)
 {
-    fs_mailbox_ring(fs_mailbox_post_flag(address, NULL));
+    fs_wakeup_queue_signal(fs_wakeup_post_flag(wakeup, NULL));
 }
 
-size_t fs_mailbox_count(struct fs_mailbox *mailbox)
+size_t fs_wakeup_queue_count(struct fs_wakeup_queue *wakeups)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    size_t count = mailbox->count;
-    pthread_mutex_unlock(&mailbox->lock);
+    pthread_mutex_lock(&wakeups->lock);
+    size_t count = wakeups->count;
+    pthread_mutex_unlock(&wakeups->lock);
     return count;
 }
 
-static void unlink_address(struct fs_mailbox *mailbox, struct fs_address *address)
+static void unlink_wakeup(struct fs_wakeup_queue *wakeups, struct fs_wakeup *wakeup)
 {
-    address->posted = false;
-    TAILQ_REMOVE(&mailbox->posted, address, link);
-    mailbox->count--;
+    wakeup->posted = false;
+    TAILQ_REMOVE(&wakeups->posted, wakeup, link);
+    wakeups->count--;
 }
 
-struct fs_address *fs_mailbox_take(struct fs_mailbox *mailbox)
+struct fs_wakeup *fs_wakeup_queue_take(struct fs_wakeup_queue *wakeups)
 {
-    pthread_mutex_lock(&mailbox->lock);
-    struct fs_address *address = TAILQ_FIRST(&mailbox->posted);
-    if (address)
-        unlink_address(mailbox, address);
-    pthread_mutex_unlock(&mailbox->lock);
-    return address;
+    pthread_mutex_lock(&wakeups->lock);
+    struct fs_wakeup *wakeup = TAILQ_FIRST(&wakeups->posted);
+    if (wakeup)
+        unlink_wakeup(wakeups, wakeup);
+    pthread_mutex_unlock(&wakeups->lock);
+    return wakeup;
 }
 
-void fs_mailbox_withdraw(struct fs_address *address)
+void fs_wakeup_cancel(struct fs_wakeup *wakeup)
 {
-    pthread_mutex_lock(&address->mailbox->lock);
-    if (address->posted)
-        unlink_address(address->mailbox, address);
-    pthread_mutex_unlock(&address->mailbox->lock);
+    pthread_mutex_lock(&wakeup->wakeups->lock);
+    if (wakeup->posted)
+        unlink_wakeup(wakeup->wakeups, wakeup);
+    pthread_mutex_unlock(&wakeup->wakeups->lock);
 }

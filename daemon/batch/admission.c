@@ -43,32 +43,32 @@ enum fs_admission fs_admit_bytes(struct fs_connection *connection, uint64_t byte
 static bool choose_recipe(struct fs_connection *connection, const struct fs_frame *frame, struct needs *needs,
                           struct fs_error *error)
 {
-    struct fs_recipe **recipe = &connection->intake.recipe;
-    if (*recipe && fs_recipe_suits(*recipe, frame, connection->settings))
+    struct fs_shared_plan **shared_plan = &connection->intake.shared_plan;
+    if (*shared_plan && fs_shared_plan_suits(*shared_plan, frame, connection->settings))
         return true;
-    /* A recipe that later frames may not share is charged to this one. */
-    if (*recipe && (*recipe)->references > 1)
+    /* A shared_plan that later frames may not share is charged to this one. */
+    if (*shared_plan && (*shared_plan)->references > 1)
         needs->elsewhere += sizeof(struct fs_settings) + sizeof(struct fs_plan);
-    fs_recipe_release(*recipe);
-    *recipe = fs_recipe_create(frame, connection->settings, error);
-    return *recipe;
+    fs_shared_plan_release(*shared_plan);
+    *shared_plan = fs_shared_plan_create(frame, connection->settings, error);
+    return *shared_plan;
 }
 
-static bool size_up(struct fs_connection *connection, const struct fs_request *request, struct needs *needs,
-                    struct fs_error *error)
+static bool size_up(struct fs_connection *connection, const struct fs_admission_request *request,
+                    struct needs *needs, struct fs_error *error)
 {
     const struct fs_job_jpeg *jpeg = request->jpeg;
     if (!choose_recipe(connection, jpeg ? &jpeg->shape.frame : &request->header->frame, needs, error))
         return false;
-    const struct fs_recipe *recipe = connection->intake.recipe;
-    const struct fs_plan *plan = recipe->plan;
+    const struct fs_shared_plan *shared_plan = connection->intake.shared_plan;
+    const struct fs_plan *plan = shared_plan->plan;
     if (request->header->out.buffer >= 0) {
-        needs->out = fs_buffers_find_out(connection, request->header, plan->image_bytes, error);
+        needs->out = fs_attachments_find_out(connection, request->header, plan->image_bytes, error);
         if (!needs->out)
             return false;
     }
-    uint64_t reply =
-        fs_label_bound(&request->label) + recipe->bounds.line + (needs->out ? 0 : recipe->bounds.image);
+    uint64_t reply = fs_label_bound(&request->label) + shared_plan->bounds.line +
+                     (needs->out ? 0 : shared_plan->bounds.image);
     if (reply > connection->limits.reply_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the reply could take %" PRIu64 " bytes, over the limit of %" PRIu64
@@ -88,37 +88,37 @@ static bool size_up(struct fs_connection *connection, const struct fs_request *r
     return true;
 }
 
-static struct fs_job *take_memory(struct fs_connection *connection, const struct fs_request *request,
-                                  const struct needs *needs)
+static struct fs_job *take_memory(struct fs_connection *connection,
+                                  const struct fs_admission_request *request, const struct needs *needs)
 {
     struct fs_pool *pool = connection->server->pool;
     struct fs_job *job =
-        fs_job_create(pool, &request->label, needs->line, connection->intake.recipe->bounds.brief);
+        fs_job_create(pool, &request->label, needs->line, connection->intake.shared_plan->bounds.brief);
     if (!job)
         return NULL;
-    if (fs_pool_take(pool, connection->loop->shelf, needs->pixels, &job->pixels) &&
-        fs_pool_take(pool, FS_SHELF_PLAIN, needs->results, &job->results) &&
-        fs_pool_take(pool, FS_SHELF_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
+    if (fs_pool_take(pool, connection->loop->partition, needs->pixels, &job->pixels) &&
+        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
+        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
         return job;
     fs_job_strip(pool, job);
     fs_pool_give(pool, (struct fs_slot[]){job->block.slot});
     return NULL;
 }
 
-static void describe(struct fs_job *job, struct fs_connection *connection, const struct fs_request *request,
-                     uint8_t *out)
+static void describe(struct fs_job *job, struct fs_connection *connection,
+                     const struct fs_admission_request *request, uint8_t *out)
 {
-    job->route = &connection->route;
+    job->source = &connection->source;
     job->quiet = !connection->settings->values.replies;
-    job->recipe = connection->intake.recipe;
-    job->recipe->references++;
+    job->shared_plan = connection->intake.shared_plan;
+    job->shared_plan->references++;
     if (request->jpeg) {
         struct fs_slot copy = job->jpeg.slot;
         job->jpeg = *request->jpeg;
         if (copy.data)
             job->jpeg.slot = copy;
     }
-    const struct fs_plan *plan = job->recipe->plan;
+    const struct fs_plan *plan = job->shared_plan->plan;
     job->task.work = plan->work;
     job->work =
         (struct fs_work){.plan = plan,
@@ -133,14 +133,14 @@ static void describe(struct fs_job *job, struct fs_connection *connection, const
     job->report.skipped_bytes = request->header->skipped_bytes;
 }
 
-enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_request *request,
+enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_admission_request *request,
                            struct fs_job **job, struct fs_error *error)
 {
     struct needs needs = {0};
     if (!size_up(connection, request, &needs, error))
         return FS_REFUSED;
     uint64_t own =
-        fs_slot_size(fs_job_bytes(&request->label, needs.line, connection->intake.recipe->bounds.brief));
+        fs_slot_size(fs_job_bytes(&request->label, needs.line, connection->intake.shared_plan->bounds.brief));
     uint64_t rest = fs_slot_size(needs.pixels) + fs_slot_size(needs.results) + fs_slot_size(needs.jpeg_copy) +
                     needs.elsewhere;
     enum fs_admission admission = fs_admit_bytes(connection, own + rest, request->held_bytes, error);
@@ -163,5 +163,5 @@ void fs_admission_cancel(struct fs_connection *connection, struct fs_job *job)
 {
     fs_job_strip(connection->server->pool, job);
     fs_budget_give(&connection->server->budget, &connection->account, job->charge);
-    fs_output_free_block(connection, &job->block);
+    fs_writer_free_block(connection, &job->block);
 }

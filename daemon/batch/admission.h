@@ -8,7 +8,7 @@ struct fs_connection;
 enum fs_admission { FS_ADMITTED, FS_DEFERRED, FS_REFUSED };
 
 /* With neither `pixels` nor `jpeg`, the job gets a slot for bytes that are still to come. */
-struct fs_request {
+struct fs_admission_request {
     struct fs_label label;
     const struct fs_header *header;
     const uint8_t *pixels;
@@ -17,7 +17,7 @@ struct fs_request {
     uint64_t held_bytes; /* the charge for the JPEG's slot, if it has one; both pass to the job */
 };
 
-enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_request *request,
+enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_admission_request *request,
                            struct fs_job **job, struct fs_error *error);
 
 /* Charges for more of a frame that holds `held_bytes`. With none held, it also needs a place among the

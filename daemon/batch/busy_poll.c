@@ -13,59 +13,62 @@
 
 static void on_timer(uv_poll_t *timer, int status, int events)
 {
-    struct fs_vigil *vigil = FS_CONTAINER(timer, struct fs_vigil, timer);
+    struct fs_busy_poll *busy_poll = FS_CONTAINER(timer, struct fs_busy_poll, timer);
     uint64_t expirations;
     (void)status;
     (void)events;
-    if (read(vigil->timer_fd, &expirations, sizeof expirations) < 0)
+    if (read(busy_poll->timer_fd, &expirations, sizeof expirations) < 0)
         return;
-    vigil->spin_until = fs_now() + LEAD_US + FS_CADENCE_TOLERANCE;
-    fs_pipeline_expect(vigil->pipeline, vigil->spin_until);
+    busy_poll->spin_until = fs_now() + LEAD_US + FS_PREDICTOR_TOLERANCE;
+    fs_pipeline_expect(busy_poll->pipeline, busy_poll->spin_until);
 }
 
-int fs_vigil_init(struct fs_vigil *vigil, uv_loop_t *loop, struct fs_pipeline *pipeline, bool enabled)
+int fs_busy_poll_init(struct fs_busy_poll *busy_poll, uv_loop_t *loop, struct fs_pipeline *pipeline,
+                      bool enabled)
 {
-    *vigil = (struct fs_vigil){.enabled = enabled,
-                               .pipeline = pipeline,
-                               .timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
-    int status = vigil->timer_fd < 0 ? -errno : uv_poll_init(loop, &vigil->timer, vigil->timer_fd);
-    return status ? status : uv_poll_start(&vigil->timer, UV_READABLE, on_timer);
+    *busy_poll =
+        (struct fs_busy_poll){.enabled = enabled,
+                              .pipeline = pipeline,
+                              .timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
+    int status =
+        busy_poll->timer_fd < 0 ? -errno : uv_poll_init(loop, &busy_poll->timer, busy_poll->timer_fd);
+    return status ? status : uv_poll_start(&busy_poll->timer, UV_READABLE, on_timer);
 }
 
-void fs_vigil_close(struct fs_vigil *vigil)
+void fs_busy_poll_close(struct fs_busy_poll *busy_poll)
 {
-    uv_close((uv_handle_t *)&vigil->timer, NULL);
-    close(vigil->timer_fd);
+    uv_close((uv_handle_t *)&busy_poll->timer, NULL);
+    close(busy_poll->timer_fd);
 }
 
-void fs_vigil_frame_came(struct fs_vigil *vigil, uint64_t now, uint64_t work)
+void fs_busy_poll_frame_came(struct fs_busy_poll *busy_poll, uint64_t now, uint64_t work)
 {
-    if (!vigil->enabled || work > SMALL_WORK)
+    if (!busy_poll->enabled || work > SMALL_WORK)
         return;
 
-    uint64_t next = fs_cadence_note(&vigil->cadence, now);
-    vigil->alarm = next >= now + SHORTEST_INTERVAL ? next - LEAD_US : 0;
-    vigil->spin_until = now + ANSWER_US;
+    uint64_t next = fs_predictor_note(&busy_poll->predictor, now);
+    busy_poll->alarm = next >= now + SHORTEST_INTERVAL ? next - LEAD_US : 0;
+    busy_poll->spin_until = now + ANSWER_US;
 }
 
-void fs_vigil_frame_answered(struct fs_vigil *vigil)
+void fs_busy_poll_frame_answered(struct fs_busy_poll *busy_poll)
 {
-    vigil->spin_until = 0;
+    busy_poll->spin_until = 0;
 }
 
 /* Setting a timer is slow in a virtual machine, so it waits until the frame has had its answer. */
-static void set_alarm(struct fs_vigil *vigil)
+static void set_alarm(struct fs_busy_poll *busy_poll)
 {
-    timerfd_settime(vigil->timer_fd, TFD_TIMER_ABSTIME,
-                    &(struct itimerspec){.it_value = fs_timespec(vigil->alarm)}, NULL);
-    vigil->alarm = 0;
+    timerfd_settime(busy_poll->timer_fd, TFD_TIMER_ABSTIME,
+                    &(struct itimerspec){.it_value = fs_timespec(busy_poll->alarm)}, NULL);
+    busy_poll->alarm = 0;
 }
 
-bool fs_vigil_may_sleep(struct fs_vigil *vigil)
+bool fs_busy_poll_may_sleep(struct fs_busy_poll *busy_poll)
 {
-    if (vigil->spin_until && fs_now() < vigil->spin_until)
+    if (busy_poll->spin_until && fs_now() < busy_poll->spin_until)
         return false;
-    if (vigil->alarm)
-        set_alarm(vigil);
+    if (busy_poll->alarm)
+        set_alarm(busy_poll);
     return true;
 }

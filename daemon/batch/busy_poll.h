@@ -6,10 +6,10 @@
 #include "daemon/batch/pipeline.h"
 #include "daemon/batch/predictor.h"
 
-struct fs_vigil {
+struct fs_busy_poll {
     bool enabled;
     struct fs_pipeline *pipeline;
-    struct fs_cadence cadence;
+    struct fs_predictor predictor;
     uint64_t spin_until;
     uint64_t alarm; /* still to be set, or 0 */
     int timer_fd;   /* libuv's timers count milliseconds */
@@ -17,11 +17,12 @@ struct fs_vigil {
 };
 
 /* Returns a libuv error code. */
-int fs_vigil_init(struct fs_vigil *vigil, uv_loop_t *loop, struct fs_pipeline *pipeline, bool enabled);
-void fs_vigil_close(struct fs_vigil *vigil);
+int fs_busy_poll_init(struct fs_busy_poll *busy_poll, uv_loop_t *loop, struct fs_pipeline *pipeline,
+                      bool enabled);
+void fs_busy_poll_close(struct fs_busy_poll *busy_poll);
 
-void fs_vigil_frame_came(struct fs_vigil *vigil, uint64_t now, uint64_t work);
-void fs_vigil_frame_answered(struct fs_vigil *vigil);
+void fs_busy_poll_frame_came(struct fs_busy_poll *busy_poll, uint64_t now, uint64_t work);
+void fs_busy_poll_frame_answered(struct fs_busy_poll *busy_poll);
 
 /* Asked before each round of the loop. */
-bool fs_vigil_may_sleep(struct fs_vigil *vigil);
+bool fs_busy_poll_may_sleep(struct fs_busy_poll *busy_poll);

@@ -11,7 +11,7 @@ struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label,
 {
     uint64_t bytes = fs_job_bytes(label, line_bytes, brief_bytes);
     struct fs_slot slot;
-    if (!fs_pool_take(pool, FS_SHELF_PLAIN, bytes, &slot))
+    if (!fs_pool_take(pool, FS_PARTITION_PLAIN, bytes, &slot))
         return NULL;
     struct fs_job *job = (struct fs_job *)slot.data;
     *job = (struct fs_job){.block = {.slot = slot, .charge = fs_slot_size(bytes)}, .is_frame = label};
@@ -33,8 +33,8 @@ void fs_job_strip(struct fs_pool *pool, struct fs_job *job)
     fs_pool_give(pool, &job->pixels);
     fs_pool_give(pool, &job->results);
     fs_pool_give(pool, &job->jpeg.slot);
-    fs_recipe_release(job->recipe);
-    job->recipe = NULL;
+    fs_shared_plan_release(job->shared_plan);
+    job->shared_plan = NULL;
 }
 
 void fs_job_fail(struct fs_job *job, const struct fs_error *error)

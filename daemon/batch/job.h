@@ -13,9 +13,9 @@
 #define FS_JOB_MESSAGE 300
 
 /* A connection as the pipeline sees it. */
-struct fs_route {
-    struct fs_address address;
-    struct fs_turn workers, engine;
+struct fs_job_source {
+    struct fs_wakeup wakeup;
+    struct fs_task_queue workers, engine;
 };
 
 /* Bytes that wait to be sent, at the start of the slot that holds them. */
@@ -39,7 +39,7 @@ struct fs_job {
     struct fs_block block; /* the job's slot also holds its label and its line */
     STAILQ_ENTRY(fs_job) link;
     struct fs_task task;
-    struct fs_route *route;
+    struct fs_job_source *source;
     atomic_bool done;
     bool is_frame; /* it used up a `seq` */
     bool quiet;    /* its line is not for the sender */
@@ -47,8 +47,8 @@ struct fs_job {
     enum fs_verdict verdict;
     uint64_t completed_at;
 
-    struct fs_recipe *recipe; /* NULL for a ready line */
-    uint64_t charge;          /* for all but its own slot */
+    struct fs_shared_plan *shared_plan; /* NULL for a ready line */
+    uint64_t charge;                    /* for all but its own slot */
     struct fs_slot pixels, results;
     struct fs_job_jpeg jpeg;
     struct fs_work work;

@@ -12,7 +12,7 @@
 
 struct fs_pipeline {
     struct fs_engine *engine;
-    struct fs_stage *workers, *lanes;
+    struct fs_thread_pool *workers, *lanes;
     uv_async_t *alert;
     atomic_bool timed, breaking, broken;
     struct fs_error fault;
@@ -25,9 +25,9 @@ static struct fs_job *job_of(struct fs_task *task)
     return FS_CONTAINER(task, struct fs_job, task);
 }
 
-static struct fs_mailbox *hand_back(struct fs_job *job)
+static struct fs_wakeup_queue *hand_back(struct fs_job *job)
 {
-    return fs_mailbox_post_flag(&job->route->address, &job->done);
+    return fs_wakeup_post_flag(&job->source->wakeup, &job->done);
 }
 
 static bool decode(struct fs_job *job)
@@ -53,10 +53,10 @@ static void run_worker(void *context, unsigned thread, struct fs_task **batch, s
         if (job->measured) {
             fs_reply_write(&job->reply, &job->report);
         } else if (decode(job)) {
-            fs_stage_push_one(pipeline->lanes, &job->route->engine, &job->task);
+            fs_thread_pool_push_one(pipeline->lanes, &job->source->engine, &job->task);
             continue;
         }
-        fs_mailbox_ring(hand_back(job));
+        fs_wakeup_queue_signal(hand_back(job));
     }
 }
 
@@ -95,7 +95,7 @@ static void run_lane(void *context, unsigned lane, struct fs_task **batch, size_
     if (!measured)
         fs_fail(&error, FS_INTERNAL, "the frame could not be measured: %s", cause.message);
 
-    struct fs_mailbox *to_ring[FS_MAX_BATCH];
+    struct fs_wakeup_queue *to_ring[FS_MAX_BATCH];
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
         job->measured = measured;
@@ -111,7 +111,7 @@ static void run_lane(void *context, unsigned lane, struct fs_task **batch, size_
         while (to_ring[first] != to_ring[i])
             first++;
         if (first == i)
-            fs_mailbox_ring(to_ring[i]);
+            fs_wakeup_queue_signal(to_ring[i]);
     }
 }
 
@@ -129,16 +129,16 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned worker
         return NULL;
     pipeline->engine = engine;
     pipeline->alert = alert;
-    pipeline->workers = fs_stage_create(&(struct fs_stage_options){
+    pipeline->workers = fs_thread_pool_create(&(struct fs_thread_pool_options){
         .name = "fs-worker", .threads = workers, .context = pipeline, .process = run_worker});
-    pipeline->lanes = fs_stage_create(&(struct fs_stage_options){.name = "fs-lane",
-                                                                 .threads = engine->lanes,
-                                                                 .batch_work = engine->batch_work,
-                                                                 .short_work = engine->short_work,
-                                                                 .engine = engine,
-                                                                 .context = pipeline,
-                                                                 .process = run_lane,
-                                                                 .rest = rest_lane});
+    pipeline->lanes = fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-lane",
+                                                                             .threads = engine->lanes,
+                                                                             .batch_work = engine->batch_work,
+                                                                             .short_work = engine->short_work,
+                                                                             .engine = engine,
+                                                                             .context = pipeline,
+                                                                             .process = run_lane,
+                                                                             .rest = rest_lane});
     if (pipeline->workers && pipeline->lanes)
         return pipeline;
     fs_pipeline_destroy(pipeline);
@@ -148,13 +148,14 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned worker
 void fs_pipeline_destroy(struct fs_pipeline *pipeline)
 {
     if (pipeline->workers)
-        fs_stage_destroy(pipeline->workers);
+        fs_thread_pool_destroy(pipeline->workers);
     if (pipeline->lanes)
-        fs_stage_destroy(pipeline->lanes);
+        fs_thread_pool_destroy(pipeline->lanes);
     free(pipeline);
 }
 
-void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_route *route, struct fs_task_list *tasks)
+void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_job_source *source,
+                        struct fs_task_list *tasks)
 {
     struct fs_task_list raw = STAILQ_HEAD_INITIALIZER(raw), jpegs = STAILQ_HEAD_INITIALIZER(jpegs);
     while (!STAILQ_EMPTY(tasks)) {
@@ -163,13 +164,13 @@ void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_route *route, st
         STAILQ_REMOVE_HEAD(tasks, link);
         STAILQ_INSERT_TAIL(list, task, link);
     }
-    fs_stage_push(pipeline->lanes, &route->engine, &raw);
-    fs_stage_push(pipeline->workers, &route->workers, &jpegs);
+    fs_thread_pool_push(pipeline->lanes, &source->engine, &raw);
+    fs_thread_pool_push(pipeline->workers, &source->workers, &jpegs);
 }
 
 void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until)
 {
-    fs_stage_expect(pipeline->lanes, until);
+    fs_thread_pool_expect(pipeline->lanes, until);
 }
 
 bool fs_pipeline_write_in_order(struct fs_pipeline *pipeline, struct fs_job *job)
@@ -179,7 +180,7 @@ bool fs_pipeline_write_in_order(struct fs_pipeline *pipeline, struct fs_job *job
         return true;
     }
     job->done = false;
-    fs_stage_push_one(pipeline->workers, &job->route->workers, &job->task);
+    fs_thread_pool_push_one(pipeline->workers, &job->source->workers, &job->task);
     return false;
 }
 

@@ -11,7 +11,8 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned worker
 void fs_pipeline_destroy(struct fs_pipeline *pipeline);
 
 /* Takes the tasks of one connection's jobs. */
-void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_route *route, struct fs_task_list *tasks);
+void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_job_source *source,
+                        struct fs_task_list *tasks);
 
 /* Has a lane stay awake until then. */
 void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until);

@@ -4,14 +4,14 @@
 #include <stdint.h>
 
 /* How early or late a frame may be and still count as on time. */
-#define FS_CADENCE_TOLERANCE 150
+#define FS_PREDICTOR_TOLERANCE 150
 
 /* All zeros knows nothing. */
-struct fs_cadence {
+struct fs_predictor {
     uint64_t last, expected;
     double interval;
-    unsigned trust;
+    unsigned confidence;
 };
 
 /* Notes a frame, and returns when the next is due, or 0 if there is no telling. */
-uint64_t fs_cadence_note(struct fs_cadence *cadence, uint64_t now);
+uint64_t fs_predictor_note(struct fs_predictor *predictor, uint64_t now);

@@ -45,9 +45,9 @@ static bool reserve(struct fs_connection *connection, uint64_t size, struct fs_e
                    size, (uint64_t)server->attached_limit);
 }
 
-static struct fs_buffer *map_buffer(int fd, uint64_t size, struct fs_error *error)
+static struct fs_attachment *map_buffer(int fd, uint64_t size, struct fs_error *error)
 {
-    struct fs_buffer *buffer = calloc(1, sizeof *buffer);
+    struct fs_attachment *buffer = calloc(1, sizeof *buffer);
     if (buffer) {
         buffer->size = size;
         buffer->memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -65,7 +65,7 @@ static struct fs_buffer *map_buffer(int fd, uint64_t size, struct fs_error *erro
     return NULL;
 }
 
-static void do_chore(struct fs_server *server, struct fs_buffer *buffer)
+static void do_chore(struct fs_server *server, struct fs_attachment *buffer)
 {
     struct fs_engine *engine = server->engine;
     if (!buffer->detached) {
@@ -79,51 +79,52 @@ static void do_chore(struct fs_server *server, struct fs_buffer *buffer)
     free(buffer);
 }
 
-void fs_buffers_do_chores(void *server, unsigned thread, struct fs_task **batch, size_t count)
+void fs_attachments_do_chores(void *server, unsigned thread, struct fs_task **batch, size_t count)
 {
     (void)thread;
     for (size_t i = 0; i < count; i++) {
-        struct fs_buffer *buffer = FS_CONTAINER(batch[i], struct fs_buffer, chore);
+        struct fs_attachment *buffer = FS_CONTAINER(batch[i], struct fs_attachment, chore);
         struct fs_connection *waiting = buffer->connection;
         do_chore(server, buffer);
         if (waiting)
-            fs_mailbox_ring(fs_mailbox_post_flag(&waiting->route.address, &waiting->buffers.chore_done));
+            fs_wakeup_queue_signal(
+                fs_wakeup_post_flag(&waiting->source.wakeup, &waiting->buffers.chore_done));
     }
 }
 
-static void start_chore(struct fs_connection *connection, struct fs_buffer *buffer, bool wait)
+static void start_chore(struct fs_connection *connection, struct fs_attachment *buffer, bool wait)
 {
     connection->buffers.busy = wait;
     connection->buffers.busy_number = buffer->number;
     buffer->connection = wait ? connection : NULL;
     buffer->chore.work = buffer->size;
-    fs_stage_push_one(connection->server->chores, &connection->server->chore_turn, &buffer->chore);
+    fs_thread_pool_push_one(connection->server->chores, &connection->server->chore_turn, &buffer->chore);
 }
 
-void fs_buffers_resume(struct fs_connection *connection)
+void fs_attachments_resume(struct fs_connection *connection)
 {
-    struct fs_buffers *buffers = &connection->buffers;
+    struct fs_attachments *buffers = &connection->buffers;
     if (!buffers->chore_done)
         return;
     buffers->chore_done = buffers->busy = false;
-    const struct fs_buffer *buffer = buffers->attached[buffers->busy_number];
+    const struct fs_attachment *buffer = buffers->attached[buffers->busy_number];
     char line[128];
     char *at = line + sprintf(line, "{\"type\":\"ok\",\"buffer\":%d", buffers->busy_number);
     if (buffer)
         at += sprintf(at, ",\"size\":%" PRIu64 ",\"pinned\":%s", buffer->size,
                       buffer->pinned ? "true" : "false");
-    fs_order_add_line(connection, line, stpcpy(at, "}\n") - line);
+    fs_reply_queue_add_line(connection, line, stpcpy(at, "}\n") - line);
 }
 
-bool fs_buffers_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error)
+bool fs_attachments_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error)
 {
-    struct fs_buffers *buffers = &connection->buffers;
+    struct fs_attachments *buffers = &connection->buffers;
     uint64_t size = 0;
     if (buffers->attached[number])
         return fs_fail(error, FS_BAD_REQUEST, "buffer %d is already attached: detach it first", number);
     if (!check_memfd(fd, &size, error) || !reserve(connection, size, error))
         return false;
-    struct fs_buffer *buffer = map_buffer(fd, size, error);
+    struct fs_attachment *buffer = map_buffer(fd, size, error);
     if (!buffer) {
         connection->server->attached_bytes -= size;
         return false;
@@ -135,7 +136,7 @@ bool fs_buffers_attach(struct fs_connection *connection, int number, int fd, str
     return true;
 }
 
-static void release(struct fs_connection *connection, struct fs_buffer *buffer, bool answer)
+static void release(struct fs_connection *connection, struct fs_attachment *buffer, bool answer)
 {
     connection->buffers.attached[buffer->number] = NULL;
     connection->buffers.bytes -= buffer->size;
@@ -143,39 +144,39 @@ static void release(struct fs_connection *connection, struct fs_buffer *buffer, 
     start_chore(connection, buffer, answer);
 }
 
-static struct fs_buffer *find(const struct fs_connection *connection, int number, enum fs_code code,
-                              struct fs_error *error)
+static struct fs_attachment *find(const struct fs_connection *connection, int number, enum fs_code code,
+                                  struct fs_error *error)
 {
-    struct fs_buffer *buffer = connection->buffers.attached[number];
+    struct fs_attachment *buffer = connection->buffers.attached[number];
     if (!buffer)
         fs_fail(error, code, "buffer %d is not attached", number);
     return buffer;
 }
 
-bool fs_buffers_detach(struct fs_connection *connection, int number, struct fs_error *error)
+bool fs_attachments_detach(struct fs_connection *connection, int number, struct fs_error *error)
 {
-    struct fs_buffer *buffer = find(connection, number, FS_BAD_REQUEST, error);
+    struct fs_attachment *buffer = find(connection, number, FS_BAD_REQUEST, error);
     if (buffer)
         release(connection, buffer, true);
     return buffer;
 }
 
-void fs_buffers_detach_all(struct fs_connection *connection)
+void fs_attachments_detach_all(struct fs_connection *connection)
 {
     for (int number = 0; number < FS_MAX_BUFFERS; number++)
         if (connection->buffers.attached[number])
             release(connection, connection->buffers.attached[number], false);
 }
 
-const struct fs_buffer *fs_buffers_find_frames(const struct fs_connection *connection,
-                                               const struct fs_header *header, struct fs_error *error)
+const struct fs_attachment *fs_attachments_find_frames(const struct fs_connection *connection,
+                                                       const struct fs_header *header, struct fs_error *error)
 {
     if (!connection->settings->values.replies) {
         fs_fail(error, FS_BAD_REQUEST,
                 "\"buffer\" needs \"replies\": true, because a reply gives a frame's bytes back");
         return NULL;
     }
-    const struct fs_buffer *buffer = find(connection, header->place.buffer, FS_BAD_REQUEST, error);
+    const struct fs_attachment *buffer = find(connection, header->place.buffer, FS_BAD_REQUEST, error);
     uint64_t offset = header->place.offset;
     if (!buffer || (offset <= buffer->size && header->frames <= (buffer->size - offset) / header->size))
         return buffer;
@@ -186,11 +187,11 @@ const struct fs_buffer *fs_buffers_find_frames(const struct fs_connection *conne
     return NULL;
 }
 
-uint8_t *fs_buffers_find_out(const struct fs_connection *connection, const struct fs_header *header,
-                             uint64_t bytes, struct fs_error *error)
+uint8_t *fs_attachments_find_out(const struct fs_connection *connection, const struct fs_header *header,
+                                 uint64_t bytes, struct fs_error *error)
 {
     enum fs_code code = header->payload == FS_PAYLOAD_ATTACHED ? FS_BAD_REQUEST : FS_BAD_MESSAGE;
-    const struct fs_buffer *buffer = find(connection, header->out.buffer, code, error);
+    const struct fs_attachment *buffer = find(connection, header->out.buffer, code, error);
     uint64_t offset = header->out.offset;
     if (!buffer)
         return NULL;

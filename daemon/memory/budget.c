@@ -12,7 +12,7 @@ void fs_budget_init(struct fs_budget *budget)
 static void wake_first(struct fs_budget *budget)
 {
     if (!TAILQ_EMPTY(&budget->waiters))
-        fs_mailbox_post(TAILQ_FIRST(&budget->waiters)->address);
+        fs_wakeup_post(TAILQ_FIRST(&budget->waiters)->wakeup);
 }
 
 void fs_budget_configure(struct fs_budget *budget, const struct fs_limits *limits)
@@ -24,10 +24,10 @@ void fs_budget_configure(struct fs_budget *budget, const struct fs_limits *limit
     pthread_mutex_unlock(&budget->lock);
 }
 
-void fs_budget_open(struct fs_budget *budget, struct fs_account *account, struct fs_address *address)
+void fs_budget_open(struct fs_budget *budget, struct fs_account *account, struct fs_wakeup *wakeup)
 {
     pthread_mutex_lock(&budget->lock);
-    *account = (struct fs_account){.address = address, .share = budget->share};
+    *account = (struct fs_account){.wakeup = wakeup, .share = budget->share};
     pthread_mutex_unlock(&budget->lock);
 }
 

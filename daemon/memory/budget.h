@@ -7,7 +7,7 @@
 
 /* One connection's. Only its loop changes it, through these functions, so that loop may read it freely. */
 struct fs_account {
-    struct fs_address *address; /* posted when a wait may be over */
+    struct fs_wakeup *wakeup; /* posted when a wait may be over */
     uint64_t share, used;
     uint64_t kept;    /* the part of `used` that stays between frames, for motion */
     uint64_t partial; /* while it waits: the part that an unfinished frame holds */
@@ -29,7 +29,7 @@ enum fs_grant { FS_GRANTED, FS_NOT_NOW, FS_NEVER };
 
 void fs_budget_init(struct fs_budget *budget);
 void fs_budget_configure(struct fs_budget *budget, const struct fs_limits *limits);
-void fs_budget_open(struct fs_budget *budget, struct fs_account *account, struct fs_address *address);
+void fs_budget_open(struct fs_budget *budget, struct fs_account *account, struct fs_wakeup *wakeup);
 
 /* Asks for more, for a frame that holds `partial` already. With `wait`, FS_NOT_NOW joins the queue: ask again
  * when posted, or call fs_budget_stop_waiting(). */

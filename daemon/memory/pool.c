@@ -40,12 +40,12 @@ struct fs_chunk {
 
 struct fs_pool {
     struct fs_engine *engine;
-    pthread_t janitor;
+    pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t chores;
-    bool stopping, janitor_asleep;
+    bool stopping, thread_asleep;
     uint64_t bytes, limit;
-    struct chunk_list classes[FS_SHELVES][CLASSES];
+    struct chunk_list classes[FS_PARTITIONS][CLASSES];
     struct chunk_list idle, to_pin;
 };
 
@@ -111,7 +111,7 @@ static void unmap_chunk(struct fs_pool *pool, struct fs_chunk *chunk)
     pthread_mutex_lock(&pool->lock);
 }
 
-static void *run_janitor(void *argument)
+static void *run_pool_thread(void *argument)
 {
     struct fs_pool *pool = argument;
     pthread_setname_np(pthread_self(), "fs-pool");
@@ -130,9 +130,9 @@ static void *run_janitor(void *argument)
         } else if (pool->stopping) {
             break;
         } else {
-            pool->janitor_asleep = true;
+            pool->thread_asleep = true;
             pthread_cond_wait(&pool->chores, &pool->lock);
-            pool->janitor_asleep = false;
+            pool->thread_asleep = false;
         }
     }
     pthread_mutex_unlock(&pool->lock);
@@ -147,12 +147,12 @@ struct fs_pool *fs_pool_create(struct fs_engine *engine)
     pool->engine = engine;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->chores, NULL);
-    for (unsigned shelf = 0; shelf < FS_SHELVES; shelf++)
+    for (unsigned partition = 0; partition < FS_PARTITIONS; partition++)
         for (unsigned i = 0; i < CLASSES; i++)
-            TAILQ_INIT(&pool->classes[shelf][i]);
+            TAILQ_INIT(&pool->classes[partition][i]);
     TAILQ_INIT(&pool->idle);
     TAILQ_INIT(&pool->to_pin);
-    if (pthread_create(&pool->janitor, NULL, run_janitor, pool) != 0) {
+    if (pthread_create(&pool->thread, NULL, run_pool_thread, pool) != 0) {
         free(pool);
         return NULL;
     }
@@ -165,7 +165,7 @@ void fs_pool_destroy(struct fs_pool *pool)
     pool->stopping = true;
     pthread_cond_signal(&pool->chores);
     pthread_mutex_unlock(&pool->lock);
-    pthread_join(pool->janitor, NULL);
+    pthread_join(pool->thread, NULL);
     free(pool);
 }
 
@@ -176,8 +176,8 @@ void fs_pool_limit(struct fs_pool *pool, uint64_t bytes)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_shelf shelf, struct chunk_list *size_class,
-                                  size_t slot_bytes)
+static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_partition partition,
+                                  struct chunk_list *size_class, size_t slot_bytes)
 {
     pthread_mutex_unlock(&pool->lock);
     struct fs_chunk *chunk = map_chunk(slot_bytes);
@@ -188,7 +188,7 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_shelf shelf, str
     TAILQ_INSERT_HEAD(size_class, chunk, class_link);
     TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
     pool->bytes += chunk->bytes;
-    bool pins = shelf >= FS_SHELF_PINNED && pool->engine->pin;
+    bool pins = partition >= FS_PARTITION_PINNED && pool->engine->pin;
     if (pins)
         TAILQ_INSERT_TAIL(&pool->to_pin, chunk, pin_link);
     if (pins || pool->bytes > pool->limit)
@@ -211,18 +211,18 @@ static uint8_t *cut_slot(struct fs_pool *pool, struct fs_chunk *chunk, uint64_t 
     return data;
 }
 
-bool fs_pool_take(struct fs_pool *pool, enum fs_shelf shelf, uint64_t bytes, struct fs_slot *slot)
+bool fs_pool_take(struct fs_pool *pool, enum fs_partition partition, uint64_t bytes, struct fs_slot *slot)
 {
     *slot = (struct fs_slot){0};
     if (!bytes)
         return true;
 
     uint64_t slot_bytes = fs_slot_size(bytes);
-    struct chunk_list *size_class = &pool->classes[shelf][class_of(slot_bytes)];
+    struct chunk_list *size_class = &pool->classes[partition][class_of(slot_bytes)];
 
     pthread_mutex_lock(&pool->lock);
-    slot->chunk =
-        TAILQ_EMPTY(size_class) ? add_chunk(pool, shelf, size_class, slot_bytes) : TAILQ_FIRST(size_class);
+    slot->chunk = TAILQ_EMPTY(size_class) ? add_chunk(pool, partition, size_class, slot_bytes)
+                                          : TAILQ_FIRST(size_class);
     if (slot->chunk)
         slot->data = cut_slot(pool, slot->chunk, bytes);
     pthread_mutex_unlock(&pool->lock);
@@ -249,7 +249,7 @@ void fs_pool_give(struct fs_pool *pool, struct fs_slot *slot)
         }
         chunk->idle_since = fs_now();
         TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
-        if (pool->janitor_asleep || pool->bytes > pool->limit)
+        if (pool->thread_asleep || pool->bytes > pool->limit)
             pthread_cond_signal(&pool->chores);
     }
     pthread_mutex_unlock(&pool->lock);

@@ -7,10 +7,14 @@
 struct fs_pool;
 struct fs_chunk;
 
-/* Pinned slots lie on a shelf for each loop, so that a frame is read into memory that is in that core's
+/* Pinned slots lie on a partition for each loop, so that a frame is read into memory that is in that core's
  * cache. */
 #define FS_MAX_LOOPS 8
-enum fs_shelf { FS_SHELF_PLAIN, FS_SHELF_PINNED, FS_SHELVES = FS_SHELF_PINNED + FS_MAX_LOOPS };
+enum fs_partition {
+    FS_PARTITION_PLAIN,
+    FS_PARTITION_PINNED,
+    FS_PARTITIONS = FS_PARTITION_PINNED + FS_MAX_LOOPS
+};
 
 /* All zeros is no slot. */
 struct fs_slot {
@@ -28,7 +32,7 @@ void fs_pool_limit(struct fs_pool *pool, uint64_t bytes);
 uint64_t fs_slot_size(uint64_t bytes);
 
 /* False if the system has no memory. Asking for 0 bytes gives no slot. */
-bool fs_pool_take(struct fs_pool *pool, enum fs_shelf shelf, uint64_t bytes, struct fs_slot *slot);
+bool fs_pool_take(struct fs_pool *pool, enum fs_partition partition, uint64_t bytes, struct fs_slot *slot);
 
 /* Leaves no slot in `slot`, which must not itself lie in the slot. */
 void fs_pool_give(struct fs_pool *pool, struct fs_slot *slot);

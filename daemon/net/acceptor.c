@@ -9,10 +9,10 @@
 
 #define PAUSE_MS 100
 
-struct fs_listener {
+struct fs_polled_listener {
     uv_poll_t poll;
     struct fs_acceptor *acceptor;
-    const struct fs_socket *socket;
+    const struct fs_listener *socket;
     struct fs_listener_config config;
 };
 
@@ -26,7 +26,7 @@ static struct fs_loop *least_loaded(const struct fs_acceptor *acceptor)
 }
 
 /* False if descriptors or memory have run out. */
-static bool accept_waiting(struct fs_listener *listener)
+static bool accept_waiting(struct fs_polled_listener *listener)
 {
     struct fs_acceptor *acceptor = listener->acceptor;
     for (int i = 0; i < SOMAXCONN; i++) {
@@ -57,7 +57,7 @@ static void on_pause_over(uv_timer_t *timer)
 
 static void on_connection(uv_poll_t *poll, int status, int events)
 {
-    struct fs_listener *listener = FS_CONTAINER(poll, struct fs_listener, poll);
+    struct fs_polled_listener *listener = FS_CONTAINER(poll, struct fs_polled_listener, poll);
     (void)events;
     if (accept_waiting(listener) && status == 0)
         return;
@@ -79,7 +79,7 @@ void fs_acceptor_configure(struct fs_acceptor *acceptor)
 {
     const struct fs_config *config = acceptor->config;
     for (size_t i = 0; i < acceptor->sockets.count; i++) {
-        struct fs_listener *listener = &acceptor->listeners[i];
+        struct fs_polled_listener *listener = &acceptor->listeners[i];
         const struct fs_listener_config *entry = find_entry(config, listener->socket->path);
         bool own = listener->socket->lock_fd >= 0;
         if (entry) {
@@ -94,7 +94,7 @@ void fs_acceptor_configure(struct fs_acceptor *acceptor)
         }
     }
     for (size_t i = 0; i < config->listener_count && !config->default_listener; i++)
-        if (!fs_sockets_find(&acceptor->sockets, config->listeners[i].path))
+        if (!fs_listeners_find(&acceptor->sockets, config->listeners[i].path))
             fs_log(LOG_WARNING, "the new listener %s needs a restart", config->listeners[i].path);
 }
 
@@ -105,7 +105,7 @@ bool fs_acceptor_start(struct fs_acceptor *acceptor, uv_loop_t *main_loop, struc
         return fs_fail(error, FS_INTERNAL, "out of memory");
     uv_timer_init(main_loop, &acceptor->pause);
     for (size_t i = 0; i < acceptor->sockets.count; i++) {
-        struct fs_listener *listener = &acceptor->listeners[i];
+        struct fs_polled_listener *listener = &acceptor->listeners[i];
         listener->acceptor = acceptor;
         listener->socket = &acceptor->sockets.all[i];
         int status = uv_poll_init(main_loop, &listener->poll, listener->socket->fd);
@@ -120,15 +120,15 @@ bool fs_acceptor_start(struct fs_acceptor *acceptor, uv_loop_t *main_loop, struc
 
 void fs_acceptor_stop(struct fs_acceptor *acceptor)
 {
-    fs_sockets_unlink(&acceptor->sockets);
+    fs_listeners_unlink(&acceptor->sockets);
     uv_close((uv_handle_t *)&acceptor->pause, NULL);
     for (size_t i = 0; i < acceptor->sockets.count; i++) {
-        struct fs_listener *listener = &acceptor->listeners[i];
+        struct fs_polled_listener *listener = &acceptor->listeners[i];
         uv_close((uv_handle_t *)&listener->poll, NULL);
         if (listener->socket->lock_fd >= 0)
             accept_waiting(listener); /* to tell them why */
     }
-    fs_sockets_close(&acceptor->sockets);
+    fs_listeners_close(&acceptor->sockets);
 }
 
 void fs_acceptor_destroy(struct fs_acceptor *acceptor)

@@ -7,11 +7,11 @@
 struct fs_acceptor {
     struct fs_server *server;
     const struct fs_config *config; /* as last reloaded */
-    struct fs_sockets sockets;
+    struct fs_listeners sockets;
     struct fs_loop *loops;
     size_t loop_count;
 
-    struct fs_listener *listeners;
+    struct fs_polled_listener *listeners;
     uv_timer_t pause;
 };
 

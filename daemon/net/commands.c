@@ -22,7 +22,7 @@ static bool run_set(struct fs_connection *connection, const struct cJSON *comman
     }
     fs_settings_release(connection->settings);
     connection->settings = settings;
-    fs_order_add_line(connection, line, bytes);
+    fs_reply_queue_add_line(connection, line, bytes);
     free(line);
     return true;
 }
@@ -39,7 +39,7 @@ static bool run_status(struct fs_connection *connection, struct fs_error *error)
         printed &= fclose(out) == 0;
     }
     if (printed)
-        fs_order_add_line(connection, line, bytes);
+        fs_reply_queue_add_line(connection, line, bytes);
     free(line);
     return printed || fs_fail(error, FS_INTERNAL, "out of memory");
 }
@@ -47,17 +47,17 @@ static bool run_status(struct fs_connection *connection, struct fs_error *error)
 static bool run_watch(struct fs_connection *connection, const char *pattern, struct fs_error *error)
 {
     static const char ok[] = "{\"type\":\"ok\"}\n";
-    connection->watcher = fs_watchers_add(&connection->server->watchers, &connection->route.address, pattern,
+    connection->watcher = fs_watchers_add(&connection->server->watchers, &connection->source.wakeup, pattern,
                                           connection->limits.watcher_bytes);
     if (!connection->watcher)
         return fs_fail(error, FS_INTERNAL, "out of memory");
-    fs_order_add_line(connection, ok, strlen(ok));
+    fs_reply_queue_add_line(connection, ok, strlen(ok));
     return true;
 }
 
 static bool run_attach(struct fs_connection *connection, int number, struct fs_error *error)
 {
-    int fd = fs_input_claim_descriptor(&connection->input);
+    int fd = fs_reader_claim_descriptor(&connection->input);
     if (fd == FS_DESCRIPTOR_LOST)
         return fs_fail(error, FS_INTERNAL,
                        "the daemon is out of file descriptors, and could not receive the memfd");
@@ -65,7 +65,7 @@ static bool run_attach(struct fs_connection *connection, int number, struct fs_e
         return fs_fail(
             error, FS_BAD_REQUEST,
             "no descriptor came with \"attach\": send the memfd as SCM_RIGHTS with the line's first byte");
-    bool attached = fs_buffers_attach(connection, number, fd, error);
+    bool attached = fs_attachments_attach(connection, number, fd, error);
     close(fd);
     return attached;
 }
@@ -94,7 +94,7 @@ static bool run(struct fs_connection *connection, const struct fs_message *messa
     case FS_MESSAGE_ATTACH:
         return run_attach(connection, message->buffer, error);
     case FS_MESSAGE_DETACH:
-        return fs_buffers_detach(connection, message->buffer, error);
+        return fs_attachments_detach(connection, message->buffer, error);
     default:
         *error = *message->error;
         return false;
@@ -117,6 +117,6 @@ bool fs_command_run(struct fs_connection *connection, const struct fs_message *m
     if (error.fatal)
         fs_connection_end_input(connection, &error);
     else
-        fs_order_add_error(connection, NULL, &error);
+        fs_reply_queue_add_error(connection, NULL, &error);
     return true;
 }

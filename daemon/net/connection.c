@@ -15,8 +15,8 @@
 
 static void free_connection(struct fs_connection *connection)
 {
-    fs_input_destroy(&connection->input);
-    fs_recipe_release(connection->intake.recipe);
+    fs_reader_destroy(&connection->input);
+    fs_shared_plan_release(connection->intake.shared_plan);
     fs_settings_release(connection->settings);
     fs_settings_release(connection->listener_settings);
     free(connection);
@@ -29,10 +29,10 @@ bool fs_connection_open(struct fs_loop *loop, struct fs_server *server, int sock
     struct fs_connection *connection = calloc(1, sizeof *connection);
     if (connection)
         connection->listener_settings = fs_settings_share(&listener->settings);
-    if (!connection || !connection->listener_settings || !fs_input_init(&connection->input, limits)) {
+    if (!connection || !connection->listener_settings || !fs_reader_init(&connection->input, limits)) {
         if (connection)
             free_connection(connection);
-        fs_output_send_out_of_memory(socket);
+        fs_writer_send_out_of_memory(socket);
         close(socket);
         return false;
     }
@@ -52,19 +52,19 @@ bool fs_connection_open(struct fs_loop *loop, struct fs_server *server, int sock
         snprintf(settings->stream, sizeof settings->stream, "%" PRIu64, connection->number);
     settings->has_stream = true;
 
-    connection->route.address.mailbox = &loop->mailbox;
-    STAILQ_INIT(&connection->route.workers.tasks);
-    STAILQ_INIT(&connection->route.engine.tasks);
+    connection->source.wakeup.wakeups = &loop->wakeups;
+    STAILQ_INIT(&connection->source.workers.tasks);
+    STAILQ_INIT(&connection->source.engine.tasks);
     STAILQ_INIT(&connection->intake.ready);
     STAILQ_INIT(&connection->order.jobs);
     STAILQ_INIT(&connection->output.blocks);
-    fs_budget_open(&server->budget, &connection->account, &connection->route.address);
+    fs_budget_open(&server->budget, &connection->account, &connection->source.wakeup);
 
     server->connections += !connection->turned_away;
     server->sockets++;
     server->senders++;
     loop->load++;
-    fs_mailbox_post(&connection->route.address);
+    fs_wakeup_post(&connection->source.wakeup);
     return true;
 }
 
@@ -73,10 +73,10 @@ static void on_timer_closed(uv_handle_t *timer)
     struct fs_connection *connection = FS_CONTAINER(timer, struct fs_connection, timer);
     struct fs_server *server = connection->server;
     LIST_REMOVE(connection, link);
-    fs_mailbox_withdraw(&connection->route.address);
+    fs_wakeup_cancel(&connection->source.wakeup);
     connection->loop->load--;
     if (!connection->order.abandoned) {
-        fs_buffers_detach_all(connection);
+        fs_attachments_detach_all(connection);
         free_connection(connection);
     }
     server->sockets--;
@@ -93,7 +93,7 @@ static void on_poll_closed(uv_handle_t *poll)
 static void leave(struct fs_connection *connection)
 {
     if (connection->output.out_of_memory)
-        fs_output_send_out_of_memory(connection->socket);
+        fs_writer_send_out_of_memory(connection->socket);
     connection->server->connections -= !connection->turned_away;
     shutdown(connection->socket, SHUT_WR);
     connection->drain_until =
@@ -121,7 +121,7 @@ void fs_connection_end_input(struct fs_connection *connection, const struct fs_e
     if (connection->state != FS_READING)
         return;
     connection->state = FS_ANSWERING;
-    fs_intake_abort(connection, error);
+    fs_receiver_abort(connection, error);
     if (connection->watcher)
         fs_watchers_remove(&connection->server->watchers, connection->watcher);
     connection->watcher = NULL;
@@ -130,7 +130,7 @@ void fs_connection_end_input(struct fs_connection *connection, const struct fs_e
 void fs_connection_out_of_memory(struct fs_connection *connection)
 {
     connection->output.out_of_memory = true;
-    fs_mailbox_post(&connection->route.address);
+    fs_wakeup_post(&connection->source.wakeup);
 }
 
 static void stop_sending(struct fs_connection *connection)
@@ -163,7 +163,7 @@ static void check_outer_causes(struct fs_connection *connection)
         error.fatal = true;
     } else if (server->phase != FS_SERVING) {
         /* Watchers stay for the last frames' lines. */
-        if (connection->watcher && (server->senders || fs_output_feed_watcher(connection)))
+        if (connection->watcher && (server->senders || fs_writer_feed_watcher(connection)))
             return;
         fs_fail(&error, FS_SHUTDOWN,
                 server->engine_failed ? "the daemon is stopping because its engine failed"
@@ -176,8 +176,8 @@ static void check_outer_causes(struct fs_connection *connection)
 
 static bool answer_and_send(struct fs_connection *connection)
 {
-    bool answered = fs_order_retire(connection);
-    return fs_output_flush(connection) || answered;
+    bool answered = fs_reply_queue_retire(connection);
+    return fs_writer_flush(connection) || answered;
 }
 
 static void move_toward_closing(struct fs_connection *connection)
@@ -187,18 +187,18 @@ static void move_toward_closing(struct fs_connection *connection)
     if (connection->watcher &&
         (connection->output.gone || (connection->input.ended && hung_up(connection)))) {
         fs_connection_end_input(connection, NULL);
-        fs_output_discard(connection);
+        fs_writer_discard(connection);
     }
     if (connection->state == FS_ANSWERING && STAILQ_EMPTY(&connection->order.jobs) &&
         !connection->buffers.busy) {
-        fs_order_finish(connection);
+        fs_reply_queue_finish(connection);
         stop_sending(connection);
         connection->state = FS_FLUSHING;
     }
     if (connection->state == FS_FLUSHING && !connection->output.bytes)
         leave(connection);
     if (connection->state == FS_DRAINING &&
-        (fs_input_drain(connection) || fs_now() >= connection->drain_until))
+        (fs_reader_drain(connection) || fs_now() >= connection->drain_until))
         close_socket(connection);
 }
 
@@ -212,7 +212,7 @@ static void on_socket(uv_poll_t *poll, int status, int events)
     }
     connection->input.readable |= (events & UV_READABLE) != 0;
     connection->output.blocked &= !(events & UV_WRITABLE);
-    fs_connection_attend(connection);
+    fs_connection_run(connection);
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -221,9 +221,9 @@ static void on_tick(uv_timer_t *timer)
     /* Try the socket first: the delay may have been ours. */
     connection->input.readable = true;
     connection->output.blocked = false;
-    fs_connection_attend(connection);
-    if (connection->state < FS_DRAINING && fs_stall_enforce(connection))
-        fs_connection_attend(connection);
+    fs_connection_run(connection);
+    if (connection->state < FS_DRAINING && fs_timeouts_enforce(connection))
+        fs_connection_run(connection);
 }
 
 static void wait_for_more(struct fs_connection *connection)
@@ -240,8 +240,8 @@ static void wait_for_more(struct fs_connection *connection)
 
     if (connection->state == FS_DRAINING)
         uv_timer_start(&connection->timer, on_tick, DRAIN_TICK_MS, 0);
-    else if (!uv_is_active((uv_handle_t *)&connection->timer) && fs_stall_possible(connection))
-        uv_timer_start(&connection->timer, on_tick, fs_stall_tick_ms(connection), 0);
+    else if (!uv_is_active((uv_handle_t *)&connection->timer) && fs_timeouts_possible(connection))
+        uv_timer_start(&connection->timer, on_tick, fs_timeouts_tick_ms(connection), 0);
 }
 
 static void arrive(struct fs_connection *connection)
@@ -253,24 +253,24 @@ static void arrive(struct fs_connection *connection)
     connection->state = FS_READING;
 }
 
-void fs_connection_attend(struct fs_connection *connection)
+void fs_connection_run(struct fs_connection *connection)
 {
     if (connection->state == FS_CLOSING)
         return;
     if (connection->state == FS_ARRIVING)
         arrive(connection);
-    fs_buffers_resume(connection);
+    fs_attachments_resume(connection);
     answer_and_send(connection);
     check_outer_causes(connection);
     if (connection->state == FS_READING)
-        fs_input_advance(connection);
+        fs_reader_advance(connection);
     bool made_room = answer_and_send(connection);
     enum fs_wait wait = connection->input.wait;
     bool again = wait == FS_WAIT_FOR_TURN || (wait == FS_WAIT_FOR_DAEMON && made_room);
     if (connection->watcher && !connection->output.bytes)
-        again |= fs_output_feed_watcher(connection) || (made_room && connection->server->phase != FS_SERVING);
+        again |= fs_writer_feed_watcher(connection) || (made_room && connection->server->phase != FS_SERVING);
     if (again && connection->state == FS_READING)
-        fs_mailbox_post(&connection->route.address);
+        fs_wakeup_post(&connection->source.wakeup);
 
     move_toward_closing(connection);
     if (connection->state != FS_CLOSING)

@@ -11,7 +11,7 @@
 #include "daemon/net/writer.h"
 
 enum fs_connection_state {
-    FS_ARRIVING, /* in its loop's mailbox */
+    FS_ARRIVING, /* in its loop's wakeups */
     FS_READING,
     FS_ANSWERING, /* nothing more will be read */
     FS_FLUSHING,  /* all is answered, and watchers have been told */
@@ -23,7 +23,7 @@ struct fs_connection {
     struct fs_server *server;
     struct fs_loop *loop;
     LIST_ENTRY(fs_connection) link;
-    struct fs_route route;
+    struct fs_job_source source;
     struct fs_account account;
     uint64_t number;
     enum fs_connection_state state;
@@ -40,11 +40,11 @@ struct fs_connection {
     struct fs_shared_settings *listener_settings, *settings;
     struct fs_watcher *watcher;
 
-    struct fs_input input;
-    struct fs_intake intake;
-    struct fs_buffers buffers;
-    struct fs_order order;
-    struct fs_output output;
+    struct fs_reader input;
+    struct fs_receiver intake;
+    struct fs_attachments buffers;
+    struct fs_reply_queue order;
+    struct fs_writer output;
 };
 
 /* Called by the acceptor. It takes over the socket, and returns false if memory ran out. */
@@ -52,7 +52,7 @@ bool fs_connection_open(struct fs_loop *loop, struct fs_server *server, int sock
                         const struct fs_listener_config *listener, const struct fs_limits *limits);
 
 /* Runs a round. */
-void fs_connection_attend(struct fs_connection *connection);
+void fs_connection_run(struct fs_connection *connection);
 
 /* Stops reading. `error` is NULL at the end of the input; otherwise its line follows the earlier answers. */
 void fs_connection_end_input(struct fs_connection *connection, const struct fs_error *error);

@@ -24,7 +24,7 @@ static struct lock_path lock_path_of(const char *path)
     return lock;
 }
 
-static bool adopt(struct fs_socket *adopted, int fd, struct fs_error *error)
+static bool adopt(struct fs_listener *adopted, int fd, struct fs_error *error)
 {
     struct sockaddr_un address = {0};
     socklen_t length = sizeof address;
@@ -32,7 +32,7 @@ static bool adopt(struct fs_socket *adopted, int fd, struct fs_error *error)
         getsockname(fd, (struct sockaddr *)&address, &length) != 0)
         return fs_fail(error, FS_INTERNAL, "descriptor %d from systemd is not a listening Unix stream socket",
                        fd);
-    *adopted = (struct fs_socket){.fd = fd, .lock_fd = -1};
+    *adopted = (struct fs_listener){.fd = fd, .lock_fd = -1};
     memcpy(adopted->path, address.sun_path, FS_MAX_SOCKET_PATH);
     return fcntl(fd, F_SETFL, O_NONBLOCK) == 0 ||
            fs_fail(error, FS_INTERNAL, "descriptor %d from systemd: %m", fd);
@@ -60,7 +60,7 @@ static bool clear_path(const struct sockaddr_un *address, struct fs_error *error
            fs_fail(error, FS_INTERNAL, "cannot replace %s: %m", path);
 }
 
-static bool listen_on(struct fs_socket *own, unsigned mode, struct fs_error *error)
+static bool listen_on(struct fs_listener *own, unsigned mode, struct fs_error *error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path, own->path, sizeof own->path);
@@ -78,7 +78,8 @@ static bool listen_on(struct fs_socket *own, unsigned mode, struct fs_error *err
 }
 
 /* The lock keeps two daemons that start together from each taking the other's socket for stale. */
-static bool bind_own(struct fs_socket *own, const struct fs_listener_config *listener, struct fs_error *error)
+static bool bind_own(struct fs_listener *own, const struct fs_listener_config *listener,
+                     struct fs_error *error)
 {
     struct lock_path lock = lock_path_of(listener->path);
     memcpy(own->path, listener->path, sizeof own->path);
@@ -96,7 +97,7 @@ static bool bind_own(struct fs_socket *own, const struct fs_listener_config *lis
     return false;
 }
 
-const struct fs_socket *fs_sockets_find(const struct fs_sockets *sockets, const char *path)
+const struct fs_listener *fs_listeners_find(const struct fs_listeners *sockets, const char *path)
 {
     for (size_t i = 0; i < sockets->count; i++)
         if (strcmp(sockets->all[i].path, path) == 0)
@@ -104,7 +105,7 @@ const struct fs_socket *fs_sockets_find(const struct fs_sockets *sockets, const 
     return NULL;
 }
 
-static bool open_all(struct fs_sockets *sockets, int handed, const struct fs_config *config,
+static bool open_all(struct fs_listeners *sockets, int handed, const struct fs_config *config,
                      struct fs_error *error)
 {
     for (int i = 0; i < handed; i++, sockets->count++)
@@ -113,7 +114,7 @@ static bool open_all(struct fs_sockets *sockets, int handed, const struct fs_con
     if (handed && config->default_listener)
         return true;
     for (size_t i = 0; i < config->listener_count; i++) {
-        if (fs_sockets_find(sockets, config->listeners[i].path))
+        if (fs_listeners_find(sockets, config->listeners[i].path))
             continue;
         if (!bind_own(&sockets->all[sockets->count], &config->listeners[i], error))
             return false;
@@ -122,22 +123,22 @@ static bool open_all(struct fs_sockets *sockets, int handed, const struct fs_con
     return true;
 }
 
-bool fs_sockets_open(struct fs_sockets *sockets, const struct fs_config *config, struct fs_error *error)
+bool fs_listeners_open(struct fs_listeners *sockets, const struct fs_config *config, struct fs_error *error)
 {
     int handed = sd_listen_fds(true);
     if (handed < 0)
         return fs_fail(error, FS_INTERNAL, "cannot take systemd's sockets: %s", strerror(-handed));
-    *sockets = (struct fs_sockets){.all = calloc(handed + config->listener_count, sizeof *sockets->all)};
+    *sockets = (struct fs_listeners){.all = calloc(handed + config->listener_count, sizeof *sockets->all)};
     if (!sockets->all)
         return fs_fail(error, FS_INTERNAL, "out of memory");
     if (open_all(sockets, handed, config, error))
         return true;
-    fs_sockets_unlink(sockets);
-    fs_sockets_close(sockets);
+    fs_listeners_unlink(sockets);
+    fs_listeners_close(sockets);
     return false;
 }
 
-void fs_sockets_unlink(const struct fs_sockets *sockets)
+void fs_listeners_unlink(const struct fs_listeners *sockets)
 {
     for (size_t i = 0; i < sockets->count; i++) {
         if (sockets->all[i].lock_fd >= 0) {
@@ -147,7 +148,7 @@ void fs_sockets_unlink(const struct fs_sockets *sockets)
     }
 }
 
-void fs_sockets_close(struct fs_sockets *sockets)
+void fs_listeners_close(struct fs_listeners *sockets)
 {
     for (size_t i = 0; i < sockets->count; i++) {
         close(sockets->all[i].fd);
@@ -155,5 +156,5 @@ void fs_sockets_close(struct fs_sockets *sockets)
             close(sockets->all[i].lock_fd);
     }
     free(sockets->all);
-    *sockets = (struct fs_sockets){0};
+    *sockets = (struct fs_listeners){0};
 }

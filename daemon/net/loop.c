@@ -2,23 +2,23 @@
 
 #include "daemon/net/connection.h"
 
-static void on_mail(uv_async_t *async)
+static void on_wakeup(uv_async_t *async)
 {
-    struct fs_loop *loop = FS_CONTAINER(async, struct fs_loop, mailbox.async);
+    struct fs_loop *loop = FS_CONTAINER(async, struct fs_loop, wakeups.async);
     loop->answered = true;
-    if (loop->roll_call && atomic_exchange(&loop->roll_call, false)) {
+    if (loop->wake_all && atomic_exchange(&loop->wake_all, false)) {
         struct fs_connection *connection;
         LIST_FOREACH (connection, &loop->connections, link)
-            fs_mailbox_post(&connection->route.address);
+            fs_wakeup_post(&connection->source.wakeup);
     }
     /* Those that post themselves again wait for the next round, so that sockets get their turn. */
-    for (size_t left = fs_mailbox_count(&loop->mailbox); left; left--) {
-        struct fs_address *address = fs_mailbox_take(&loop->mailbox);
-        if (address)
-            fs_connection_attend(FS_CONTAINER(address, struct fs_connection, route.address));
+    for (size_t left = fs_wakeup_queue_count(&loop->wakeups); left; left--) {
+        struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
+        if (wakeup)
+            fs_connection_run(FS_CONTAINER(wakeup, struct fs_connection, source.wakeup));
     }
     if (loop->quitting) {
-        fs_vigil_close(&loop->vigil);
+        fs_busy_poll_close(&loop->busy_poll);
         uv_close((uv_handle_t *)async, NULL);
     }
 }
@@ -27,7 +27,7 @@ static void *run_loop(void *argument)
 {
     struct fs_loop *loop = argument;
     pthread_setname_np(pthread_self(), "fs-loop");
-    while (uv_run(&loop->uv, fs_vigil_may_sleep(&loop->vigil) ? UV_RUN_ONCE : UV_RUN_NOWAIT))
+    while (uv_run(&loop->uv, fs_busy_poll_may_sleep(&loop->busy_poll) ? UV_RUN_ONCE : UV_RUN_NOWAIT))
         continue;
     return NULL;
 }
@@ -38,31 +38,31 @@ bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spar
     loop->answered = true;
     int status = uv_loop_init(&loop->uv);
     if (status == 0)
-        status = fs_mailbox_init(&loop->mailbox, &loop->uv, on_mail);
+        status = fs_wakeup_queue_init(&loop->wakeups, &loop->uv, on_wakeup);
     if (status == 0)
-        status = fs_vigil_init(&loop->vigil, &loop->uv, pipeline, spare_cores);
+        status = fs_busy_poll_init(&loop->busy_poll, &loop->uv, pipeline, spare_cores);
     if (status == 0)
         status = -pthread_create(&loop->thread, NULL, run_loop, loop);
     return status == 0 || fs_fail(error, FS_INTERNAL, "cannot start an event loop: %s", uv_strerror(status));
 }
 
-void fs_loop_call_roll(struct fs_loop *loop)
+void fs_loop_wake_all(struct fs_loop *loop)
 {
-    loop->roll_call = true;
-    fs_mailbox_ring(&loop->mailbox);
+    loop->wake_all = true;
+    fs_wakeup_queue_signal(&loop->wakeups);
 }
 
 bool fs_loop_ping(struct fs_loop *loop)
 {
     bool answered = atomic_exchange(&loop->answered, false);
-    fs_mailbox_ring(&loop->mailbox);
+    fs_wakeup_queue_signal(&loop->wakeups);
     return answered;
 }
 
 void fs_loop_stop(struct fs_loop *loop)
 {
     loop->quitting = true;
-    fs_mailbox_ring(&loop->mailbox);
+    fs_wakeup_queue_signal(&loop->wakeups);
     pthread_join(loop->thread, NULL);
 }
 

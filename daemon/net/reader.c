@@ -18,7 +18,7 @@
 
 enum step { GO_ON, NEEDS_BYTES, NEEDS_DAEMON };
 
-bool fs_input_init(struct fs_input *input, const struct fs_limits *limits)
+bool fs_reader_init(struct fs_reader *input, const struct fs_limits *limits)
 {
     input->parser = fs_parser_create(limits);
     input->buffer = malloc(BUFFER_BYTES);
@@ -26,7 +26,7 @@ bool fs_input_init(struct fs_input *input, const struct fs_limits *limits)
     return input->parser && input->buffer;
 }
 
-void fs_input_destroy(struct fs_input *input)
+void fs_reader_destroy(struct fs_reader *input)
 {
     fs_descriptors_keep_only(&input->descriptors, UINT64_MAX);
     if (input->parser)
@@ -34,12 +34,12 @@ void fs_input_destroy(struct fs_input *input)
     free(input->buffer);
 }
 
-static uint64_t position(const struct fs_input *input)
+static uint64_t position(const struct fs_reader *input)
 {
     return input->received - (input->end - input->start);
 }
 
-int fs_input_claim_descriptor(struct fs_input *input)
+int fs_reader_claim_descriptor(struct fs_reader *input)
 {
     return fs_descriptors_claim(&input->descriptors, position(input) - input->message.line_bytes);
 }
@@ -47,14 +47,14 @@ int fs_input_claim_descriptor(struct fs_input *input)
 /* Called with an empty buffer. */
 static enum step receive(struct fs_connection *connection)
 {
-    struct fs_input *input = &connection->input;
-    fs_intake_submit(connection);
+    struct fs_reader *input = &connection->input;
+    fs_receiver_submit(connection);
     if (input->descriptors.count)
         fs_descriptors_keep_only(&input->descriptors, input->received - fs_parser_line_bytes(input->parser));
     if (!input->readable)
         return NEEDS_BYTES;
 
-    struct iovec parts[] = {fs_intake_room(&connection->intake),
+    struct iovec parts[] = {fs_receiver_room(&connection->intake),
                             {input->buffer, input->expects_pixels ? HEADER_BYTES : BUFFER_BYTES}};
     union fs_descriptor_room room;
     struct msghdr message = {
@@ -82,14 +82,14 @@ static enum step receive(struct fs_connection *connection)
 
 static enum step take_payload(struct fs_connection *connection)
 {
-    struct fs_input *input = &connection->input;
-    struct fs_intake *intake = &connection->intake;
+    struct fs_reader *input = &connection->input;
+    struct fs_receiver *intake = &connection->intake;
     uint64_t due = intake->header.size - intake->received;
     if (!due)
-        return fs_intake_complete(connection) ? GO_ON : NEEDS_DAEMON;
+        return fs_receiver_complete(connection) ? GO_ON : NEEDS_DAEMON;
     if (input->start < input->end) {
         size_t bytes = FS_MIN(due, input->end - input->start);
-        fs_intake_append(connection, input->buffer + input->start, bytes);
+        fs_receiver_append(connection, input->buffer + input->start, bytes);
         input->start += bytes;
         return GO_ON;
     }
@@ -115,13 +115,13 @@ static bool deal_with(struct fs_connection *connection, const struct fs_message 
     }
     switch (message->kind) {
     case FS_MESSAGE_FRAME:
-        return fs_intake_begin(connection, message->header);
+        return fs_receiver_begin(connection, message->header);
     case FS_MESSAGE_PIECE:
-        return fs_intake_append(connection, message->piece, message->piece_bytes);
+        return fs_receiver_append(connection, message->piece, message->piece_bytes);
     case FS_MESSAGE_FRAME_END:
-        return fs_intake_complete(connection);
+        return fs_receiver_complete(connection);
     case FS_MESSAGE_BAD_FRAME:
-        fs_intake_reject(connection, message->header, message->error);
+        fs_receiver_reject(connection, message->header, message->error);
         return true;
     default:
         return fs_command_run(connection, message);
@@ -130,7 +130,7 @@ static bool deal_with(struct fs_connection *connection, const struct fs_message 
 
 static enum step parse(struct fs_connection *connection)
 {
-    struct fs_input *input = &connection->input;
+    struct fs_reader *input = &connection->input;
     if (input->finishing) {
         fs_parser_finish(input->parser, &input->message);
         if (input->message.kind != FS_MESSAGE_NONE)
@@ -152,8 +152,8 @@ static enum step parse(struct fs_connection *connection)
 
 static enum step take_step(struct fs_connection *connection)
 {
-    struct fs_input *input = &connection->input;
-    const struct fs_intake *intake = &connection->intake;
+    struct fs_reader *input = &connection->input;
+    const struct fs_receiver *intake = &connection->intake;
     if (connection->buffers.busy || connection->output.out_of_memory)
         return NEEDS_DAEMON;
     if (input->message.kind != FS_MESSAGE_NONE) {
@@ -166,20 +166,20 @@ static enum step take_step(struct fs_connection *connection)
     }
     if (intake->active && intake->header.payload == FS_PAYLOAD_FOLLOWS)
         return take_payload(connection);
-    if (!intake->active && !connection->watcher && fs_output_full(connection))
+    if (!intake->active && !connection->watcher && fs_writer_full(connection))
         return NEEDS_DAEMON;
     return parse(connection);
 }
 
-void fs_input_advance(struct fs_connection *connection)
+void fs_reader_advance(struct fs_connection *connection)
 {
-    struct fs_input *input = &connection->input;
+    struct fs_reader *input = &connection->input;
     bool was_held_up = input->wait == FS_WAIT_FOR_DAEMON;
     uint64_t turn_end = input->received + TURN_BYTES;
     enum step step = GO_ON;
     for (unsigned steps = 0; step == GO_ON && steps < TURN_STEPS && input->received < turn_end; steps++)
         step = connection->state == FS_READING ? take_step(connection) : NEEDS_DAEMON;
-    fs_intake_submit(connection);
+    fs_receiver_submit(connection);
 
     static const enum fs_wait waits[] = {
         [GO_ON] = FS_WAIT_FOR_TURN, [NEEDS_BYTES] = FS_WAIT_FOR_BYTES, [NEEDS_DAEMON] = FS_WAIT_FOR_DAEMON};
@@ -188,7 +188,7 @@ void fs_input_advance(struct fs_connection *connection)
         input->progress_at = connection->intake.started_at = fs_now();
 }
 
-bool fs_input_drain(struct fs_connection *connection)
+bool fs_reader_drain(struct fs_connection *connection)
 {
     for (uint64_t drained = 0; drained < TURN_BYTES;) {
         ssize_t got = read(connection->socket, connection->input.buffer, BUFFER_BYTES);

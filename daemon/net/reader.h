@@ -12,7 +12,7 @@ enum fs_wait {
     FS_WAIT_FOR_TURN,   /* it could go on, but others share the loop */
 };
 
-struct fs_input {
+struct fs_reader {
     struct fs_parser *parser;
     struct fs_message message; /* parsed, but not dealt with yet */
     uint8_t *buffer;
@@ -25,14 +25,14 @@ struct fs_input {
     struct fs_descriptors descriptors;
 };
 
-bool fs_input_init(struct fs_input *input, const struct fs_limits *limits);
-void fs_input_destroy(struct fs_input *input);
+bool fs_reader_init(struct fs_reader *input, const struct fs_limits *limits);
+void fs_reader_destroy(struct fs_reader *input);
 
 /* Goes as far as it can in one turn, and sets `wait`. */
-void fs_input_advance(struct fs_connection *connection);
+void fs_reader_advance(struct fs_connection *connection);
 
 /* The descriptor that came with the `attach` in hand; see fs_descriptors_claim(). */
-int fs_input_claim_descriptor(struct fs_input *input);
+int fs_reader_claim_descriptor(struct fs_reader *input);
 
 /* Throws input away. True once it has ended. */
-bool fs_input_drain(struct fs_connection *connection);
+bool fs_reader_drain(struct fs_connection *connection);

@@ -8,7 +8,7 @@
 
 #define FIRST_JPEG_CAPACITY (16 * FS_KIB)
 
-static void hold_label(struct fs_intake *intake, const struct fs_header *header)
+static void hold_label(struct fs_receiver *intake, const struct fs_header *header)
 {
     /* Most of a header is room for its id. */
     memcpy(&intake->header, header, offsetof(struct fs_header, id) + strlen(header->id) + 1);
@@ -16,7 +16,7 @@ static void hold_label(struct fs_intake *intake, const struct fs_header *header)
 
 static struct fs_label label_of(const struct fs_connection *connection)
 {
-    const struct fs_intake *intake = &connection->intake;
+    const struct fs_receiver *intake = &connection->intake;
     return (struct fs_label){.stream = connection->settings->values.stream,
                              .id = intake->header.id,
                              .seq = intake->next_seq,
@@ -26,7 +26,7 @@ static struct fs_label label_of(const struct fs_connection *connection)
 
 static void release_frame(struct fs_connection *connection)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     struct fs_server *server = connection->server;
     if (intake->job)
         fs_admission_cancel(connection, intake->job);
@@ -47,19 +47,19 @@ static void refuse(struct fs_connection *connection, const struct fs_error *erro
     }
     struct fs_label label = label_of(connection);
     release_frame(connection);
-    fs_order_add_error(connection, &label, error);
+    fs_reply_queue_add_error(connection, &label, error);
     connection->intake.next_seq++;
     connection->intake.refused = true;
 }
 
 static void send_on(struct fs_connection *connection, struct fs_job *job)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     job->report.time_us = fs_clock_us(CLOCK_REALTIME);
     job->completed_at = fs_now();
     if (!connection->order.pending && !job->jpeg.bytes && connection->loop->load == 1)
-        fs_vigil_frame_came(&connection->loop->vigil, job->completed_at, job->task.work);
-    fs_order_add_frame(connection, job);
+        fs_busy_poll_frame_came(&connection->loop->busy_poll, job->completed_at, job->task.work);
+    fs_reply_queue_add_frame(connection, job);
     STAILQ_INSERT_TAIL(&intake->ready, &job->task, link);
     intake->next_seq++;
 }
@@ -89,9 +89,9 @@ static bool probe(const struct fs_connection *connection, struct fs_job_jpeg *jp
 static bool take_whole(struct fs_connection *connection, const uint8_t *bytes, size_t size,
                        const void *mapping)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     struct fs_job_jpeg jpeg = {.bytes = bytes, .size = size, .slot = intake->jpeg};
-    struct fs_request request = {
+    struct fs_admission_request request = {
         .label = label_of(connection), .header = &intake->header, .held_bytes = intake->jpeg_capacity};
     if (intake->header.jpeg) {
         request.jpeg = &jpeg;
@@ -117,16 +117,16 @@ static bool take_whole(struct fs_connection *connection, const uint8_t *bytes, s
 
 static bool take_attached(struct fs_connection *connection)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     struct fs_header *header = &intake->header;
     struct fs_error error;
-    const struct fs_buffer *buffer = fs_buffers_find_frames(connection, header, &error);
+    const struct fs_attachment *buffer = fs_attachments_find_frames(connection, header, &error);
     if (!buffer) {
         header->indexed = false;
         refuse(connection, &error);
         return true;
     }
-    if (intake->run_index && fs_output_full(connection))
+    if (intake->run_index && fs_writer_full(connection))
         return false;
     header->index = intake->run_index;
     if (!take_whole(connection, buffer->memory + header->place.offset + header->index * header->size,
@@ -139,7 +139,7 @@ static bool take_attached(struct fs_connection *connection)
 /* Moves the JPEG to a slot of at least this size. */
 static enum fs_admission grow_jpeg(struct fs_connection *connection, uint64_t bytes, struct fs_error *error)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     struct fs_server *server = connection->server;
     uint64_t capacity = fs_slot_size(bytes), more = capacity - intake->jpeg_capacity;
     enum fs_admission admission = fs_admit_bytes(connection, more, intake->jpeg_capacity, error);
@@ -147,7 +147,7 @@ static enum fs_admission grow_jpeg(struct fs_connection *connection, uint64_t by
         return admission;
     intake->jpeg_capacity = capacity;
     struct fs_slot grown;
-    if (!fs_pool_take(server->pool, FS_SHELF_PLAIN, capacity, &grown)) {
+    if (!fs_pool_take(server->pool, FS_PARTITION_PLAIN, capacity, &grown)) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return FS_REFUSED;
     }
@@ -158,9 +158,9 @@ static enum fs_admission grow_jpeg(struct fs_connection *connection, uint64_t by
     return FS_ADMITTED;
 }
 
-bool fs_intake_begin(struct fs_connection *connection, const struct fs_header *header)
+bool fs_receiver_begin(struct fs_connection *connection, const struct fs_header *header)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     hold_label(intake, header);
     intake->refused = false;
     intake->received = 0;
@@ -174,7 +174,7 @@ bool fs_intake_begin(struct fs_connection *connection, const struct fs_header *h
             connection, header->size ? header->size : FS_MAX(intake->last_jpeg_bytes, FIRST_JPEG_CAPACITY),
             &error);
     } else {
-        struct fs_request request = {.label = label_of(connection), .header = header};
+        struct fs_admission_request request = {.label = label_of(connection), .header = header};
         admission = fs_admit(connection, &request, &intake->job, &error);
     }
     if (admission == FS_DEFERRED)
@@ -186,21 +186,21 @@ bool fs_intake_begin(struct fs_connection *connection, const struct fs_header *h
     return true;
 }
 
-static uint8_t *next_byte(const struct fs_intake *intake)
+static uint8_t *next_byte(const struct fs_receiver *intake)
 {
     return (intake->job ? intake->job->pixels.data : intake->jpeg.data) + intake->received;
 }
 
-struct iovec fs_intake_room(const struct fs_intake *intake)
+struct iovec fs_receiver_room(const struct fs_receiver *intake)
 {
     if (!intake->active || intake->refused || intake->header.payload != FS_PAYLOAD_FOLLOWS)
         return (struct iovec){0};
     return (struct iovec){next_byte(intake), intake->header.size - intake->received};
 }
 
-bool fs_intake_append(struct fs_connection *connection, const uint8_t *bytes, size_t count)
+bool fs_receiver_append(struct fs_connection *connection, const uint8_t *bytes, size_t count)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     uint64_t total = intake->received + count;
     if (!intake->refused && !intake->job && total > intake->jpeg_capacity) {
         struct fs_error error;
@@ -217,9 +217,9 @@ bool fs_intake_append(struct fs_connection *connection, const uint8_t *bytes, si
     return true;
 }
 
-bool fs_intake_complete(struct fs_connection *connection)
+bool fs_receiver_complete(struct fs_connection *connection)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     if (intake->job) {
         send_on(connection, intake->job);
         intake->job = NULL;
@@ -231,10 +231,10 @@ bool fs_intake_complete(struct fs_connection *connection)
     return true;
 }
 
-void fs_intake_reject(struct fs_connection *connection, const struct fs_header *header,
-                      const struct fs_error *error)
+void fs_receiver_reject(struct fs_connection *connection, const struct fs_header *header,
+                        const struct fs_error *error)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     if (!intake->active) {
         hold_label(intake, header);
         intake->refused = false;
@@ -244,17 +244,17 @@ void fs_intake_reject(struct fs_connection *connection, const struct fs_header *
     intake->active = false;
 }
 
-void fs_intake_abort(struct fs_connection *connection, const struct fs_error *error)
+void fs_receiver_abort(struct fs_connection *connection, const struct fs_error *error)
 {
-    struct fs_intake *intake = &connection->intake;
+    struct fs_receiver *intake = &connection->intake;
     struct fs_label label = label_of(connection);
     release_frame(connection);
     if (error)
-        fs_order_add_error(connection, intake->active && !intake->refused ? &label : NULL, error);
+        fs_reply_queue_add_error(connection, intake->active && !intake->refused ? &label : NULL, error);
     intake->active = false;
 }
 
-void fs_intake_submit(struct fs_connection *connection)
+void fs_receiver_submit(struct fs_connection *connection)
 {
-    fs_pipeline_submit(connection->server->pipeline, &connection->route, &connection->intake.ready);
+    fs_pipeline_submit(connection->server->pipeline, &connection->source, &connection->intake.ready);
 }

@@ -6,7 +6,7 @@
 #include "stats/clock.h"
 #include "stats/statistics.h"
 
-void fs_order_add_frame(struct fs_connection *connection, struct fs_job *job)
+void fs_reply_queue_add_frame(struct fs_connection *connection, struct fs_job *job)
 {
     STAILQ_INSERT_TAIL(&connection->order.jobs, job, link);
     connection->order.pending++;
@@ -43,7 +43,7 @@ static struct fs_job *create_error(struct fs_connection *connection, const struc
     return job;
 }
 
-void fs_order_add_line(struct fs_connection *connection, const char *line, size_t bytes)
+void fs_reply_queue_add_line(struct fs_connection *connection, const char *line, size_t bytes)
 {
     struct fs_job *job = create_ready(connection, NULL, bytes);
     if (!job)
@@ -53,8 +53,8 @@ void fs_order_add_line(struct fs_connection *connection, const char *line, size_
     STAILQ_INSERT_TAIL(&connection->order.jobs, job, link);
 }
 
-void fs_order_add_error(struct fs_connection *connection, const struct fs_label *label,
-                        const struct fs_error *error)
+void fs_reply_queue_add_error(struct fs_connection *connection, const struct fs_label *label,
+                              const struct fs_error *error)
 {
     struct fs_job *job = create_error(connection, label, error);
     if (job)
@@ -63,12 +63,12 @@ void fs_order_add_error(struct fs_connection *connection, const struct fs_label 
 
 static void forget_frame_before(struct fs_connection *connection)
 {
-    struct fs_order *order = &connection->order;
+    struct fs_reply_queue *order = &connection->order;
     struct fs_server *server = connection->server;
     uint64_t kept = connection->account.kept;
     if (!order->recipe_before)
         return;
-    fs_recipe_release(order->recipe_before);
+    fs_shared_plan_release(order->recipe_before);
     order->recipe_before = NULL;
     fs_pool_give(server->pool, &order->totals_before);
     fs_budget_keep(&server->budget, &connection->account, 0);
@@ -83,18 +83,18 @@ static void remember_for_motion(struct fs_connection *connection, struct fs_job 
         return;
     uint64_t kept = fs_slot_size(plan->totals_bytes + (job->report.out.buffer < 0 ? plan->image_bytes : 0));
     fs_budget_keep(&connection->server->budget, &connection->account, kept);
-    connection->order.recipe_before = job->recipe;
+    connection->order.recipe_before = job->shared_plan;
     connection->order.totals_before = job->results;
     job->charge -= kept;
-    job->recipe = NULL;
+    job->shared_plan = NULL;
     job->results = (struct fs_slot){0};
 }
 
 static void announce(struct fs_connection *connection, const struct fs_job *job)
 {
     struct fs_server *server = connection->server;
-    fs_streams_record(server->streams, &connection->order.stream, job->verdict, &job->report, &job->reply,
-                      fs_now() - job->completed_at);
+    fs_registry_record(server->streams, &connection->order.stream, job->verdict, &job->report, &job->reply,
+                       fs_now() - job->completed_at);
     fs_watchers_publish(&server->watchers, job->report.label.stream, &job->reply);
     if (job->quiet && job->verdict != FS_VERDICT_FRAME)
         fs_log_limited(LOG_WARNING, "a frame was not measured: %.*s", (int)job->reply.bytes - 1,
@@ -106,10 +106,10 @@ static void retire(struct fs_connection *connection, struct fs_job *job)
     struct fs_server *server = connection->server;
     if (job->is_frame)
         announce(connection, job);
-    if (job->recipe) {
+    if (job->shared_plan) {
         connection->order.pending--;
         server->pending--;
-        fs_vigil_frame_answered(&connection->loop->vigil);
+        fs_busy_poll_frame_answered(&connection->loop->busy_poll);
         if (job->measured)
             remember_for_motion(connection, job);
         fs_job_strip(server->pool, job);
@@ -119,7 +119,7 @@ static void retire(struct fs_connection *connection, struct fs_job *job)
     }
     job->block.text = job->reply.line;
     job->block.bytes = job->quiet ? 0 : job->reply.bytes;
-    fs_output_add_block(connection, &job->block);
+    fs_writer_add_block(connection, &job->block);
 }
 
 /* Answers for a job that the pipeline still has, and leaves it there for good. */
@@ -140,7 +140,7 @@ static void abandon(struct fs_connection *connection, const struct fs_job *job)
 
 static bool has_line(struct fs_connection *connection, struct fs_job *job)
 {
-    const struct fs_order *order = &connection->order;
+    const struct fs_reply_queue *order = &connection->order;
     if (!job->done)
         return false;
     if (job->reply.bytes)
@@ -150,14 +150,14 @@ static bool has_line(struct fs_connection *connection, struct fs_job *job)
     return fs_pipeline_write_in_order(connection->server->pipeline, job);
 }
 
-bool fs_order_retire(struct fs_connection *connection)
+bool fs_reply_queue_retire(struct fs_connection *connection)
 {
-    struct fs_order *order = &connection->order;
+    struct fs_reply_queue *order = &connection->order;
     bool retired = false;
     while (!STAILQ_EMPTY(&order->jobs)) {
         struct fs_job *job = STAILQ_FIRST(&order->jobs);
         /* Once a job is abandoned, a worker may be reading the frame before, which must then stay. */
-        bool answered = !(order->abandoned && job->recipe) && has_line(connection, job);
+        bool answered = !(order->abandoned && job->shared_plan) && has_line(connection, job);
         if (!answered && connection->server->phase != FS_ABANDONING)
             break;
         STAILQ_REMOVE_HEAD(&order->jobs, link);
@@ -170,9 +170,9 @@ bool fs_order_retire(struct fs_connection *connection)
     return retired;
 }
 
-void fs_order_finish(struct fs_connection *connection)
+void fs_reply_queue_finish(struct fs_connection *connection)
 {
-    struct fs_order *order = &connection->order;
+    struct fs_reply_queue *order = &connection->order;
     struct fs_server *server = connection->server;
     if (!order->abandoned)
         forget_frame_before(connection);
@@ -181,7 +181,7 @@ void fs_order_finish(struct fs_connection *connection)
     /* `status` must agree by the time a watcher has the line. */
     char name[FS_MAX_NAME + 1];
     snprintf(name, sizeof name, "%s", fs_stream_name(order->stream));
-    fs_streams_release(server->streams, &order->stream);
+    fs_registry_release(server->streams, &order->stream);
     fs_watchers_publish_end(&server->watchers, name,
                             connection->fatal_code ? connection->fatal_code : "closed");
 }

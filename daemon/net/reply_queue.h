@@ -5,7 +5,7 @@
 
 struct fs_connection;
 
-struct fs_order {
+struct fs_reply_queue {
     STAILQ_HEAD(, fs_job) jobs;
     uint32_t pending;         /* those of them that are frames to measure */
     uint64_t ready_bytes;     /* the memory of those that are ready lines */
@@ -13,19 +13,19 @@ struct fs_order {
     struct fs_stream *stream; /* of the last frame */
 
     /* The last measured frame, if it had `motion`. */
-    struct fs_recipe *recipe_before;
+    struct fs_shared_plan *recipe_before;
     struct fs_slot totals_before;
 };
 
-void fs_order_add_frame(struct fs_connection *connection, struct fs_job *job);
-void fs_order_add_line(struct fs_connection *connection, const char *line, size_t bytes);
+void fs_reply_queue_add_frame(struct fs_connection *connection, struct fs_job *job);
+void fs_reply_queue_add_line(struct fs_connection *connection, const char *line, size_t bytes);
 
 /* `label` is NULL for an error that isn't a frame's. */
-void fs_order_add_error(struct fs_connection *connection, const struct fs_label *label,
-                        const struct fs_error *error);
+void fs_reply_queue_add_error(struct fs_connection *connection, const struct fs_label *label,
+                              const struct fs_error *error);
 
 /* Passes the finished answers at the front to the output, watchers and `status`. False if there were none. */
-bool fs_order_retire(struct fs_connection *connection);
+bool fs_reply_queue_retire(struct fs_connection *connection);
 
 /* After the last answer. */
-void fs_order_finish(struct fs_connection *connection);
+void fs_reply_queue_finish(struct fs_connection *connection);

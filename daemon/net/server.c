@@ -18,14 +18,15 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
     fs_budget_init(&server->budget);
     fs_watchers_init(&server->watchers);
     server->pool = fs_pool_create(engine);
-    server->streams = fs_streams_create();
+    server->streams = fs_registry_create();
     server->pipeline = fs_pipeline_create(engine, workers, &server->alert);
     STAILQ_INIT(&server->chore_turn.tasks);
-    server->chores = fs_stage_create(&(struct fs_stage_options){.name = "fs-buffers",
-                                                                .threads = CHORE_THREADS,
-                                                                .engine = engine,
-                                                                .context = server,
-                                                                .process = fs_buffers_do_chores});
+    server->chores =
+        fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-buffers",
+                                                               .threads = CHORE_THREADS,
+                                                               .engine = engine,
+                                                               .context = server,
+                                                               .process = fs_attachments_do_chores});
     if (server->pool && server->streams && server->pipeline && server->chores)
         return true;
     fs_server_destroy(server);
@@ -45,9 +46,9 @@ void fs_server_destroy(struct fs_server *server)
     if (server->pipeline)
         fs_pipeline_destroy(server->pipeline);
     if (server->chores)
-        fs_stage_destroy(server->chores);
+        fs_thread_pool_destroy(server->chores);
     if (server->streams)
-        fs_streams_destroy(server->streams);
+        fs_registry_destroy(server->streams);
     if (server->pool)
         fs_pool_destroy(server->pool);
     server->engine->destroy(server->engine);
@@ -67,6 +68,6 @@ void fs_server_print_status(struct fs_server *server, FILE *out)
             (double)(fs_now() - server->started_at) / FS_SECOND, (uint64_t)server->connections,
             (uint64_t)server->pending, fs_budget_used(&server->budget),
             fs_pipeline_batches(server->pipeline));
-    fs_streams_print(server->streams, out);
+    fs_registry_print(server->streams, out);
     fputs("}\n", out);
 }

@@ -15,9 +15,9 @@ struct fs_server {
     struct fs_engine *engine;
     struct fs_pool *pool;
     struct fs_pipeline *pipeline;
-    struct fs_stage *chores; /* for attached buffers, in the order asked */
-    struct fs_turn chore_turn;
-    struct fs_streams *streams;
+    struct fs_thread_pool *chores; /* for attached buffers, in the order asked */
+    struct fs_task_queue chore_turn;
+    struct fs_registry *streams;
     struct fs_budget budget;
     struct fs_watchers watchers;
     uint64_t started_at;

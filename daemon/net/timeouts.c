@@ -17,12 +17,12 @@ static bool replies_are_in_the_way(const struct fs_connection *connection)
            connection->account.used > connection->account.share;
 }
 
-bool fs_stall_possible(const struct fs_connection *connection)
+bool fs_timeouts_possible(const struct fs_connection *connection)
 {
     return awaits_rest_of_message(connection) || replies_are_in_the_way(connection);
 }
 
-uint64_t fs_stall_tick_ms(const struct fs_connection *connection)
+uint64_t fs_timeouts_tick_ms(const struct fs_connection *connection)
 {
     double ms = connection->limits.stall_seconds * 1000 / 8;
     return (uint64_t)FS_MAX(10, FS_MIN(ms, 1000));
@@ -33,12 +33,12 @@ static bool overdue(const struct fs_connection *connection, uint64_t since)
     return (double)(fs_now() - since) >= connection->limits.stall_seconds * FS_SECOND;
 }
 
-bool fs_stall_enforce(struct fs_connection *connection)
+bool fs_timeouts_enforce(struct fs_connection *connection)
 {
     double seconds = connection->limits.stall_seconds;
     uint64_t wanted_since = fs_budget_wanted_since(&connection->server->budget, &connection->account);
     bool stops_reading =
-        connection->state == FS_READING && (fs_output_full(connection) || connection->account.waiting);
+        connection->state == FS_READING && (fs_writer_full(connection) || connection->account.waiting);
     struct fs_error error;
 
     if (replies_are_in_the_way(connection) && (stops_reading || wanted_since || connection->fatal_code) &&
@@ -47,7 +47,7 @@ bool fs_stall_enforce(struct fs_connection *connection)
                 "the client stalled: it read none of its replies for %g s; a sender that never reads needs "
                 "\"replies\": false",
                 seconds);
-        fs_output_discard(connection);
+        fs_writer_discard(connection);
     } else if (awaits_rest_of_message(connection) && overdue(connection, connection->input.progress_at)) {
         fs_fail(&error, FS_TIMEOUT,
                 "the client stalled: no byte came for %g s inside a message (stall_seconds)", seconds);

@@ -6,8 +6,9 @@
 
 struct fs_connection;
 
-/* While this holds, fs_stall_enforce() is due every fs_stall_tick_ms(). It returns true if it ended anything.
+/* While this holds, fs_timeouts_enforce() is due every fs_timeouts_tick_ms(). It returns true if it ended
+ * anything.
  */
-bool fs_stall_possible(const struct fs_connection *connection);
-uint64_t fs_stall_tick_ms(const struct fs_connection *connection);
-bool fs_stall_enforce(struct fs_connection *connection);
+bool fs_timeouts_possible(const struct fs_connection *connection);
+uint64_t fs_timeouts_tick_ms(const struct fs_connection *connection);
+bool fs_timeouts_enforce(struct fs_connection *connection);

@@ -5,7 +5,7 @@
 
 struct fs_connection;
 
-struct fs_output {
+struct fs_writer {
     STAILQ_HEAD(, fs_block) blocks;
     struct fs_block *last;
     uint64_t bytes;
@@ -16,20 +16,20 @@ struct fs_output {
 };
 
 /* Takes over a block, which may be empty. */
-void fs_output_add_block(struct fs_connection *connection, struct fs_block *block);
-void fs_output_free_block(struct fs_connection *connection, struct fs_block *block);
+void fs_writer_add_block(struct fs_connection *connection, struct fs_block *block);
+void fs_writer_free_block(struct fs_connection *connection, struct fs_block *block);
 
 /* Adds some of a watcher's lines. False if none waited. */
-bool fs_output_feed_watcher(struct fs_connection *connection);
+bool fs_writer_feed_watcher(struct fs_connection *connection);
 
 /* False if nothing left the queue. */
-bool fs_output_flush(struct fs_connection *connection);
+bool fs_writer_flush(struct fs_connection *connection);
 
 /* Throws away these lines and all later ones. */
-void fs_output_discard(struct fs_connection *connection);
+void fs_writer_discard(struct fs_connection *connection);
 
 /* Whether so much is unread that reading must stop. */
-bool fs_output_full(const struct fs_connection *connection);
+bool fs_writer_full(const struct fs_connection *connection);
 
 /* The one error line that needs no memory. */
-void fs_output_send_out_of_memory(int socket);
+void fs_writer_send_out_of_memory(int socket);

@@ -22,7 +22,7 @@ struct fs_stream {
     TAILQ_ENTRY(fs_stream) link;
 };
 
-struct fs_streams {
+struct fs_registry {
     pthread_mutex_t lock;
     void *by_name;
     TAILQ_HEAD(stream_list, fs_stream) latest;
@@ -42,9 +42,9 @@ static void free_stream(void *stream)
     free(stream);
 }
 
-struct fs_streams *fs_streams_create(void)
+struct fs_registry *fs_registry_create(void)
 {
-    struct fs_streams *streams = calloc(1, sizeof *streams);
+    struct fs_registry *streams = calloc(1, sizeof *streams);
     if (!streams)
         return NULL;
     pthread_mutex_init(&streams->lock, NULL);
@@ -52,13 +52,13 @@ struct fs_streams *fs_streams_create(void)
     return streams;
 }
 
-void fs_streams_destroy(struct fs_streams *streams)
+void fs_registry_destroy(struct fs_registry *streams)
 {
     tdestroy(streams->by_name, free_stream);
     free(streams);
 }
 
-static void forget_if_unused(struct fs_streams *streams, struct fs_stream *stream)
+static void forget_if_unused(struct fs_registry *streams, struct fs_stream *stream)
 {
     if (stream->holders || stream->listed)
         return;
@@ -66,7 +66,7 @@ static void forget_if_unused(struct fs_streams *streams, struct fs_stream *strea
     free_stream(stream);
 }
 
-static void release(struct fs_streams *streams, struct fs_stream *stream)
+static void release(struct fs_registry *streams, struct fs_stream *stream)
 {
     if (!stream)
         return;
@@ -74,7 +74,7 @@ static void release(struct fs_streams *streams, struct fs_stream *stream)
     forget_if_unused(streams, stream);
 }
 
-static struct fs_stream *hold(struct fs_streams *streams, const char *name)
+static struct fs_stream *hold(struct fs_registry *streams, const char *name)
 {
     struct fs_stream **found = tfind(name, &streams->by_name, compare_names);
     struct fs_stream *stream = found ? *found : calloc(1, sizeof *stream);
@@ -91,14 +91,14 @@ static struct fs_stream *hold(struct fs_streams *streams, const char *name)
     return stream;
 }
 
-static void unlist(struct fs_streams *streams, struct fs_stream *stream)
+static void unlist(struct fs_registry *streams, struct fs_stream *stream)
 {
     TAILQ_REMOVE(&streams->latest, stream, link);
     stream->listed = false;
     streams->listed--;
 }
 
-static void list_first(struct fs_streams *streams, struct fs_stream *stream)
+static void list_first(struct fs_registry *streams, struct fs_stream *stream)
 {
     if (stream->listed) {
         unlist(streams, stream);
@@ -124,8 +124,8 @@ static void keep_last(struct fs_stream *stream, const struct fs_reply *reply)
         memcpy(stream->last, reply->brief, reply->brief_bytes);
 }
 
-void fs_streams_record(struct fs_streams *streams, struct fs_stream **held, enum fs_verdict verdict,
-                       const struct fs_report *report, const struct fs_reply *reply, uint64_t latency_us)
+void fs_registry_record(struct fs_registry *streams, struct fs_stream **held, enum fs_verdict verdict,
+                        const struct fs_report *report, const struct fs_reply *reply, uint64_t latency_us)
 {
     pthread_mutex_lock(&streams->lock);
     if (verdict == FS_VERDICT_FRAME)
@@ -147,7 +147,7 @@ void fs_streams_record(struct fs_streams *streams, struct fs_stream **held, enum
     pthread_mutex_unlock(&streams->lock);
 }
 
-void fs_streams_release(struct fs_streams *streams, struct fs_stream **held)
+void fs_registry_release(struct fs_registry *streams, struct fs_stream **held)
 {
     pthread_mutex_lock(&streams->lock);
     release(streams, *held);
@@ -196,7 +196,7 @@ static void print_stream(const struct fs_stream *stream, FILE *out)
         fprintf(out, ",\"last_time\":%s,\"last\":null}", text);
 }
 
-void fs_streams_print(struct fs_streams *streams, FILE *out)
+void fs_registry_print(struct fs_registry *streams, FILE *out)
 {
     uint32_t latencies[LATENCIES];
     pthread_mutex_lock(&streams->lock);

@@ -18,37 +18,37 @@ void fs_settings_release(struct fs_shared_settings *settings)
         free(settings);
 }
 
-struct fs_recipe *fs_recipe_create(const struct fs_frame *frame, struct fs_shared_settings *settings,
-                                   struct fs_error *error)
+struct fs_shared_plan *fs_shared_plan_create(const struct fs_frame *frame,
+                                             struct fs_shared_settings *settings, struct fs_error *error)
 {
     struct fs_plan *plan = fs_plan_create(frame, &settings->values, error);
     if (!plan)
         return NULL;
-    struct fs_recipe *recipe = malloc(sizeof *recipe);
-    if (!recipe) {
+    struct fs_shared_plan *shared_plan = malloc(sizeof *shared_plan);
+    if (!shared_plan) {
         free(plan);
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
     }
     settings->references++;
-    *recipe = (struct fs_recipe){
+    *shared_plan = (struct fs_shared_plan){
         .references = 1, .settings = settings, .plan = plan, .bounds = fs_reply_bounds(plan)};
-    return recipe;
+    return shared_plan;
 }
 
-bool fs_recipe_suits(const struct fs_recipe *recipe, const struct fs_frame *frame,
-                     const struct fs_shared_settings *settings)
+bool fs_shared_plan_suits(const struct fs_shared_plan *shared_plan, const struct fs_frame *frame,
+                          const struct fs_shared_settings *settings)
 {
-    const struct fs_frame *planned = &recipe->plan->frame;
-    return recipe->settings == settings && fs_frame_alike(planned, frame) &&
+    const struct fs_frame *planned = &shared_plan->plan->frame;
+    return shared_plan->settings == settings && fs_frame_alike(planned, frame) &&
            planned->stride == frame->stride && planned->bottom_up == frame->bottom_up;
 }
 
-void fs_recipe_release(struct fs_recipe *recipe)
+void fs_shared_plan_release(struct fs_shared_plan *shared_plan)
 {
-    if (!recipe || --recipe->references)
+    if (!shared_plan || --shared_plan->references)
         return;
-    fs_settings_release(recipe->settings);
-    free(recipe->plan);
-    free(recipe);
+    fs_settings_release(shared_plan->settings);
+    free(shared_plan->plan);
+    free(shared_plan);
 }

@@ -9,7 +9,7 @@ struct fs_shared_settings {
     struct fs_settings values;
 };
 
-struct fs_recipe {
+struct fs_shared_plan {
     unsigned references;
     struct fs_shared_settings *settings;
     struct fs_plan *plan;
@@ -20,10 +20,10 @@ struct fs_recipe {
 struct fs_shared_settings *fs_settings_share(const struct fs_settings *values);
 void fs_settings_release(struct fs_shared_settings *settings);
 
-struct fs_recipe *fs_recipe_create(const struct fs_frame *frame, struct fs_shared_settings *settings,
-                                   struct fs_error *error);
-bool fs_recipe_suits(const struct fs_recipe *recipe, const struct fs_frame *frame,
-                     const struct fs_shared_settings *settings);
+struct fs_shared_plan *fs_shared_plan_create(const struct fs_frame *frame,
+                                             struct fs_shared_settings *settings, struct fs_error *error);
+bool fs_shared_plan_suits(const struct fs_shared_plan *shared_plan, const struct fs_frame *frame,
+                          const struct fs_shared_settings *settings);
 
 /* Takes NULL too. */
-void fs_recipe_release(struct fs_recipe *recipe);
+void fs_shared_plan_release(struct fs_shared_plan *shared_plan);

@@ -20,7 +20,7 @@ TAILQ_HEAD(line_list, line);
 
 struct fs_watcher {
     LIST_ENTRY(fs_watcher) link;
-    struct fs_address *address;
+    struct fs_wakeup *wakeup;
     char pattern[FS_MAX_NAME + 1];
     struct line_list lines;
     uint64_t bytes, limit;
@@ -40,13 +40,13 @@ void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits 
     pthread_mutex_unlock(&watchers->lock);
 }
 
-struct fs_watcher *fs_watchers_add(struct fs_watchers *watchers, struct fs_address *address,
+struct fs_watcher *fs_watchers_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup,
                                    const char *pattern, uint64_t limit)
 {
     struct fs_watcher *watcher = calloc(1, sizeof *watcher);
     if (!watcher)
         return NULL;
-    watcher->address = address;
+    watcher->wakeup = wakeup;
     watcher->limit = limit;
     snprintf(watcher->pattern, sizeof watcher->pattern, "%s", pattern);
     TAILQ_INIT(&watcher->lines);
@@ -104,7 +104,7 @@ static bool make_room(struct fs_watchers *watchers, const struct fs_watcher *wat
 static void offer(struct fs_watchers *watchers, struct fs_watcher *watcher, const struct fs_reply *reply)
 {
     if (!watcher->bytes && !watcher->missed)
-        fs_mailbox_post(watcher->address);
+        fs_wakeup_post(watcher->wakeup);
     size_t bytes = fs_reply_watched_bytes(reply);
     struct line *line = make_room(watchers, watcher, bytes) ? malloc(sizeof *line + bytes) : NULL;
     if (!line) {

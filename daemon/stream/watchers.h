@@ -18,8 +18,8 @@ struct fs_watchers {
 void fs_watchers_init(struct fs_watchers *watchers);
 void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits *limits);
 
-/* `address` is posted when lines wait. NULL if memory ran out. */
-struct fs_watcher *fs_watchers_add(struct fs_watchers *watchers, struct fs_address *address,
+/* `wakeup` is posted when lines wait. NULL if memory ran out. */
+struct fs_watcher *fs_watchers_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup,
                                    const char *pattern, uint64_t limit);
 void fs_watchers_remove(struct fs_watchers *watchers, struct fs_watcher *watcher);
 
