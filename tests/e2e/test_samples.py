@@ -1,4 +1,4 @@
-"""Every outside sample gives what djpeg or NumPy gives, or the refusal that is due."""
+"""Each outside sample in one of our containers gives what djpeg or NumPy gives, or is refused."""
 
 import pytest
 
@@ -7,7 +7,8 @@ from expect import assert_error
 from harness import SHARED, need_shared
 
 REFUSED = {"monkey12.jpg": "12-bit", "pil_sample_cmyk.jpg": "CMYK"}
-NAMES = sorted({path.name for path in SHARED.glob("samples/*")} - {"SOURCES.md", *REFUSED})
+CONTAINERS = {".jpg", ".mpo", ".pgm", ".ppm", ".pfm", ".y4m"}
+NAMES = sorted({path.name for path in SHARED.glob("samples/*") if path.suffix in CONTAINERS} - set(REFUSED))
 
 
 def pictures_in(path):
