@@ -1,0 +1,68 @@
+#include "protocol/replies/status.h"
+
+#include "protocol/replies/digits.h"
+#include "protocol/replies/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PROTOCOL_VERSION 1
+#define DAEMON_TEXT 512 /* the keys and numbers of the line, and of each stream in it */
+#define STREAM_TEXT 192
+
+static char *write_verdicts(char *at, const uint64_t *verdicts)
+{
+    at = fs_write_whole(stpcpy(at, ",\"frames\":"), verdicts[FS_VERDICT_FRAME]);
+    at = fs_write_whole(stpcpy(at, ",\"errors\":"), verdicts[FS_VERDICT_ERROR]);
+    return fs_write_whole(stpcpy(at, ",\"dropped\":"), verdicts[FS_VERDICT_DROPPED]);
+}
+
+static char *write_stream(char *at, const struct fs_stream_status *stream)
+{
+    at = stpcpy(fs_write_string(at, stream->name), ":{\"connected\":");
+    at = write_verdicts(stpcpy(at, stream->connected ? "true" : "false"), stream->verdicts);
+    at = fs_write_time(stpcpy(at, ",\"last_time\":"), stream->last_time_us);
+    return stpcpy(stpcpy(stpcpy(at, ",\"last\":"), stream->last ? stream->last : "null"), "}");
+}
+
+static char *write_daemon(char *at, const struct fs_status *status)
+{
+    at += sprintf(at,
+                  "{\"type\":\"status\",\"version\":\"" FS_VERSION
+                  "\",\"protocol\":%d,\"backend\":\"%s\",\"device\":",
+                  PROTOCOL_VERSION, status->backend);
+    at = status->device ? fs_write_string(at, status->device) : stpcpy(at, "null");
+    at += sprintf(at,
+                  ",\"uptime\":%.3f,\"connections\":%" PRIu64 ",\"pending\":%" PRIu64
+                  ",\"memory_bytes\":%" PRIu64 ",\"batches\":%" PRIu64,
+                  (double)status->uptime_us / 1e6, status->connections, status->pending, status->memory_bytes,
+                  status->batches);
+    return write_verdicts(at, status->verdicts);
+}
+
+static size_t line_bound(const struct fs_status *status)
+{
+    size_t bytes = DAEMON_TEXT + (status->device ? fs_string_bound(status->device) : 0);
+    for (size_t i = 0; i < status->stream_count; i++) {
+        const struct fs_stream_status *stream = &status->streams[i];
+        bytes += STREAM_TEXT + fs_string_bound(stream->name) + (stream->last ? strlen(stream->last) : 0);
+    }
+    return bytes;
+}
+
+char *fs_status_line(const struct fs_status *status)
+{
+    char *line = malloc(line_bound(status) + FS_WRITE_SLACK);
+    if (!line)
+        return NULL;
+    char *at = stpcpy(write_daemon(line, status), ",\"streams\":{");
+    for (size_t i = 0; i < status->stream_count; i++)
+        at = write_stream(stpcpy(at, i ? "," : ""), &status->streams[i]);
+    if (status->verdicts[FS_VERDICT_FRAME])
+        sprintf(at, "},\"latency_us\":{\"p50\":%" PRIu32 ",\"p99\":%" PRIu32 "}}\n", status->latency_p50_us,
+                status->latency_p99_us);
+    else
+        stpcpy(at, "},\"latency_us\":{\"p50\":null,\"p99\":null}}\n");
+    return line;
+}
