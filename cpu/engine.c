@@ -1,5 +1,6 @@
 #include "cpu/engine.h"
 
+#include "cpu/cost.h"
 #include "cpu/scan.h"
 #include "cpu/step.h"
 #include "cpu/x86/sets.h"
@@ -8,6 +9,7 @@
 
 /* About half a millisecond of a plain scan: enough to spread the cost of waking a loop and sending. */
 #define BATCH_WORK (4 * FS_MIB)
+#define LIGHT_COST 2000000
 
 struct cpu_engine {
     struct fs_engine engine;
@@ -130,7 +132,7 @@ static void rest(struct fs_engine *engine, unsigned lane)
 
 static void destroy(struct fs_engine *engine)
 {
-    for (unsigned lane = 0; lane < engine->lanes; lane++)
+    for (unsigned lane = 0; lane < FS_COST_CLASSES * engine->lanes; lane++)
         rest(engine, lane);
     free(FS_CONTAINER(engine, struct cpu_engine, engine));
 }
@@ -170,7 +172,8 @@ static void choose_kernels(struct fs_kernels *kernels, unsigned features)
 
 struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct fs_error *error)
 {
-    struct cpu_engine *cpu = calloc(1, sizeof *cpu + lanes * sizeof cpu->workspaces[0]);
+    struct cpu_engine *cpu =
+        calloc(1, sizeof *cpu + (size_t)FS_COST_CLASSES * lanes * sizeof cpu->workspaces[0]);
     if (!cpu) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
@@ -178,6 +181,9 @@ struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct 
     cpu->engine = (struct fs_engine){.backend = "cpu",
                                      .lanes = lanes,
                                      .batch_work = BATCH_WORK,
+                                     .light_cost = LIGHT_COST,
+                                     .host_scratch = true,
+                                     .cost = fs_cpu_cost,
                                      .run = run,
                                      .rest = rest,
                                      .destroy = destroy};

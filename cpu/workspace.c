@@ -4,6 +4,8 @@
 
 #define CACHE_LINE 64
 
+_Static_assert(FS_SLACK <= FS_SCRATCH_SLACK, "vector code writes past scratch that the caller lends");
+
 /* Mapped, not allocated: pages that a frame doesn't touch cost nothing, and releasing returns them all. */
 static bool reserve(struct fs_workspace *workspace, size_t bytes)
 {
@@ -39,7 +41,7 @@ bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *
     size_t wide = padded(plan->frame.width * sizeof(double));
     size_t counters = padded(FS_COUNTERS * sizeof(uint32_t));
     if (!reserve(workspace, (FS_RING_ROWS + FS_SPARE_ROWS + 2) * narrow + 2 * wide + counters +
-                                padded(tail_bytes) + padded(plan->scratch_bytes)))
+                                padded(tail_bytes) + (work->scratch ? 0 : padded(plan->scratch_bytes))))
         return false;
 
     uint8_t *next = workspace->memory;
@@ -53,7 +55,7 @@ bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *
     workspace->weights = take(&next, wide);
     workspace->counters = take(&next, counters);
     workspace->tail = take(&next, padded(tail_bytes));
-    workspace->scratch = next;
+    workspace->scratch = work->scratch ? work->scratch : next;
 
     workspace->pixels = work->pixels;
     workspace->tail_offset = plan->input_bytes - tail_bytes;

@@ -1,14 +1,20 @@
 #include "gpu/engine.h"
 
+#include "gpu/cost.h"
 #include "gpu/lane.h"
 #include "gpu/tasks.h"
 
 #include <stdlib.h>
 
+/* About two batches' upload, so that a frame which fills a batch is still light. */
+#define LIGHT_COST 750000
+
 struct gpu_engine {
     struct fs_engine engine;
     int device;
     struct cudaDeviceProp properties;
+    struct fs_gpu_scratch scratch;
+    unsigned lane_count;
     struct fs_gpu_lane *lanes[];
 };
 
@@ -51,14 +57,19 @@ static void rest(struct fs_engine *engine, unsigned lane)
 static void destroy(struct fs_engine *engine)
 {
     struct gpu_engine *gpu = enter(engine);
-    for (unsigned i = 0; i < engine->lanes; i++)
+    for (unsigned i = 0; i < gpu->lane_count; i++)
         fs_gpu_lane_destroy(gpu->lanes[i]);
+    fs_gpu_scratch_destroy(&gpu->scratch);
     free(gpu);
 }
 
 static bool choose_device(unsigned device, struct fs_error *error)
 {
     int driver = 0, count = 0;
+    /* Devices count as in nvidia-smi, not fastest first. Streams past the number of hardware queues would
+     * share them, and a light batch could be stuck behind a heavy one. */
+    setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
     cudaDriverGetVersion(&driver);
     if (!driver)
         return fs_fail(error, FS_INTERNAL, "no NVIDIA driver is installed, so CUDA cannot be used");
@@ -88,7 +99,8 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
 {
     if (!choose_device(device, error) || !load_kernels(error))
         return NULL;
-    struct gpu_engine *gpu = calloc(1, sizeof *gpu + streams * sizeof(struct fs_gpu_lane *));
+    struct gpu_engine *gpu =
+        calloc(1, sizeof *gpu + (size_t)FS_COST_CLASSES * streams * sizeof(struct fs_gpu_lane *));
     if (!gpu) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
@@ -96,18 +108,23 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
     gpu->device = (int)device;
     gpu->engine = (struct fs_engine){.backend = "cuda",
                                      .device = gpu->properties.name,
+                                     .lanes = streams,
                                      .batch_work = FS_GPU_BATCH_WORK,
                                      .short_work = FS_GPU_BATCH_WORK / 2,
+                                     .light_cost = LIGHT_COST,
+                                     .cost = fs_gpu_cost,
                                      .enlist = enlist,
                                      .pin = pin,
                                      .unpin = unpin,
                                      .run = run,
                                      .rest = rest,
                                      .destroy = destroy};
-    bool made = FS_CUDA(error, cudaGetDeviceProperties, &gpu->properties, gpu->device);
-    while (made && gpu->engine.lanes < streams) {
-        made = (gpu->lanes[gpu->engine.lanes] = fs_gpu_lane_create(error)) != NULL;
-        gpu->engine.lanes += made;
+    bool made = FS_CUDA(error, cudaGetDeviceProperties, &gpu->properties, gpu->device) &&
+                fs_gpu_scratch_init(&gpu->scratch, error);
+    while (made && gpu->lane_count < FS_COST_CLASSES * streams) {
+        gpu->lanes[gpu->lane_count] = fs_gpu_lane_create(&gpu->scratch, gpu->lane_count / streams, error);
+        made = gpu->lanes[gpu->lane_count];
+        gpu->lane_count += made;
     }
     if (made)
         return &gpu->engine;

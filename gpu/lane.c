@@ -8,22 +8,22 @@
 
 #define DEVICE_BYTES (5 * FS_GPU_BATCH_WORK)
 #define HOST_BYTES (2 * FS_MIB)
+#define SHRINK_AFTER (5 * FS_SECOND)
 #define PART_ALIGN 256
 
 #define BRIEF_BYTES FS_MIB
 #define SPIN_US 120
 
-/* Memory that grows when a batch needs more, so that a steady load allocates none. */
-struct arena {
+/* Pinned memory for the tasks and the totals. It grows when a batch needs more, so that a steady load
+ * allocates none. */
+struct staging {
     uint8_t *memory;
-    uint64_t bytes, usual_bytes;
-    cudaError_t (*allocate)(void **memory, size_t bytes);
-    cudaError_t (*release)(void *memory);
+    uint64_t bytes;
+    uint64_t needed_at; /* when a batch last used more than a quarter */
 };
 
-/* Offsets into the device's arena. The tasks, at 0, and all up to `blocks_end` lie in the host's arena in the
- * same way.
- */
+/* Offsets into a batch's device memory. The tasks, at 0, and all up to `blocks_end` lie in the staging memory
+ * in the same way. */
 struct layout {
     uint64_t zeroed, totals, blocks, blocks_end, inputs, scratch, spare, end;
     bool brief;  /* done sooner than a sleeping thread wakes, so that each call to the driver counts */
@@ -32,9 +32,14 @@ struct layout {
 
 struct fs_gpu_lane {
     cudaStream_t stream;
-    cudaEvent_t done;
-    struct arena device, host;
+    cudaEvent_t events[2];
+    bool heavy; /* of any cost class but the lightest */
+    struct fs_gpu_scratch *scratch;
+    bool used_scratch;   /* since it last rested */
+    uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
+    struct staging host;
 
+    uint8_t *device; /* that or scratch, for this batch */
     const struct fs_work *batch;
     size_t count;
     struct layout layout;
@@ -43,43 +48,62 @@ struct fs_gpu_lane {
     struct fs_gpu_program program;
 };
 
-static void empty(struct arena *arena)
+static enum fs_outcome judge_allocation(cudaError_t status, struct fs_error *error)
 {
-    if (arena->memory)
-        arena->release(arena->memory);
-    arena->memory = NULL;
-    arena->bytes = 0;
-}
-
-static enum fs_outcome reserve(struct arena *arena, uint64_t bytes, struct fs_error *error)
-{
-    if (arena->memory && bytes <= arena->bytes)
+    if (fs_cuda_check(status, "allocating memory for a batch", error))
         return FS_MEASURED;
-    empty(arena);
-    bytes = FS_MAX(bytes + bytes / 8, arena->usual_bytes);
-    void *memory = NULL;
-    cudaError_t status = arena->allocate(&memory, bytes);
-    if (!fs_cuda_check(status, "allocating memory for a batch", error))
-        return status == cudaErrorMemoryAllocation ? FS_NO_MEMORY : FS_BROKEN;
-    arena->memory = memory;
-    arena->bytes = bytes;
-    return FS_MEASURED;
+    return status == cudaErrorMemoryAllocation ? FS_NO_MEMORY : FS_BROKEN;
 }
 
-struct fs_gpu_lane *fs_gpu_lane_create(struct fs_error *error)
+static void release_staging(struct staging *host)
+{
+    if (host->memory)
+        cudaFreeHost(host->memory);
+    *host = (struct staging){0};
+}
+
+static enum fs_outcome reserve_staging(struct staging *host, uint64_t bytes, struct fs_error *error)
+{
+    if (host->bytes > HOST_BYTES && bytes > host->bytes / 4)
+        host->needed_at = fs_now();
+    bool too_large = host->bytes > HOST_BYTES && fs_now() > host->needed_at + SHRINK_AFTER;
+    if (host->memory && bytes <= host->bytes && !too_large)
+        return FS_MEASURED;
+    release_staging(host);
+    bytes = bytes <= HOST_BYTES ? HOST_BYTES : bytes + bytes / 2;
+    void *memory = NULL;
+    enum fs_outcome outcome = judge_allocation(cudaMallocHost(&memory, bytes), error);
+    if (outcome == FS_MEASURED)
+        *host = (struct staging){memory, bytes, fs_now()};
+    return outcome;
+}
+
+static bool create_stream(struct fs_gpu_lane *lane, int cost_class, struct fs_error *error)
+{
+    int lowest = 0, highest = 0; /* higher priorities are lower numbers */
+    unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming;
+    return FS_CUDA(error, cudaDeviceGetStreamPriorityRange, &lowest, &highest) &&
+           FS_CUDA(error, cudaStreamCreateWithPriority, &lane->stream, cudaStreamNonBlocking,
+                   lane->heavy
+                       ? FS_MIN(FS_MAX(lowest - (FS_COST_CLASSES - 1 - cost_class), highest + 1), lowest)
+                       : highest) &&
+           FS_CUDA(error, cudaEventCreateWithFlags, &lane->events[0], flags) &&
+           FS_CUDA(error, cudaEventCreateWithFlags, &lane->events[1], flags);
+}
+
+struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned cost_class,
+                                       struct fs_error *error)
 {
     struct fs_gpu_lane *lane = calloc(1, sizeof *lane);
     if (!lane) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
     }
-    lane->device = (struct arena){.usual_bytes = DEVICE_BYTES, .allocate = cudaMalloc, .release = cudaFree};
-    lane->host =
-        (struct arena){.usual_bytes = HOST_BYTES, .allocate = cudaMallocHost, .release = cudaFreeHost};
-    if (FS_CUDA(error, cudaStreamCreateWithFlags, &lane->stream, cudaStreamNonBlocking) &&
-        FS_CUDA(error, cudaEventCreateWithFlags, &lane->done,
-                cudaEventBlockingSync | cudaEventDisableTiming) &&
-        reserve(&lane->device, 0, error) == FS_MEASURED && reserve(&lane->host, 0, error) == FS_MEASURED)
+    lane->heavy = cost_class;
+    lane->scratch = scratch;
+    if (create_stream(lane, (int)cost_class, error) &&
+        (lane->heavy || (FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES) &&
+                         reserve_staging(&lane->host, 0, error) == FS_MEASURED)))
         return lane;
     fs_gpu_lane_destroy(lane);
     return NULL;
@@ -87,10 +111,12 @@ struct fs_gpu_lane *fs_gpu_lane_create(struct fs_error *error)
 
 void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
 {
-    empty(&lane->device);
-    empty(&lane->host);
-    if (lane->done)
-        cudaEventDestroy(lane->done);
+    if (lane->own_device)
+        cudaFree(lane->own_device);
+    release_staging(&lane->host);
+    for (size_t i = 0; i < FS_COUNT(lane->events); i++)
+        if (lane->events[i])
+            cudaEventDestroy(lane->events[i]);
     if (lane->stream)
         cudaStreamDestroy(lane->stream);
     free(lane);
@@ -98,10 +124,11 @@ void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
 
 void fs_gpu_lane_rest(struct fs_gpu_lane *lane)
 {
-    if (lane->device.bytes > lane->device.usual_bytes)
-        empty(&lane->device);
-    if (lane->host.bytes > lane->host.usual_bytes)
-        empty(&lane->host);
+    if (lane->host.bytes > HOST_BYTES)
+        release_staging(&lane->host);
+    if (lane->used_scratch)
+        fs_gpu_scratch_release(lane->scratch);
+    lane->used_scratch = false;
 }
 
 static void lay_out(struct fs_gpu_lane *lane)
@@ -132,8 +159,8 @@ static void lay_out(struct fs_gpu_lane *lane)
 static void write_tasks(struct fs_gpu_lane *lane)
 {
     const struct layout *layout = &lane->layout;
-    uint8_t *device = lane->device.memory, *totals = device + layout->totals,
-            *blocks = device + layout->blocks, *scratch = device + layout->scratch;
+    uint8_t *device = lane->device, *totals = device + layout->totals, *blocks = device + layout->blocks,
+            *scratch = device + layout->scratch;
     for (size_t i = 0; i < lane->count; i++) {
         struct fs_gpu_frame *frame = &lane->frames[i];
         frame->input = device + layout->inputs + lane->uploads.offsets[i];
@@ -181,9 +208,8 @@ static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct
 static bool download(const struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    if (layout->staged &&
-        !copy_down(lane, lane->host.memory + layout->totals, lane->device.memory + layout->totals,
-                   layout->blocks_end - layout->totals, error))
+    if (layout->staged && !copy_down(lane, lane->host.memory + layout->totals, lane->device + layout->totals,
+                                     layout->blocks_end - layout->totals, error))
         return false;
     for (size_t i = 0; i < lane->count; i++) {
         if (!layout->staged && !download_totals(lane, i, error))
@@ -198,7 +224,7 @@ static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
 {
     const struct fs_gpu_frame *frame = &lane->frames[index];
     uint64_t head = frame->plan->blocks_start;
-    const uint8_t *host = lane->host.memory, *device = lane->device.memory;
+    const uint8_t *host = lane->host.memory, *device = lane->device;
     uint8_t *at = mempcpy(lane->batch[index].totals, host + (frame->totals - device), head);
     memcpy(at, host + (frame->blocks - device), frame->plan->totals_bytes - head);
 }
@@ -207,11 +233,12 @@ static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
 static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    uint8_t *device = lane->device.memory;
+    uint8_t *device = lane->device;
     uint64_t zeros = layout->blocks - layout->zeroed;
     if (layout->brief)
         memset(lane->host.memory + layout->zeroed, 0, zeros);
-    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, lane->stream, error) &&
+    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, lane->stream,
+                                lane->heavy ? lane->events : NULL, error) &&
            FS_CUDA(error, cudaMemcpyAsync, device, lane->host.memory,
                    layout->brief ? layout->blocks : layout->zeroed, cudaMemcpyHostToDevice, lane->stream) &&
            (layout->brief ||
@@ -226,7 +253,7 @@ static bool mark(const struct fs_gpu_lane *lane, const cudaEvent_t *marks, enum 
 
 static bool enqueue(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct fs_error *error)
 {
-    const struct fs_gpu_task *tasks = (const struct fs_gpu_task *)lane->device.memory;
+    const struct fs_gpu_task *tasks = (const struct fs_gpu_task *)lane->device;
     return mark(lane, marks, FS_GPU_STARTED, error) && upload(lane, error) &&
            mark(lane, marks, FS_GPU_UPLOADED, error) &&
            fs_gpu_program_launch(&lane->program, tasks, lane->stream, error) &&
@@ -239,8 +266,18 @@ static bool wait_until_done(const struct fs_gpu_lane *lane, struct fs_error *err
     for (uint64_t until = fs_now() + SPIN_US; lane->layout.brief && fs_now() < until;)
         if (cudaStreamQuery(lane->stream) == cudaSuccess)
             return true;
-    return FS_CUDA(error, cudaEventRecord, lane->done, lane->stream) &&
-           FS_CUDA(error, cudaEventSynchronize, lane->done);
+    return FS_CUDA(error, cudaEventRecord, lane->events[0], lane->stream) &&
+           FS_CUDA(error, cudaEventSynchronize, lane->events[0]);
+}
+
+static bool measure(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct fs_error *error)
+{
+    write_tasks(lane);
+    if (!enqueue(lane, marks, error) || !wait_until_done(lane, error))
+        return false;
+    for (size_t i = 0; i < lane->count && lane->layout.staged; i++)
+        unstage_totals(lane, i);
+    return true;
 }
 
 enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *batch, size_t count,
@@ -250,16 +287,20 @@ enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *
     lane->batch = batch;
     lane->count = count;
     lay_out(lane);
-    enum fs_outcome outcome = reserve(&lane->device, layout->end, error);
-    if (outcome == FS_MEASURED)
-        outcome = reserve(&lane->host, layout->staged ? layout->blocks_end : layout->zeroed, error);
+    fs_gpu_scratch_trim(lane->scratch);
+    enum fs_outcome outcome =
+        reserve_staging(&lane->host, layout->staged ? layout->blocks_end : layout->zeroed, error);
+    lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
+    if (outcome == FS_MEASURED && !lane->device)
+        outcome = judge_allocation(
+            fs_gpu_scratch_take(lane->scratch, (void **)&lane->device, layout->end, lane->stream), error);
     if (outcome != FS_MEASURED)
         return outcome;
-
-    write_tasks(lane);
-    if (!enqueue(lane, marks, error) || !wait_until_done(lane, error))
+    if (!measure(lane, marks, error))
         return FS_BROKEN;
-    for (size_t i = 0; i < count && layout->staged; i++)
-        unstage_totals(lane, i);
+    if (lane->device != lane->own_device) {
+        fs_gpu_scratch_give(lane->scratch, lane->device, lane->stream);
+        lane->used_scratch = true;
+    }
     return FS_MEASURED;
 }

@@ -2,7 +2,7 @@
  * kernels. The calling thread's current device is used. */
 #pragma once
 
-#include "gpu/check.h"
+#include "gpu/scratch.h"
 #include "stats/engine.h"
 
 /* Large enough to keep the link busy, and small enough that a light client waits behind four for under 2 ms.
@@ -13,7 +13,9 @@ enum fs_gpu_mark { FS_GPU_STARTED, FS_GPU_UPLOADED, FS_GPU_COMPUTED, FS_GPU_DOWN
 
 struct fs_gpu_lane;
 
-struct fs_gpu_lane *fs_gpu_lane_create(struct fs_error *error);
+/* The lighter its cost class, the higher the stream's priority. */
+struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned cost_class,
+                                       struct fs_error *error);
 void fs_gpu_lane_destroy(struct fs_gpu_lane *lane);
 
 /* `marks` is NULL, or events to record on the way, for benchmarks. */

@@ -62,6 +62,6 @@ gpu_kernels = custom_target('kernels',
   input: 'kernels.cu', output: 'kernels.o', depfile: 'kernels.d', command: nvcc_command)
 
 gpu_dep = declare_dependency(
-  link_with: static_library('gpu', 'cost.c', 'engine.c', 'lane.c', 'program.c', 'tiling.c', 'uploads.c', gpu_kernels,
+  link_with: static_library('gpu', 'cost.c', 'engine.c', 'lane.c', 'program.c', 'scratch.c', 'tiling.c', 'uploads.c', gpu_kernels,
     dependencies: [stats_dep, cuda_runtime_dep]),
   dependencies: [stats_dep, cuda_runtime_dep.partial_dependency(link_args: true, links: true)])

@@ -6,6 +6,7 @@
 
 #define COPY_ALIGN 256
 #define LONGEST_GAP 4096
+#define PIECE_BYTES (12 * FS_MIB)
 #define MOST_SINGLE_COPIES 2
 
 static int compare_addresses(const void *a, const void *b)
@@ -44,9 +45,26 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
     }
 }
 
-bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
-                          struct fs_error *error)
+/* The link takes copies whole and in order, so no more than two pieces are queued ahead of another lane's. */
+static bool copy_in_pieces(uint8_t *to, const uint8_t *from, size_t bytes, cudaStream_t stream,
+                           const cudaEvent_t events[2], struct fs_error *error)
 {
+    for (size_t piece = 0, at = 0; at < bytes; piece++, at += PIECE_BYTES) {
+        cudaEvent_t event = events[piece % 2];
+        if ((piece >= 2 && !FS_CUDA(error, cudaEventSynchronize, event)) ||
+            !FS_CUDA(error, cudaMemcpyAsync, to + at, from + at, FS_MIN(PIECE_BYTES, bytes - at),
+                     cudaMemcpyHostToDevice, stream) ||
+            !FS_CUDA(error, cudaEventRecord, event, stream))
+            return false;
+    }
+    return true;
+}
+
+bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
+                          const cudaEvent_t *pacing, struct fs_error *error)
+{
+    if (pacing && uploads->count == 1 && uploads->bytes > 2 * PIECE_BYTES)
+        return copy_in_pieces(device, uploads->from[0], uploads->sizes[0], stream, pacing, error);
     void *to[FS_MAX_BATCH];
     for (size_t i = 0; i < uploads->count; i++)
         to[i] = device + uploads->copy_offsets[i];

@@ -15,5 +15,6 @@ struct fs_gpu_uploads {
 };
 
 void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count);
+/* With `pacing`, two events, a large frame goes in pieces, and the call waits for all but the last two. */
 bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
-                          struct fs_error *error);
+                          const cudaEvent_t *pacing, struct fs_error *error);

@@ -5,6 +5,12 @@
 
 #define FS_MAX_BATCH 256
 
+/* Frames are sorted into classes by their cost, and each class has its own lanes, so that a light frame never
+ * waits for a heavy one. */
+#define FS_COST_CLASSES 4
+
+#define FS_SCRATCH_SLACK 512
+
 /* One frame to measure. The caller owns all the memory. */
 struct fs_work {
     const struct fs_plan *plan;
@@ -12,6 +18,9 @@ struct fs_work {
     const void *mapping;   /* the start of the pinned range that holds `pixels`, or NULL */
     uint8_t *totals;       /* plan->totals_bytes, aligned to 16 and not cleared */
     uint8_t *image;        /* plan->image_bytes at any address, with FS_NEED_IMAGE */
+    /* With `host_scratch`: plan->scratch_bytes and FS_SCRATCH_SLACK, aligned to 64. A batch's frames may
+     * share it. If it is NULL, the lane allocates its own and keeps it until it rests. */
+    uint8_t *scratch;
 };
 
 enum fs_outcome {
@@ -23,12 +32,18 @@ enum fs_outcome {
 struct fs_engine {
     const char *backend; /* "cpu" or "cuda" */
     const char *device;  /* NULL on the CPU */
-    unsigned lanes;      /* CUDA streams or CPU workers */
+    unsigned lanes; /* CUDA streams or CPU threads, in each cost class; the lightest class has the first */
     uint64_t batch_work; /* a batch is full at this much `plan->work` */
 
-    /* While a lane runs a batch of less work than this, as much again waits for it rather than wake another:
-     * on a GPU, small batches cost the processor more than they gain. */
+    uint64_t light_cost; /* where the lightest cost class ends */
+    bool host_scratch;   /* it works in host memory, which the caller can lend it */
+
+    /* While a lane runs a batch of less work than this, up to as much again waits for that lane instead of
+     * waking another: on a GPU, small batches cost more CPU time than they save latency. */
     uint64_t short_work;
+
+    /* The estimated nanoseconds that a lane takes to measure a frame. */
+    uint64_t (*cost)(const struct fs_plan *plan);
 
     /* Each thread that will use the engine calls this as it starts, while memory is plentiful: the driver
      * doesn't survive running out during a thread's first call. NULL where there is nothing to set up. */

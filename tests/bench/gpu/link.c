@@ -26,6 +26,9 @@ void bench_upload(double seconds)
     MUST(cudaFree, device);
 }
 
+/* No pool: these batches fit their lanes. */
+static struct fs_gpu_scratch scratch;
+
 struct stream {
     pthread_t thread;
     struct fs_gpu_lane *lane;
@@ -112,7 +115,7 @@ void bench_streams(const struct fs_plan *plan, unsigned count, double seconds)
     bench_require(count && count <= MAX_STREAMS, "bad number of streams");
     size_t held = BENCH_BYTES / count / plan->input_bytes;
     for (unsigned i = 0; i < count; i++) {
-        streams[i] = (struct stream){.lane = fs_gpu_lane_create(&bench_error),
+        streams[i] = (struct stream){.lane = fs_gpu_lane_create(&scratch, 0, &bench_error),
                                      .plan = plan,
                                      .pixels = bench_noise(false) + i * held * plan->input_bytes,
                                      .frames_held = held};

@@ -128,9 +128,9 @@ bool fs_check_engine(struct fs_engine *engine, uint64_t seed, unsigned batches)
         errx(EXIT_FAILURE, "%s", error.message);
     bool same = true;
     for (unsigned i = 0; same && i < batches; i++) {
-        same = check_batch(engine, i % engine->lanes, reference, &seed);
+        same = check_batch(engine, i % (FS_COST_CLASSES * engine->lanes), reference, &seed);
         if (fs_random(&seed) % 32 == 0)
-            engine->rest(engine, i % engine->lanes);
+            engine->rest(engine, i % (FS_COST_CLASSES * engine->lanes));
     }
     reference->destroy(reference);
     return same;
