@@ -3,18 +3,35 @@
 #include "protocol/replies/text.h"
 #include "stats/clock.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_MESSAGE 1536
+#define MAX_LINE (FS_ESCAPED_BYTES(MAX_MESSAGE) + 8)
+#define QUEUE_BYTES (128 * FS_KIB)
+#define FLUSH_TIME (FS_SECOND / 2)
 #define LIMIT_LINES 50
 #define LIMIT_PERIOD (10 * FS_SECOND)
 
 static bool to_journal;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool started; /* set before any other thread exists */
+    bool writing;
+    uintmax_t lost;
+    size_t bytes;
+    char *text;
+} queue = {
+    .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .text = (char[QUEUE_BYTES]){0}};
 
 void fs_log_init(void)
 {
@@ -27,15 +44,89 @@ void fs_log_init(void)
     to_journal = strcmp(journal, ours) == 0;
 }
 
+/* Not through stdio, whose lock exit() would wait for. */
+static void write_all(const char *text, size_t bytes)
+{
+    while (bytes) {
+        ssize_t written = write(STDERR_FILENO, text, bytes);
+        if (written > 0) {
+            text += written;
+            bytes -= written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return;
+        }
+    }
+}
+
+static size_t format_line(char *line, int priority, const char *message)
+{
+    char *at = line + (to_journal ? sprintf(line, "<%d>", priority) : 0);
+    return stpcpy(fs_write_escaped(at, message), "\n") - line;
+}
+
+static void *run_writer(void *unused)
+{
+    static char text[QUEUE_BYTES + MAX_LINE];
+    pthread_setname_np(pthread_self(), "fs-log");
+    pthread_mutex_lock(&queue.lock);
+    for (;;) {
+        while (!queue.bytes)
+            pthread_cond_wait(&queue.changed, &queue.lock);
+        size_t bytes = queue.bytes;
+        memcpy(text, queue.text, bytes);
+        if (queue.lost) {
+            char message[96];
+            snprintf(message, sizeof message, "%ju messages were lost while the log was blocked", queue.lost);
+            bytes += format_line(text + bytes, LOG_WARNING, message);
+        }
+        queue.bytes = queue.lost = 0;
+        queue.writing = true;
+        pthread_mutex_unlock(&queue.lock);
+        write_all(text, bytes);
+        pthread_mutex_lock(&queue.lock);
+        queue.writing = false;
+        pthread_cond_broadcast(&queue.changed);
+    }
+    return unused;
+}
+
+bool fs_log_start(void)
+{
+    pthread_t thread;
+    queue.started = pthread_create(&thread, NULL, run_writer, NULL) == 0;
+    return queue.started && pthread_detach(thread) == 0;
+}
+
+void fs_log_flush(void)
+{
+    struct timespec due = fs_timespec(fs_now() + FLUSH_TIME);
+    pthread_mutex_lock(&queue.lock);
+    while ((queue.bytes || queue.writing) &&
+           pthread_cond_clockwait(&queue.changed, &queue.lock, CLOCK_MONOTONIC, &due) == 0)
+        continue;
+    pthread_mutex_unlock(&queue.lock);
+}
+
 static void write_line(int priority, const char *format, va_list arguments)
 {
-    char message[MAX_MESSAGE], escaped[FS_ESCAPED_BYTES(MAX_MESSAGE)];
+    char message[MAX_MESSAGE], line[MAX_LINE];
     vsnprintf(message, sizeof message, format, arguments);
-    *fs_write_escaped(escaped, message) = '\0';
-    if (to_journal)
-        fprintf(stderr, "<%d>%s\n", priority, escaped);
-    else
-        fprintf(stderr, "%s\n", escaped);
+    size_t bytes = format_line(line, priority, message);
+    if (!queue.started) {
+        write_all(line, bytes);
+        return;
+    }
+    pthread_mutex_lock(&queue.lock);
+    if (!queue.lost && queue.bytes + bytes <= QUEUE_BYTES) {
+        memcpy(queue.text + queue.bytes, line, bytes);
+        queue.bytes += bytes;
+    } else {
+        queue.lost++;
+    }
+    pthread_cond_broadcast(&queue.changed);
+    pthread_mutex_unlock(&queue.lock);
 }
 
 void fs_log(int priority, const char *format, ...)
