@@ -29,6 +29,7 @@ static const struct limit {
     LIMIT(frame_bytes, 256 * FS_MIB, 1, FS_MAX_STRIDE),
     LIMIT(reply_bytes, 256 * FS_MIB, 1, MAX_LIMIT),
     LIMIT(memory_bytes, 2 * FS_GIB, 1, MAX_LIMIT),
+    LIMIT(history_bytes, 0, 1, MAX_LIMIT),
     LIMIT(attached_bytes, 2 * FS_GIB, 0, MAX_LIMIT),
     LIMIT(attached_total_bytes, 8 * FS_GIB, 0, MAX_LIMIT),
     LIMIT(watcher_bytes, 16 * FS_MIB, 1, MAX_LIMIT),

@@ -32,9 +32,17 @@ static const char *load(const char *flags, const char *text)
 
 static void assert_defaults(void)
 {
-    const struct fs_limits limits = {64 * FS_KIB, 256 * FS_MIB, 256 * FS_MIB, 2 * FS_GIB, 2 * FS_GIB,
-                                     8 * FS_GIB,  16 * FS_MIB,  256 * FS_MIB, 1024,       16 * FS_MIB,
-                                     30};
+    const struct fs_limits limits = {.line_bytes = 64 * FS_KIB,
+                                     .frame_bytes = 256 * FS_MIB,
+                                     .reply_bytes = 256 * FS_MIB,
+                                     .memory_bytes = 2 * FS_GIB,
+                                     .attached_bytes = 2 * FS_GIB,
+                                     .attached_total_bytes = 8 * FS_GIB,
+                                     .watcher_bytes = 16 * FS_MIB,
+                                     .watcher_total_bytes = 256 * FS_MIB,
+                                     .connections = 1024,
+                                     .unread_bytes = 16 * FS_MIB,
+                                     .stall_seconds = 30};
     assert_memory_equal(&config.limits, &limits, sizeof limits);
     assert_int_equal(config.backend, FS_BACKEND_AUTO);
     assert_int_equal(config.cuda_streams, 4);
