@@ -6,10 +6,12 @@ daemon_dependencies = [
 daemon_sources = files(
   'base/log.c', 'base/thread_pool.c', 'base/wakeup.c',
   'memory/attachments.c', 'memory/budget.c', 'memory/pool.c',
-  'stream/registry.c', 'stream/shared_plan.c', 'stream/watchers.c',
-  'batch/admission.c', 'batch/busy_poll.c', 'batch/job.c', 'batch/pipeline.c', 'batch/predictor.c',
+  'stream/history.c', 'stream/registry.c', 'stream/shared_plan.c', 'stream/stream.c', 'stream/watchers.c',
+  'batch/admission.c', 'batch/busy_poll.c', 'batch/hang_detector.c', 'batch/job.c', 'batch/pipeline.c',
+  'batch/predictor.c',
   'net/acceptor.c', 'net/commands.c', 'net/connection.c', 'net/descriptors.c', 'net/listeners.c', 'net/loop.c',
-  'net/reader.c', 'net/receiver.c', 'net/reply_queue.c', 'net/server.c', 'net/timeouts.c', 'net/writer.c',
+  'net/reader.c', 'net/receiver.c', 'net/reply_queue.c', 'net/server.c', 'net/session.c', 'net/timeouts.c',
+  'net/writer.c',
   'backend.c', 'service.c',
 )
 

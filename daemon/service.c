@@ -2,22 +2,25 @@
 
 #include "daemon/backend.h"
 #include "daemon/base/log.h"
+#include "daemon/batch/hang_detector.h"
 #include "daemon/net/acceptor.h"
 #include "stats/clock.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#define THREADS_TO_SPIN 4
+#define THREADS_TO_BUSY_POLL 4
 #define HANG_TIME (10 * FS_SECOND)
-#define TIMING_TICK_MS 500
 #define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
 #define EXIT_AFTER_MS 1000
+#define MMAP_THRESHOLD (1 << 20)
 
 static const int handled_signals[] = {SIGHUP, SIGINT, SIGTERM};
 
@@ -33,7 +36,15 @@ struct service {
     uv_signal_t signals[FS_COUNT(handled_signals)];
     uv_timer_t timing, watchdog, deadline;
     uint64_t watchdog_tick;
+    uint64_t overdue; /* see fs_pipeline_tick() */
 };
+
+/* Without waiting for threads that may never finish. */
+static _Noreturn void exit_now(int status)
+{
+    fs_log_flush();
+    _exit(status);
+}
 
 static int exit_status(const struct service *service)
 {
@@ -69,12 +80,16 @@ static void on_deadline(uv_timer_t *timer)
 {
     struct service *service = timer->loop->data;
     if (service->server.phase == FS_STOPPING) {
+        if (service->server.pending)
+            fs_log(LOG_WARNING,
+                   "%" PRIu64 " frame(s) were not measured within %g s of the stop, and get \"internal\"",
+                   (uint64_t)service->server.pending, ABANDON_AFTER_MS / 1000.0);
         enter_phase(service, FS_ABANDONING);
         return;
     }
     fs_log(LOG_WARNING, "stopped; %" PRIu64 " client(s) had not read all their replies",
            (uint64_t)service->server.sockets);
-    _exit(exit_status(service));
+    exit_now(exit_status(service));
 }
 
 static void fail_engine(struct service *service, const char *cause)
@@ -88,10 +103,11 @@ static void fail_engine(struct service *service, const char *cause)
 static void on_timing_tick(uv_timer_t *timer)
 {
     struct service *service = timer->loop->data;
-    if (fs_pipeline_delay(service->server.pipeline) > HANG_TIME)
-        fail_engine(service, "it hangs: a batch has taken over 10 s");
-    else if (fs_pipeline_needs_timing(service->server.pipeline))
-        uv_timer_start(timer, on_timing_tick, TIMING_TICK_MS, 0);
+    service->overdue = fs_pipeline_tick(service->server.pipeline);
+    if (service->overdue >= HANG_TIME)
+        fail_engine(service, "it hangs: a batch has taken 10 s more than its size allows");
+    else if (fs_pipeline_needs_ticks(service->server.pipeline))
+        uv_timer_start(timer, on_timing_tick, FS_HANG_TICK / 1000, 0);
 }
 
 static void on_alert(uv_async_t *alert)
@@ -102,17 +118,17 @@ static void on_alert(uv_async_t *alert)
     if (fault)
         fail_engine(service, fault);
     if (!uv_is_active((uv_handle_t *)&service->timing))
-        uv_timer_start(&service->timing, on_timing_tick, TIMING_TICK_MS, 0);
+        uv_timer_start(&service->timing, on_timing_tick, FS_HANG_TICK / 1000, 0);
     if (server->phase != FS_SERVING && !server->sockets)
         uv_stop(&service->uv);
     else if (server->phase != FS_SERVING && !server->senders)
-        wake_connections(service); /* it is the watchers' turn to go */
+        wake_connections(service); /* watchers close last */
 }
 
 static void on_watchdog_tick(uv_timer_t *timer)
 {
     struct service *service = timer->loop->data;
-    bool healthy = fs_pipeline_delay(service->server.pipeline) < service->watchdog_tick;
+    bool healthy = service->overdue < service->watchdog_tick;
     for (size_t i = 0; i < service->acceptor.loop_count; i++)
         healthy &= fs_loop_ping(&service->loops[i]);
     if (healthy)
@@ -130,6 +146,11 @@ static void reload(struct service *service)
     if (fresh.backend != config->backend || fresh.device != config->device ||
         fresh.cuda_streams != config->cuda_streams || fresh.threads != config->threads)
         fs_log(LOG_WARNING, "backend, device, cuda_streams and threads change at the next restart");
+    if (fresh.limits.memory_bytes < config->limits.memory_bytes)
+        fs_log(LOG_NOTICE,
+               "memory_bytes falls to %" PRIu64 " for old connections too: the %" PRIu64
+               " bytes in flight are answered, and later frames wait for room or get \"too_large\"",
+               fresh.limits.memory_bytes, fs_budget_used(&service->server.budget));
     fs_config_destroy(config);
     *config = fresh;
     fs_server_configure(&service->server, &config->limits);
@@ -147,7 +168,11 @@ static void on_signal(uv_signal_t *handle, int number)
         reload(service);
         sd_notify(false, "READY=1");
     } else {
-        fs_log(LOG_INFO, "stopping");
+        fs_log(LOG_INFO,
+               "stopping: the backlog of %" PRIu64
+               " frame(s) has %g s to be measured; frames not yet read get no "
+               "answer but \"shutdown\"",
+               (uint64_t)service->server.pending, ABANDON_AFTER_MS / 1000.0);
         enter_phase(service, FS_STOPPING);
     }
 }
@@ -168,6 +193,14 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    /* A socket must not take the place of a closed standard error, or a client would get the log. */
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    close(fd);
+    /* Left alone, glibc raises this to the largest block ever freed, and keeps that much in each arena. */
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+    mallopt(M_TRIM_THRESHOLD, 2 * MMAP_THRESHOLD);
     setlocale(LC_CTYPE, "C.UTF-8"); /* for watchers' patterns, where `?` is one character */
     signal(SIGPIPE, SIG_IGN);
     /* The daemon's threads inherit the mask, and a signal during a slow start waits its turn. */
@@ -215,8 +248,8 @@ static bool start_serving(struct service *service, struct fs_error *error)
     acceptor->loop_count = FS_MIN(config->threads, FS_MAX_LOOPS);
     for (size_t i = 0; i < acceptor->loop_count; i++) {
         service->loops[i].partition = FS_PARTITION_PINNED + i;
-        if (!fs_loop_start(&service->loops[i], service->server.pipeline, config->threads >= THREADS_TO_SPIN,
-                           error))
+        if (!fs_loop_start(&service->loops[i], service->server.pipeline,
+                           config->threads >= THREADS_TO_BUSY_POLL, error))
             return false;
     }
     return start_main_loop(service, error) && fs_acceptor_start(acceptor, &service->uv, error);
@@ -266,17 +299,19 @@ int fs_service_run(struct fs_config *config, int argc, char **argv)
     service.argv = argv;
     struct fs_error error;
     prepare_process();
-    if (!fs_listeners_open(&service.acceptor.sockets, config, &error) || !start_serving(&service, &error)) {
+    if (!(fs_log_start() || fs_fail(&error, FS_INTERNAL, "out of memory or threads")) ||
+        !fs_listeners_open(&service.acceptor.sockets, config, &error) || !start_serving(&service, &error)) {
         fs_log(LOG_ERR, "cannot start: %s", error.message);
         fs_listeners_unlink(&service.acceptor.sockets);
-        _exit(EXIT_FAILURE);
+        exit_now(EXIT_FAILURE);
     }
     announce(&service);
     uv_run(&service.uv, UV_RUN_DEFAULT);
     fs_log(LOG_INFO, "stopped");
     /* An engine that has failed, or is still at work, can't be waited for. */
     if (service.server.engine_failed || service.server.abandoned)
-        _exit(exit_status(&service));
+        exit_now(exit_status(&service));
     tear_down(&service);
+    fs_log_flush();
     return EXIT_SUCCESS;
 }

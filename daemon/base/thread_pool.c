@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define REST_AFTER (5 * FS_SECOND)
-#define LEAST_SHARE 16 /* tiny tasks are not worth another thread's waking */
+#define LEAST_SHARE 16 /* tiny tasks are not worth waking another thread for */
 
 struct worker {
     struct fs_thread_pool *pool;
@@ -22,7 +22,7 @@ struct worker {
 struct fs_thread_pool {
     struct fs_thread_pool_options options;
     pthread_mutex_t lock;
-    STAILQ_HEAD(, fs_task_queue) turns; /* those with tasks */
+    STAILQ_HEAD(, fs_task_queue) queues; /* those with tasks */
     SLIST_HEAD(, worker) idle; /* a stack, so that under a light load one warm thread does all the work */
     uint64_t queued_work;
     unsigned back_soon; /* threads with a short batch */
@@ -35,38 +35,54 @@ struct fs_thread_pool {
 static size_t take_batch(struct worker *worker, struct fs_task **batch)
 {
     struct fs_thread_pool *pool = worker->pool;
+    const struct fs_thread_pool_options *options = &pool->options;
     size_t count = 0;
-    /* Where threads are what does the work, each leaves the others their share. */
-    uint64_t work = 0, limit = pool->options.batch_work;
-    if (!pool->options.short_work)
-        limit = FS_MIN(limit, FS_MAX(pool->queued_work / pool->options.threads, limit / LEAST_SHARE));
-    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&pool->turns)) {
-        struct fs_task_queue *turn = STAILQ_FIRST(&pool->turns);
-        struct fs_task *task = STAILQ_FIRST(&turn->tasks);
-        if (count && work + task->work > limit)
+    uint64_t work = 0, cost = 0, limit = options->batch_work;
+    if (options->spread)
+        limit = FS_MIN(limit, FS_MAX(pool->queued_work / options->threads, limit / LEAST_SHARE));
+    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&pool->queues)) {
+        struct fs_task_queue *queue = STAILQ_FIRST(&pool->queues);
+        struct fs_task *task = STAILQ_FIRST(&queue->tasks);
+        if (count && (work + task->work >= limit || cost + task->cost > options->batch_cost))
             break;
         work += task->work;
+        cost += task->cost;
         batch[count++] = task;
-        STAILQ_REMOVE_HEAD(&turn->tasks, link);
-        STAILQ_REMOVE_HEAD(&pool->turns, link);
-        if (!STAILQ_EMPTY(&turn->tasks))
-            STAILQ_INSERT_TAIL(&pool->turns, turn, link);
+        STAILQ_REMOVE_HEAD(&queue->tasks, link);
+        STAILQ_REMOVE_HEAD(&pool->queues, link);
+        if (!STAILQ_EMPTY(&queue->tasks))
+            STAILQ_INSERT_TAIL(&pool->queues, queue, link);
     }
     pool->queued_work -= work;
     pool->back_soon -= worker->has_short_batch;
-    worker->has_short_batch = count && work < pool->options.short_work;
+    worker->has_short_batch = count && work < options->short_work && cost < options->batch_cost / 2;
     pool->back_soon += worker->has_short_batch;
     return count;
 }
 
-/* Lets go of the lock, and wakes one thread if there is something for it. That one wakes the next. */
+static void *run_worker(void *argument);
+
+/* Called with the lock held. */
+static bool start_worker(struct fs_thread_pool *pool)
+{
+    struct worker *worker = &pool->workers[pool->started];
+    worker->pool = pool;
+    sem_init(&worker->wake, 0, 0);
+    bool started = pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
+    pool->started += started;
+    return started;
+}
+
+/* Releases the lock, and wakes one thread if there is something for it. That one wakes the next. */
 static void unlock_and_wake(struct fs_thread_pool *pool)
 {
     bool can_wait =
-        STAILQ_EMPTY(&pool->turns) || (pool->back_soon && pool->queued_work < pool->options.short_work);
+        STAILQ_EMPTY(&pool->queues) || (pool->back_soon && pool->queued_work < pool->options.short_work);
     struct worker *worker = !can_wait || pool->stopping ? SLIST_FIRST(&pool->idle) : NULL;
     if (worker)
         SLIST_REMOVE_HEAD(&pool->idle, link);
+    else if (!can_wait && !pool->stopping && pool->started < pool->options.threads)
+        start_worker(pool); /* if that fails, the others do the work */
     pthread_mutex_unlock(&pool->lock);
     if (worker)
         sem_post(&worker->wake);
@@ -128,13 +144,13 @@ struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options
         return NULL;
     pool->options = *options;
     pthread_mutex_init(&pool->lock, NULL);
-    STAILQ_INIT(&pool->turns);
+    STAILQ_INIT(&pool->queues);
     sem_init(&pool->running, 0, 0);
-    for (; pool->started < options->threads; pool->started++) {
-        struct worker *worker = &pool->workers[pool->started];
-        worker->pool = pool;
-        sem_init(&worker->wake, 0, 0);
-        if (pthread_create(&worker->thread, NULL, run_worker, worker) != 0) {
+    for (unsigned i = 0; i < (options->on_demand ? 1 : options->threads); i++) {
+        pthread_mutex_lock(&pool->lock);
+        bool started = start_worker(pool);
+        pthread_mutex_unlock(&pool->lock);
+        if (!started) {
             fs_thread_pool_destroy(pool);
             return NULL;
         }
@@ -145,6 +161,8 @@ struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options
 
 void fs_thread_pool_destroy(struct fs_thread_pool *pool)
 {
+    if (!pool)
+        return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     unlock_and_wake(pool);
@@ -166,22 +184,22 @@ void fs_thread_pool_expect(struct fs_thread_pool *pool, uint64_t until)
         sem_post(&worker->wake);
 }
 
-void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task_list *tasks)
+void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *queue, struct fs_task_list *tasks)
 {
     if (STAILQ_EMPTY(tasks))
         return;
     pthread_mutex_lock(&pool->lock);
-    if (STAILQ_EMPTY(&turn->tasks))
-        STAILQ_INSERT_TAIL(&pool->turns, turn, link);
+    if (STAILQ_EMPTY(&queue->tasks))
+        STAILQ_INSERT_TAIL(&pool->queues, queue, link);
     for (const struct fs_task *task = STAILQ_FIRST(tasks); task; task = STAILQ_NEXT(task, link))
         pool->queued_work += task->work;
-    STAILQ_CONCAT(&turn->tasks, tasks);
+    STAILQ_CONCAT(&queue->tasks, tasks);
     unlock_and_wake(pool);
 }
 
-void fs_thread_pool_push_one(struct fs_thread_pool *pool, struct fs_task_queue *turn, struct fs_task *task)
+void fs_thread_pool_push_one(struct fs_thread_pool *pool, struct fs_task_queue *queue, struct fs_task *task)
 {
     struct fs_task_list one = STAILQ_HEAD_INITIALIZER(one);
     STAILQ_INSERT_TAIL(&one, task, link);
-    fs_thread_pool_push(pool, turn, &one);
+    fs_thread_pool_push(pool, queue, &one);
 }

@@ -1,31 +1,31 @@
 #include "daemon/base/wakeup.h"
 
-int fs_wakeup_queue_init(struct fs_wakeup_queue *wakeups, uv_loop_t *loop, uv_async_cb on_wakeup)
+int fs_wakeup_queue_init(struct fs_wakeup_queue *queue, uv_loop_t *loop, uv_async_cb on_wakeup)
 {
-    pthread_mutex_init(&wakeups->lock, NULL);
-    TAILQ_INIT(&wakeups->posted);
-    wakeups->count = 0;
-    return uv_async_init(loop, &wakeups->async, on_wakeup);
+    pthread_mutex_init(&queue->lock, NULL);
+    TAILQ_INIT(&queue->posted);
+    queue->count = 0;
+    return uv_async_init(loop, &queue->async, on_wakeup);
 }
 
 struct fs_wakeup_queue *fs_wakeup_post_flag(struct fs_wakeup *wakeup, atomic_bool *flag)
 {
-    struct fs_wakeup_queue *wakeups = wakeup->wakeups;
-    pthread_mutex_lock(&wakeups->lock);
+    struct fs_wakeup_queue *queue = wakeup->queue;
+    pthread_mutex_lock(&queue->lock);
     if (!wakeup->posted) {
         wakeup->posted = true;
-        TAILQ_INSERT_TAIL(&wakeups->posted, wakeup, link);
-        wakeups->count++;
+        TAILQ_INSERT_TAIL(&queue->posted, wakeup, link);
+        queue->count++;
     }
     if (flag)
         atomic_store(flag, true);
-    pthread_mutex_unlock(&wakeups->lock);
-    return wakeups;
+    pthread_mutex_unlock(&queue->lock);
+    return queue;
 }
 
-void fs_wakeup_queue_signal(struct fs_wakeup_queue *wakeups)
+void fs_wakeup_queue_signal(struct fs_wakeup_queue *queue)
 {
-    uv_async_send(&wakeups->async);
+    uv_async_send(&queue->async);
 }
 
 void fs_wakeup_post(struct fs_wakeup *wakeup)
@@ -33,35 +33,35 @@ void fs_wakeup_post(struct fs_wakeup *wakeup)
     fs_wakeup_queue_signal(fs_wakeup_post_flag(wakeup, NULL));
 }
 
-size_t fs_wakeup_queue_count(struct fs_wakeup_queue *wakeups)
+size_t fs_wakeup_queue_count(struct fs_wakeup_queue *queue)
 {
-    pthread_mutex_lock(&wakeups->lock);
-    size_t count = wakeups->count;
-    pthread_mutex_unlock(&wakeups->lock);
+    pthread_mutex_lock(&queue->lock);
+    size_t count = queue->count;
+    pthread_mutex_unlock(&queue->lock);
     return count;
 }
 
-static void unlink_wakeup(struct fs_wakeup_queue *wakeups, struct fs_wakeup *wakeup)
+static void unlink_wakeup(struct fs_wakeup_queue *queue, struct fs_wakeup *wakeup)
 {
     wakeup->posted = false;
-    TAILQ_REMOVE(&wakeups->posted, wakeup, link);
-    wakeups->count--;
+    TAILQ_REMOVE(&queue->posted, wakeup, link);
+    queue->count--;
 }
 
-struct fs_wakeup *fs_wakeup_queue_take(struct fs_wakeup_queue *wakeups)
+struct fs_wakeup *fs_wakeup_queue_take(struct fs_wakeup_queue *queue)
 {
-    pthread_mutex_lock(&wakeups->lock);
-    struct fs_wakeup *wakeup = TAILQ_FIRST(&wakeups->posted);
+    pthread_mutex_lock(&queue->lock);
+    struct fs_wakeup *wakeup = TAILQ_FIRST(&queue->posted);
     if (wakeup)
-        unlink_wakeup(wakeups, wakeup);
-    pthread_mutex_unlock(&wakeups->lock);
+        unlink_wakeup(queue, wakeup);
+    pthread_mutex_unlock(&queue->lock);
     return wakeup;
 }
 
 void fs_wakeup_cancel(struct fs_wakeup *wakeup)
 {
-    pthread_mutex_lock(&wakeup->wakeups->lock);
+    pthread_mutex_lock(&wakeup->queue->lock);
     if (wakeup->posted)
-        unlink_wakeup(wakeup->wakeups, wakeup);
-    pthread_mutex_unlock(&wakeup->wakeups->lock);
+        unlink_wakeup(wakeup->queue, wakeup);
+    pthread_mutex_unlock(&wakeup->queue->lock);
 }

@@ -1,4 +1,5 @@
-/* How any thread asks a connection's loop to look at it. */
+/* How any thread asks an event loop to run one of its connections. A connection's wakeup belongs to its loop;
+ * any thread may post it. */
 #pragma once
 
 #include "stats/util.h"
@@ -8,9 +9,9 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-/* A connection's place in its loop's wakeups. Many posts before the loop looks count as one. */
+/* Many posts before the loop takes it count as one. */
 struct fs_wakeup {
-    struct fs_wakeup_queue *wakeups;
+    struct fs_wakeup_queue *queue;
     bool posted;
     TAILQ_ENTRY(fs_wakeup) link;
 };
@@ -23,18 +24,18 @@ struct fs_wakeup_queue {
 };
 
 /* Returns a libuv error code. */
-int fs_wakeup_queue_init(struct fs_wakeup_queue *wakeups, uv_loop_t *loop, uv_async_cb on_wakeup);
+int fs_wakeup_queue_init(struct fs_wakeup_queue *queue, uv_loop_t *loop, uv_async_cb on_wakeup);
 
 void fs_wakeup_post(struct fs_wakeup *wakeup);
 
-/* Sets `flag` and posts, as one step: the loop may free the wakeup as soon as it sees the flag. Call
+/* Sets `flag` and posts in one step, because the loop may free the wakeup as soon as it sees the flag. Call
  * fs_wakeup_queue_signal() on the result, at once or after more posts. */
 struct fs_wakeup_queue *fs_wakeup_post_flag(struct fs_wakeup *wakeup, atomic_bool *flag);
-void fs_wakeup_queue_signal(struct fs_wakeup_queue *wakeups);
+void fs_wakeup_queue_signal(struct fs_wakeup_queue *queue);
 
-/* For the loop: how many wakeups wait, and the first of them or NULL. */
-size_t fs_wakeup_queue_count(struct fs_wakeup_queue *wakeups);
-struct fs_wakeup *fs_wakeup_queue_take(struct fs_wakeup_queue *wakeups);
+/* For the loop: how many wakeups are posted, and the first of them or NULL. */
+size_t fs_wakeup_queue_count(struct fs_wakeup_queue *queue);
+struct fs_wakeup *fs_wakeup_queue_take(struct fs_wakeup_queue *queue);
 
-/* Before an wakeup is freed. */
+/* For the loop, before it frees a wakeup. */
 void fs_wakeup_cancel(struct fs_wakeup *wakeup);

@@ -1,31 +1,31 @@
 #include "daemon/batch/admission.h"
 
-#include "daemon/net/connection.h"
 #include "protocol/replies/text.h"
 
 #include <inttypes.h>
 
 /* The sizes of what a job takes. */
 struct needs {
+    struct fs_shared_plan *plan;
     uint64_t line, pixels, results, jpeg_copy;
     uint64_t elsewhere; /* taken by the engine, the decoder and the plan */
     uint8_t *out;
 };
 
-enum fs_admission fs_admit_bytes(struct fs_connection *connection, uint64_t bytes, uint64_t held_bytes,
+enum fs_admission fs_admit_bytes(const struct fs_admitter *admitter, uint64_t bytes, uint64_t held_bytes,
                                  struct fs_error *error)
 {
-    const struct fs_settings *settings = &connection->settings->values;
-    if (!held_bytes && connection->order.pending >= settings->max_pending) {
+    const struct fs_settings *settings = fs_stream_settings(admitter->stream);
+    const struct fs_job_source *source = admitter->source;
+    if (!held_bytes && source->pending >= settings->max_pending) {
         if (!settings->drop_when_busy)
             return FS_DEFERRED;
         fs_fail(error, FS_DROPPED,
                 "dropped: %" PRIu32 " frames of this connection were being measured (max_pending)",
-                connection->order.pending);
+                source->pending);
         return FS_REFUSED;
     }
-    enum fs_grant grant = fs_budget_take(&connection->server->budget, &connection->account, bytes, held_bytes,
-                                         !settings->drop_when_busy);
+    enum fs_grant grant = fs_account_take(source->account, bytes, held_bytes, !settings->drop_when_busy);
     if (grant == FS_GRANTED)
         return FS_ADMITTED;
     if (grant == FS_NEVER)
@@ -40,44 +40,36 @@ enum fs_admission fs_admit_bytes(struct fs_connection *connection, uint64_t byte
     return FS_REFUSED;
 }
 
-static bool choose_recipe(struct fs_connection *connection, const struct fs_frame *frame, struct needs *needs,
-                          struct fs_error *error)
-{
-    struct fs_shared_plan **shared_plan = &connection->intake.shared_plan;
-    if (*shared_plan && fs_shared_plan_suits(*shared_plan, frame, connection->settings))
-        return true;
-    /* A shared_plan that later frames may not share is charged to this one. */
-    if (*shared_plan && (*shared_plan)->references > 1)
-        needs->elsewhere += sizeof(struct fs_settings) + sizeof(struct fs_plan);
-    fs_shared_plan_release(*shared_plan);
-    *shared_plan = fs_shared_plan_create(frame, connection->settings, error);
-    return *shared_plan;
-}
-
-static bool size_up(struct fs_connection *connection, const struct fs_admission_request *request,
+static bool size_up(const struct fs_admitter *admitter, const struct fs_admission_request *request,
                     struct needs *needs, struct fs_error *error)
 {
     const struct fs_job_jpeg *jpeg = request->jpeg;
-    if (!choose_recipe(connection, jpeg ? &jpeg->shape.frame : &request->header->frame, needs, error))
+    struct fs_shared_plan *shared =
+        fs_stream_plan(admitter->stream, jpeg ? &jpeg->shape.frame : &request->header->frame, error);
+    if (!shared)
         return false;
-    const struct fs_shared_plan *shared_plan = connection->intake.shared_plan;
-    const struct fs_plan *plan = shared_plan->plan;
+    const struct fs_plan *plan = shared->plan;
     if (request->header->out.buffer >= 0) {
-        needs->out = fs_attachments_find_out(connection, request->header, plan->image_bytes, error);
+        needs->out =
+            fs_attachments_find_out(admitter->attachments, request->header, plan->image_bytes, error);
         if (!needs->out)
             return false;
     }
-    uint64_t reply = fs_label_bound(&request->label) + shared_plan->bounds.line +
-                     (needs->out ? 0 : shared_plan->bounds.image);
-    if (reply > connection->limits.reply_bytes)
+    uint64_t reply =
+        fs_label_bound(&request->label) + shared->bounds.line + (needs->out ? 0 : shared->bounds.image);
+    if (reply > admitter->limits->reply_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the reply could take %" PRIu64 " bytes, over the limit of %" PRIu64
                        " (reply_bytes): ask for larger blocks, or fewer statistics, regions or bins",
-                       reply, connection->limits.reply_bytes);
+                       reply, admitter->limits->reply_bytes);
+    needs->plan = shared;
     /* Room for a warning beside the figures, or for an error in their place. */
     needs->line = reply + FS_ESCAPED_BYTES(FS_JOB_MESSAGE);
     needs->results = plan->totals_bytes + (needs->out ? 0 : plan->image_bytes);
-    needs->elsewhere += plan->scratch_bytes;
+    needs->elsewhere = plan->scratch_bytes;
+    /* Frames in flight may each hold a plan of their own. */
+    if (shared->references == 1 && admitter->source->pending)
+        needs->elsewhere += fs_shared_plan_bytes(shared);
     if (jpeg) {
         needs->pixels = fs_frame_bytes(&jpeg->shape.frame);
         needs->jpeg_copy = jpeg->slot.data ? 0 : jpeg->size;
@@ -88,44 +80,44 @@ static bool size_up(struct fs_connection *connection, const struct fs_admission_
     return true;
 }
 
-static struct fs_job *take_memory(struct fs_connection *connection,
-                                  const struct fs_admission_request *request, const struct needs *needs)
+static struct fs_job *take_memory(const struct fs_admitter *admitter, const struct fs_label *label,
+                                  const struct needs *needs)
 {
-    struct fs_pool *pool = connection->server->pool;
-    struct fs_job *job =
-        fs_job_create(pool, &request->label, needs->line, connection->intake.shared_plan->bounds.brief);
+    struct fs_pool *pool = admitter->source->pool;
+    struct fs_job *job = fs_job_create(admitter->source, label, needs->line, needs->plan->bounds.brief);
     if (!job)
         return NULL;
-    if (fs_pool_take(pool, connection->loop->partition, needs->pixels, &job->pixels) &&
+    admitter->source->pending++;
+    if (fs_pool_take(pool, admitter->partition, needs->pixels, &job->pixels) &&
         fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
         fs_pool_take(pool, FS_PARTITION_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
         return job;
-    fs_job_strip(pool, job);
-    fs_pool_give(pool, (struct fs_slot[]){job->block.slot});
+    job->block.charge = 0; /* the caller gives the whole charge back */
+    fs_job_cancel(job);
     return NULL;
 }
 
-static void describe(struct fs_job *job, struct fs_connection *connection,
-                     const struct fs_admission_request *request, uint8_t *out)
+static void describe(struct fs_job *job, const struct fs_admission_request *request,
+                     const struct needs *needs)
 {
-    job->source = &connection->source;
-    job->quiet = !connection->settings->values.replies;
-    job->shared_plan = connection->intake.shared_plan;
-    job->shared_plan->references++;
+    const struct fs_plan *plan = needs->plan->plan;
+    job->quiet = !plan->settings->replies;
+    job->plan = needs->plan;
+    job->plan->references++;
+    job->results_bytes = fs_slot_size(needs->results);
     if (request->jpeg) {
         struct fs_slot copy = job->jpeg.slot;
         job->jpeg = *request->jpeg;
         if (copy.data)
             job->jpeg.slot = copy;
     }
-    const struct fs_plan *plan = job->shared_plan->plan;
     job->task.work = plan->work;
     job->work =
         (struct fs_work){.plan = plan,
                          .pixels = request->pixels ? request->pixels : job->pixels.data,
                          .mapping = request->pixels ? request->mapping : fs_slot_mapping(&job->pixels),
                          .totals = job->results.data,
-                         .image = out ? out : job->results.data + plan->totals_bytes};
+                         .image = needs->out ? needs->out : job->results.data + plan->totals_bytes};
     job->report.plan = plan;
     job->report.totals = job->work.totals;
     job->report.image = job->work.image;
@@ -133,35 +125,27 @@ static void describe(struct fs_job *job, struct fs_connection *connection,
     job->report.skipped_bytes = request->header->skipped_bytes;
 }
 
-enum fs_admission fs_admit(struct fs_connection *connection, const struct fs_admission_request *request,
+enum fs_admission fs_admit(const struct fs_admitter *admitter, const struct fs_admission_request *request,
                            struct fs_job **job, struct fs_error *error)
 {
     struct needs needs = {0};
-    if (!size_up(connection, request, &needs, error))
+    if (!size_up(admitter, request, &needs, error))
         return FS_REFUSED;
-    uint64_t own =
-        fs_slot_size(fs_job_bytes(&request->label, needs.line, connection->intake.shared_plan->bounds.brief));
+    uint64_t own = fs_slot_size(fs_job_bytes(&request->label, needs.line, needs.plan->bounds.brief));
     uint64_t rest = fs_slot_size(needs.pixels) + fs_slot_size(needs.results) + fs_slot_size(needs.jpeg_copy) +
                     needs.elsewhere;
-    enum fs_admission admission = fs_admit_bytes(connection, own + rest, request->held_bytes, error);
+    enum fs_admission admission = fs_admit_bytes(admitter, own + rest, request->held_bytes, error);
     if (admission != FS_ADMITTED)
         return admission;
 
-    *job = take_memory(connection, request, &needs);
+    *job = take_memory(admitter, &request->label, &needs);
     if (!*job) {
-        fs_budget_give(&connection->server->budget, &connection->account, own + rest);
+        fs_account_give(admitter->source->account, own + rest);
         fs_fail(error, FS_INTERNAL, "out of memory: the system refused %" PRIu64 " bytes for this frame",
                 own + rest);
         return FS_REFUSED;
     }
     (*job)->charge = rest + request->held_bytes;
-    describe(*job, connection, request, needs.out);
+    describe(*job, request, &needs);
     return FS_ADMITTED;
-}
-
-void fs_admission_cancel(struct fs_connection *connection, struct fs_job *job)
-{
-    fs_job_strip(connection->server->pool, job);
-    fs_budget_give(&connection->server->budget, &connection->account, job->charge);
-    fs_writer_free_block(connection, &job->block);
 }

@@ -1,6 +1,6 @@
-/* Waking a sleeping thread can take longer than measuring a frame. So a loop with one client stays awake
- * while a lone small frame is measured, and if the frames come at a steady rate, it and a lane wake just
- * before each. */
+/* Waking a sleeping thread can take longer than measuring a frame. So a loop with one client busy-polls while
+ * a single small frame is measured, and, for a periodic camera, the loop and one lane busy-poll just before
+ * its next frame. Each loop owns one. */
 #pragma once
 
 #include "daemon/batch/pipeline.h"

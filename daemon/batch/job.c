@@ -1,20 +1,30 @@
 #include "daemon/batch/job.h"
 
+void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_account *account)
+{
+    *source = (struct fs_job_source){.pool = pool, .account = account, .wakeup = account->wakeup};
+    for (unsigned i = 0; i < FS_COST_CLASSES; i++) {
+        fs_task_queue_init(&source->workers[i]);
+        fs_task_queue_init(&source->lanes[i]);
+    }
+}
+
 uint64_t fs_job_bytes(const struct fs_label *label, uint64_t line_bytes, uint64_t brief_bytes)
 {
     uint64_t label_bytes = label ? strlen(label->stream) + strlen(label->id) + 2 : 0;
     return sizeof(struct fs_job) + label_bytes + brief_bytes + line_bytes + (uint64_t)2 * FS_WRITE_SLACK;
 }
 
-struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label, uint64_t line_bytes,
+struct fs_job *fs_job_create(struct fs_job_source *source, const struct fs_label *label, uint64_t line_bytes,
                              uint64_t brief_bytes)
 {
     uint64_t bytes = fs_job_bytes(label, line_bytes, brief_bytes);
     struct fs_slot slot;
-    if (!fs_pool_take(pool, FS_PARTITION_PLAIN, bytes, &slot))
+    if (!fs_pool_take(source->pool, FS_PARTITION_PLAIN, bytes, &slot))
         return NULL;
     struct fs_job *job = (struct fs_job *)slot.data;
-    *job = (struct fs_job){.block = {.slot = slot, .charge = fs_slot_size(bytes)}, .is_frame = label};
+    *job = (struct fs_job){
+        .block = {.slot = slot, .charge = fs_slot_size(bytes)}, .source = source, .is_frame = label};
     char *at = (char *)(job + 1);
     if (label) {
         job->report.label = *label;
@@ -28,13 +38,21 @@ struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label,
     return job;
 }
 
-void fs_job_strip(struct fs_pool *pool, struct fs_job *job)
+void fs_job_strip(struct fs_job *job)
 {
-    fs_pool_give(pool, &job->pixels);
-    fs_pool_give(pool, &job->results);
-    fs_pool_give(pool, &job->jpeg.slot);
-    fs_shared_plan_release(job->shared_plan);
-    job->shared_plan = NULL;
+    fs_slot_free(&job->pixels);
+    fs_slot_free(&job->results);
+    fs_slot_free(&job->jpeg.slot);
+    fs_shared_plan_release(job->plan);
+    job->plan = NULL;
+    fs_account_give(job->source->account, job->charge);
+    job->source->pending--;
+}
+
+void fs_job_cancel(struct fs_job *job)
+{
+    fs_job_strip(job);
+    fs_block_free(&job->block, job->source->account);
 }
 
 void fs_job_fail(struct fs_job *job, const struct fs_error *error)

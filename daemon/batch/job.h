@@ -1,30 +1,23 @@
 /* One place in a connection's order of replies: a frame on its way, or a line that is ready. Its loop owns
- * it, except from fs_pipeline_submit() until `done`. */
+ * it, except while the pipeline has it, which ends when `done` is set. */
 #pragma once
 
 #include "daemon/base/thread_pool.h"
-#include "daemon/base/wakeup.h"
-#include "daemon/memory/pool.h"
-#include "daemon/stream/registry.h"
+#include "daemon/memory/block.h"
 #include "daemon/stream/shared_plan.h"
 #include "decode/jpeg.h"
+#include "protocol/replies/status.h"
 
 /* Every frame's line has room for an error with this much of its message. */
 #define FS_JOB_MESSAGE 300
 
-/* A connection as the pipeline sees it. */
+/* A connection as its jobs see it. Other threads use only the pool, the wakeup and the task queues. */
 struct fs_job_source {
-    struct fs_wakeup wakeup;
-    struct fs_task_queue workers, engine;
-};
-
-/* Bytes that wait to be sent, at the start of the slot that holds them. */
-struct fs_block {
-    STAILQ_ENTRY(fs_block) link;
-    struct fs_slot slot;
-    char *text;
-    size_t bytes, room;
-    uint64_t charge; /* to the connection's account */
+    struct fs_pool *pool;
+    struct fs_account *account;
+    struct fs_wakeup *wakeup;
+    uint32_t pending; /* frames that were admitted and are not answered yet */
+    struct fs_task_queue workers[FS_COST_CLASSES], lanes[FS_COST_CLASSES];
 };
 
 struct fs_job_jpeg {
@@ -35,36 +28,48 @@ struct fs_job_jpeg {
     char warning[FS_MAX_WARNING];
 };
 
+/* What a worker does with a job. */
+enum fs_job_step { FS_JOB_DECODE, FS_JOB_WRITE_LINE, FS_JOB_COPY_LINE };
+
 struct fs_job {
     struct fs_block block; /* the job's slot also holds its label and its line */
     STAILQ_ENTRY(fs_job) link;
     struct fs_task task;
     struct fs_job_source *source;
+    enum fs_job_step step;
     atomic_bool done;
-    bool is_frame; /* it used up a `seq` */
-    bool quiet;    /* its line is not for the sender */
+    bool is_frame;    /* it used up a `seq` */
+    bool ends_stream; /* it answers a `set` that changed the stream's name */
+    bool quiet;       /* its line is not for the sender */
     bool measured;
     enum fs_verdict verdict;
     uint64_t completed_at;
 
-    struct fs_shared_plan *shared_plan; /* NULL for a ready line */
-    uint64_t charge;                    /* for all but its own slot */
+    struct fs_shared_plan *plan; /* NULL for a ready line */
+    uint64_t charge;             /* for all but its own slot */
     struct fs_slot pixels, results;
+    uint64_t results_bytes;
     struct fs_job_jpeg jpeg;
     struct fs_work work;
     struct fs_report report;
     struct fs_reply reply;
+    struct fs_watched_line *copy; /* of a long line, made off the loop */
 };
+
+void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_account *account);
 
 /* The bytes of a job's own slot. `label` may be NULL. */
 uint64_t fs_job_bytes(const struct fs_label *label, uint64_t line_bytes, uint64_t brief_bytes);
 
-/* NULL if memory ran out. */
-struct fs_job *fs_job_create(struct fs_pool *pool, const struct fs_label *label, uint64_t line_bytes,
+/* The caller charges for it. NULL if memory ran out. */
+struct fs_job *fs_job_create(struct fs_job_source *source, const struct fs_label *label, uint64_t line_bytes,
                              uint64_t brief_bytes);
 
-/* Gives back all but the job's own slot. */
-void fs_job_strip(struct fs_pool *pool, struct fs_job *job);
+/* Gives back all of an admitted frame but its block, and its place among the pending. */
+void fs_job_strip(struct fs_job *job);
+
+/* Gives back all of an admitted frame that was never submitted. */
+void fs_job_cancel(struct fs_job *job);
 
 /* Makes an error the frame's line. */
 void fs_job_fail(struct fs_job *job, const struct fs_error *error);

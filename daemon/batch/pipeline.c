@@ -1,23 +1,31 @@
 #include "daemon/batch/pipeline.h"
 
-#include "stats/clock.h"
-#include "stats/statistics.h"
+#include "daemon/batch/hang_detector.h"
+#include "daemon/stream/watchers.h"
 
 #include <stdlib.h>
 
-/* A frame that is a batch by itself gets a second for each 16 MiB of work, so that it isn't taken for a hang.
- */
-#define SLOWEST_WORK_PER_SECOND (16 * FS_MIB)
-#define LONGEST_WRITE_ON_LOOP (256 * FS_KIB)
+#define CLASS_RATIO 10            /* between the costs at which two classes end */
+#define LIGHT_WORKER_COST 2000000 /* nanoseconds, like the next */
+#define MOST_WRITE_COST_ON_LOOP 250000
+
+/* The threads of one cost class. */
+struct cost_class {
+    struct fs_pipeline *pipeline;
+    unsigned first_lane;
+    struct fs_thread_pool *workers, *lanes;
+};
 
 struct fs_pipeline {
     struct fs_engine *engine;
-    struct fs_thread_pool *workers, *lanes;
+    struct fs_pool *pool;
+    struct cost_class classes[FS_COST_CLASSES];
     uv_async_t *alert;
     atomic_bool timed, breaking, broken;
     struct fs_error fault;
     atomic_uint_fast64_t batches;
-    atomic_uint_fast64_t clock_starts[]; /* for each lane; 0 while it is idle */
+    size_t lane_count;
+    struct fs_lane_clock clocks[];
 };
 
 static struct fs_job *job_of(struct fs_task *task)
@@ -25,9 +33,44 @@ static struct fs_job *job_of(struct fs_task *task)
     return FS_CONTAINER(task, struct fs_job, task);
 }
 
+static unsigned class_of(uint64_t cost, uint64_t light_cost)
+{
+    unsigned index = 0;
+    for (; cost > light_cost && index < FS_COST_CLASSES - 1; index++)
+        light_cost *= CLASS_RATIO;
+    return index;
+}
+
+struct destination {
+    struct fs_thread_pool *threads;
+    struct fs_task_queue *queue;
+};
+
+static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
+{
+    const struct fs_shared_plan *shared = job->plan;
+    job->task.cost = shared->measure_cost + (shared->plan->needs_history ? 0 : shared->write_cost);
+    unsigned index = class_of(job->task.cost, pipeline->engine->light_cost);
+    return (struct destination){pipeline->classes[index].lanes, &job->source->lanes[index]};
+}
+
+static struct destination to_workers(struct fs_pipeline *pipeline, struct fs_job *job, enum fs_job_step step,
+                                     uint64_t cost)
+{
+    job->step = step;
+    job->done = false;
+    unsigned index = class_of(cost, LIGHT_WORKER_COST);
+    return (struct destination){pipeline->classes[index].workers, &job->source->workers[index]};
+}
+
+static void push_one(struct destination to, struct fs_job *job)
+{
+    fs_thread_pool_push_one(to.threads, to.queue, &job->task);
+}
+
 static struct fs_wakeup_queue *hand_back(struct fs_job *job)
 {
-    return fs_wakeup_post_flag(&job->source->wakeup, &job->done);
+    return fs_wakeup_post_flag(job->source->wakeup, &job->done);
 }
 
 static bool decode(struct fs_job *job)
@@ -44,40 +87,31 @@ static bool decode(struct fs_job *job)
     return true;
 }
 
-static void run_worker(void *context, unsigned thread, struct fs_task **batch, size_t count)
+static void run_worker(void *pipeline, unsigned thread, struct fs_task **batch, size_t count)
 {
-    struct fs_pipeline *pipeline = context;
     (void)thread;
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
-        if (job->measured) {
+        if (job->step == FS_JOB_WRITE_LINE) {
             fs_reply_write(&job->reply, &job->report);
+        } else if (job->step == FS_JOB_COPY_LINE) {
+            job->copy = fs_watched_line_create(&job->reply);
         } else if (decode(job)) {
-            fs_thread_pool_push_one(pipeline->lanes, &job->source->engine, &job->task);
+            push_one(to_lanes(pipeline, job), job);
             continue;
         }
         fs_wakeup_queue_signal(hand_back(job));
     }
 }
 
-static enum fs_outcome measure(struct fs_pipeline *pipeline, unsigned lane, struct fs_task **batch,
-                               size_t count, struct fs_error *error)
+static enum fs_outcome run_engine(struct fs_pipeline *pipeline, unsigned lane, const struct fs_work *work,
+                                  size_t count, uint64_t cost, struct fs_error *error)
 {
-    struct fs_engine *engine = pipeline->engine;
-    if (pipeline->broken) {
-        *error = pipeline->fault;
-        return FS_BROKEN;
-    }
-    struct fs_work work[FS_MAX_BATCH];
-    for (size_t i = 0; i < count; i++)
-        work[i] = job_of(batch[i])->work;
-
-    uint64_t excused = batch[0]->work > engine->batch_work ? batch[0]->work / SLOWEST_WORK_PER_SECOND : 0;
-    pipeline->clock_starts[lane] = fs_now() + excused * FS_SECOND;
+    fs_lane_clock_start(&pipeline->clocks[lane], cost);
     if (!pipeline->timed && !atomic_exchange(&pipeline->timed, true))
         uv_async_send(pipeline->alert);
-    enum fs_outcome outcome = engine->run(engine, lane, work, count, error);
-    pipeline->clock_starts[lane] = 0;
+    enum fs_outcome outcome = pipeline->engine->run(pipeline->engine, lane, work, count, error);
+    fs_lane_clock_stop(&pipeline->clocks[lane]);
     pipeline->batches++;
 
     if (outcome == FS_BROKEN && !atomic_exchange(&pipeline->breaking, true)) {
@@ -88,100 +122,162 @@ static enum fs_outcome measure(struct fs_pipeline *pipeline, unsigned lane, stru
     return outcome;
 }
 
-static void run_lane(void *context, unsigned lane, struct fs_task **batch, size_t count)
+static bool measure(struct fs_pipeline *pipeline, unsigned lane, struct fs_task **batch, size_t count,
+                    struct fs_error *error)
 {
+    if (pipeline->broken) {
+        *error = pipeline->fault;
+        return false;
+    }
+    struct fs_work work[FS_MAX_BATCH];
+    uint64_t cost = 0, scratch_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        work[i] = job_of(batch[i])->work;
+        cost += batch[i]->cost;
+        scratch_bytes = FS_MAX(scratch_bytes, work[i].plan->scratch_bytes);
+    }
+    /* The frames were charged for it. It is taken only now, so that the lanes reuse a few warm slots. */
+    struct fs_slot scratch = {0};
+    if (scratch_bytes && pipeline->engine->host_scratch &&
+        !fs_pool_take(pipeline->pool, FS_PARTITION_PLAIN, scratch_bytes + FS_SCRATCH_SLACK, &scratch))
+        return fs_fail(error, FS_INTERNAL, "out of memory for a frame's intermediate planes");
+    for (size_t i = 0; i < count; i++)
+        work[i].scratch = scratch.data;
+    bool measured = run_engine(pipeline, lane, work, count, cost, error) == FS_MEASURED;
+    fs_slot_free(&scratch);
+    return measured;
+}
+
+static void run_lane(void *context, unsigned thread, struct fs_task **batch, size_t count)
+{
+    const struct cost_class *class = context;
     struct fs_error cause, error;
-    bool measured = measure(context, lane, batch, count, &cause) == FS_MEASURED;
+    bool measured = measure(class->pipeline, class->first_lane + thread, batch, count, &cause);
     if (!measured)
         fs_fail(&error, FS_INTERNAL, "the frame could not be measured: %s", cause.message);
 
-    struct fs_wakeup_queue *to_ring[FS_MAX_BATCH];
+    struct fs_wakeup_queue *loops[FS_MAX_BATCH];
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
         job->measured = measured;
         if (!measured)
             fs_job_fail(job, &error);
-        else if (!(job->report.plan->settings->stats & 1U << FS_STAT_MOTION))
+        else if (!job->report.plan->needs_history)
             fs_reply_write(&job->reply, &job->report);
-        to_ring[i] = hand_back(job);
+        loops[i] = hand_back(job);
     }
     /* Waking a loop costs as much as writing a line, so do it once for the batch. */
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;
-        while (to_ring[first] != to_ring[i])
+        while (loops[first] != loops[i])
             first++;
         if (first == i)
-            fs_wakeup_queue_signal(to_ring[i]);
+            fs_wakeup_queue_signal(loops[i]);
     }
 }
 
-static void rest_lane(void *context, unsigned lane)
+static void rest_lane(void *context, unsigned thread)
 {
-    struct fs_engine *engine = ((struct fs_pipeline *)context)->engine;
-    engine->rest(engine, lane);
+    const struct cost_class *class = context;
+    struct fs_engine *engine = class->pipeline->engine;
+    engine->rest(engine, class->first_lane + thread);
 }
 
-struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, unsigned workers, uv_async_t *alert)
+static bool start_class(struct fs_pipeline *pipeline, unsigned index, unsigned workers, uint64_t most_cost)
 {
-    struct fs_pipeline *pipeline =
-        calloc(1, sizeof *pipeline + engine->lanes * sizeof *pipeline->clock_starts);
+    struct fs_engine *engine = pipeline->engine;
+    struct cost_class *class = &pipeline->classes[index];
+    class->pipeline = pipeline;
+    class->first_lane = index * engine->lanes;
+    class->workers = fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-worker",
+                                                                            .threads = workers,
+                                                                            .on_demand = true,
+                                                                            .context = pipeline,
+                                                                            .process = run_worker});
+    class->lanes =
+        fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-lane",
+                                                               .threads = engine->lanes,
+                                                               .on_demand = index && !engine->enlist,
+                                                               .batch_work = engine->batch_work,
+                                                               .batch_cost = 2 * most_cost,
+                                                               .spread = !engine->device,
+                                                               .short_work = index ? 0 : engine->short_work,
+                                                               .engine = engine,
+                                                               .context = class,
+                                                               .process = run_lane,
+                                                               .rest = rest_lane});
+    return class->workers && class->lanes;
+}
+
+struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool *pool, unsigned workers,
+                                       uv_async_t *alert)
+{
+    size_t lane_count = (size_t)FS_COST_CLASSES * engine->lanes;
+    struct fs_pipeline *pipeline = calloc(1, sizeof *pipeline + lane_count * sizeof *pipeline->clocks);
     if (!pipeline)
         return NULL;
     pipeline->engine = engine;
+    pipeline->pool = pool;
     pipeline->alert = alert;
-    pipeline->workers = fs_thread_pool_create(&(struct fs_thread_pool_options){
-        .name = "fs-worker", .threads = workers, .context = pipeline, .process = run_worker});
-    pipeline->lanes = fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-lane",
-                                                                             .threads = engine->lanes,
-                                                                             .batch_work = engine->batch_work,
-                                                                             .short_work = engine->short_work,
-                                                                             .engine = engine,
-                                                                             .context = pipeline,
-                                                                             .process = run_lane,
-                                                                             .rest = rest_lane});
-    if (pipeline->workers && pipeline->lanes)
-        return pipeline;
-    fs_pipeline_destroy(pipeline);
-    return NULL;
+    pipeline->lane_count = lane_count;
+    uint64_t most_cost = engine->light_cost;
+    for (unsigned i = 0; i < FS_COST_CLASSES; i++, most_cost *= CLASS_RATIO) {
+        if (!start_class(pipeline, i, workers, most_cost)) {
+            fs_pipeline_destroy(pipeline);
+            return NULL;
+        }
+    }
+    return pipeline;
 }
 
 void fs_pipeline_destroy(struct fs_pipeline *pipeline)
 {
-    if (pipeline->workers)
-        fs_thread_pool_destroy(pipeline->workers);
-    if (pipeline->lanes)
-        fs_thread_pool_destroy(pipeline->lanes);
+    /* Workers of any class may feed lanes of any other. */
+    for (unsigned i = 0; i < FS_COST_CLASSES; i++)
+        fs_thread_pool_destroy(pipeline->classes[i].workers);
+    for (unsigned i = 0; i < FS_COST_CLASSES; i++)
+        fs_thread_pool_destroy(pipeline->classes[i].lanes);
     free(pipeline);
 }
 
-void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_job_source *source,
-                        struct fs_task_list *tasks)
+void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks)
 {
-    struct fs_task_list raw = STAILQ_HEAD_INITIALIZER(raw), jpegs = STAILQ_HEAD_INITIALIZER(jpegs);
+    /* Neighbours with one destination are pushed together. */
+    struct fs_task_list run = STAILQ_HEAD_INITIALIZER(run);
+    struct destination last = {0};
     while (!STAILQ_EMPTY(tasks)) {
-        struct fs_task *task = STAILQ_FIRST(tasks);
-        struct fs_task_list *list = job_of(task)->jpeg.bytes ? &jpegs : &raw;
+        struct fs_job *job = job_of(STAILQ_FIRST(tasks));
+        struct destination to = job->jpeg.bytes
+                                    ? to_workers(pipeline, job, FS_JOB_DECODE, job->jpeg.shape.cost)
+                                    : to_lanes(pipeline, job);
+        if (to.queue != last.queue)
+            fs_thread_pool_push(last.threads, last.queue, &run);
+        last = to;
         STAILQ_REMOVE_HEAD(tasks, link);
-        STAILQ_INSERT_TAIL(list, task, link);
+        STAILQ_INSERT_TAIL(&run, &job->task, link);
     }
-    fs_thread_pool_push(pipeline->lanes, &source->engine, &raw);
-    fs_thread_pool_push(pipeline->workers, &source->workers, &jpegs);
+    fs_thread_pool_push(last.threads, last.queue, &run);
 }
 
 void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until)
 {
-    fs_thread_pool_expect(pipeline->lanes, until);
+    fs_thread_pool_expect(pipeline->classes[0].lanes, until);
 }
 
-bool fs_pipeline_write_in_order(struct fs_pipeline *pipeline, struct fs_job *job)
+bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
-    if (job->report.plan->totals_bytes + job->report.plan->image_bytes <= LONGEST_WRITE_ON_LOOP) {
+    if (job->plan->write_cost <= MOST_WRITE_COST_ON_LOOP) {
         fs_reply_write(&job->reply, &job->report);
         return true;
     }
-    job->done = false;
-    fs_thread_pool_push_one(pipeline->workers, &job->source->workers, &job->task);
+    push_one(to_workers(pipeline, job, FS_JOB_WRITE_LINE, job->plan->write_cost), job);
     return false;
+}
+
+void fs_pipeline_copy_line(struct fs_pipeline *pipeline, struct fs_job *job)
+{
+    uint64_t cost = job->reply.bytes; /* a byte of fresh memory takes about a nanosecond */
+    push_one(to_workers(pipeline, job, FS_JOB_COPY_LINE, cost), job);
 }
 
 const char *fs_pipeline_fault(struct fs_pipeline *pipeline)
@@ -189,23 +285,17 @@ const char *fs_pipeline_fault(struct fs_pipeline *pipeline)
     return pipeline->broken ? pipeline->fault.message : NULL;
 }
 
-uint64_t fs_pipeline_delay(struct fs_pipeline *pipeline)
+uint64_t fs_pipeline_tick(struct fs_pipeline *pipeline)
 {
-    uint64_t now = fs_now(), delay = 0;
-    for (unsigned lane = 0; lane < pipeline->engine->lanes; lane++) {
-        uint64_t start = pipeline->clock_starts[lane];
-        if (start && start < now)
-            delay = FS_MAX(delay, now - start);
-    }
-    return delay;
+    return fs_lane_clocks_tick(pipeline->clocks, pipeline->lane_count);
 }
 
-bool fs_pipeline_needs_timing(struct fs_pipeline *pipeline)
+bool fs_pipeline_needs_ticks(struct fs_pipeline *pipeline)
 {
     /* Cleared before looking, so a batch that starts meanwhile is either seen here or sends the alert. */
     pipeline->timed = false;
-    for (unsigned lane = 0; lane < pipeline->engine->lanes; lane++) {
-        if (pipeline->clock_starts[lane]) {
+    for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
+        if (fs_lane_clock_running(&pipeline->clocks[lane])) {
             pipeline->timed = true;
             return true;
         }

@@ -15,10 +15,10 @@ uint64_t fs_predictor_note(struct fs_predictor *predictor, uint64_t now)
         predictor->interval = fmax(predictor->interval + lateness / 16, 1);
         predictor->expected = (uint64_t)((double)predictor->expected + lateness / 4 + predictor->interval);
     } else if (predictor->confidence) {
-        /* A frame was held up or left out, but the camera probably keeps its beat. */
+        /* A frame was held up or left out, but the camera probably keeps its phase. */
         predictor->confidence--;
-        double beats = floor((lateness + FS_PREDICTOR_TOLERANCE) / predictor->interval) + 1;
-        predictor->expected += (uint64_t)(fmax(beats, 0) * predictor->interval);
+        double periods = floor((lateness + FS_PREDICTOR_TOLERANCE) / predictor->interval) + 1;
+        predictor->expected += (uint64_t)(fmax(periods, 0) * predictor->interval);
     } else {
         predictor->interval = fmax(gap, 1);
         predictor->expected = now + (uint64_t)gap;

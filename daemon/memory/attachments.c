@@ -1,7 +1,5 @@
 #include "daemon/memory/attachments.h"
 
-#include "daemon/net/connection.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,38 +9,89 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#define MAPPER_THREADS 2
+
+static void pin_or_unmap(struct fs_mapper *mapper, struct fs_attachment *buffer)
+{
+    struct fs_engine *engine = mapper->engine;
+    if (!buffer->detached) {
+        buffer->pinned = engine->pin && buffer->writable && engine->pin(engine, buffer->memory, buffer->size);
+        return;
+    }
+    if (buffer->pinned)
+        engine->unpin(engine, buffer->memory);
+    munmap(buffer->memory, buffer->size);
+    mapper->bytes -= buffer->size;
+    free(buffer);
+}
+
+static void run_tasks(void *mapper, unsigned thread, struct fs_task **batch, size_t count)
+{
+    (void)thread;
+    for (size_t i = 0; i < count; i++) {
+        struct fs_attachment *buffer = FS_CONTAINER(batch[i], struct fs_attachment, task);
+        struct fs_attachments *waiting = buffer->waiting;
+        pin_or_unmap(mapper, buffer);
+        if (waiting)
+            fs_wakeup_queue_signal(fs_wakeup_post_flag(waiting->wakeup, &waiting->done));
+    }
+}
+
+bool fs_mapper_init(struct fs_mapper *mapper, struct fs_engine *engine)
+{
+    mapper->engine = engine;
+    fs_task_queue_init(&mapper->queue);
+    mapper->threads = fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-mapper",
+                                                                             .threads = MAPPER_THREADS,
+                                                                             .engine = engine,
+                                                                             .context = mapper,
+                                                                             .process = run_tasks});
+    return mapper->threads;
+}
+
+void fs_mapper_destroy(struct fs_mapper *mapper)
+{
+    fs_thread_pool_destroy(mapper->threads);
+}
+
+static void start_task(struct fs_attachments *attachments, struct fs_attachment *buffer, bool wait)
+{
+    attachments->done = false;
+    buffer->waiting = wait ? attachments : NULL;
+    buffer->task.work = buffer->size;
+    fs_thread_pool_push_one(attachments->mapper->threads, &attachments->mapper->queue, &buffer->task);
+}
+
 /* A file that can shrink, or one of huge pages, could fault when it is read. */
-static bool check_memfd(int fd, uint64_t *size, struct fs_error *error)
+static bool check_memfd(int fd, struct stat *file, struct fs_error *error)
 {
     struct statfs system;
-    struct stat file;
     int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || fstatfs(fd, &system) != 0 || system.f_type != TMPFS_MAGIC || fstat(fd, &file) != 0)
+    if (seals < 0 || fstatfs(fd, &system) != 0 || system.f_type != TMPFS_MAGIC || fstat(fd, file) != 0)
         return fs_fail(error, FS_BAD_REQUEST,
                        "the descriptor must be a memfd, without huge pages, sealed with F_SEAL_SHRINK");
     if (!(seals & F_SEAL_SHRINK))
         return fs_fail(
             error, FS_BAD_REQUEST,
             "the memfd must carry F_SEAL_SHRINK: create it with MFD_ALLOW_SEALING, then add the seal");
-    *size = file.st_size;
-    return *size || fs_fail(error, FS_BAD_REQUEST, "the memfd is empty: give it its size first");
+    return file->st_size || fs_fail(error, FS_BAD_REQUEST, "the memfd is empty: give it its size first");
 }
 
-static bool reserve(struct fs_connection *connection, uint64_t size, struct fs_error *error)
+static bool reserve(struct fs_attachments *attachments, uint64_t size, struct fs_error *error)
 {
-    struct fs_server *server = connection->server;
-    if (connection->buffers.bytes + size > connection->limits.attached_bytes)
+    struct fs_mapper *mapper = attachments->mapper;
+    if (attachments->bytes + size > attachments->limit)
         return fs_fail(error, FS_TOO_LARGE,
                        "%" PRIu64 " more bytes would take this connection's buffers past %" PRIu64
                        " (attached_bytes)",
-                       size, connection->limits.attached_bytes);
-    if (atomic_fetch_add(&server->attached_bytes, size) + size <= server->attached_limit)
+                       size, attachments->limit);
+    if (atomic_fetch_add(&mapper->bytes, size) + size <= mapper->limit)
         return true;
-    server->attached_bytes -= size;
+    mapper->bytes -= size;
     return fs_fail(error, FS_TOO_LARGE,
                    "%" PRIu64 " more bytes would take all attached buffers past %" PRIu64
                    " (attached_total_bytes)",
-                   size, (uint64_t)server->attached_limit);
+                   size, (uint64_t)mapper->limit);
 }
 
 static struct fs_attachment *map_buffer(int fd, uint64_t size, struct fs_error *error)
@@ -52,7 +101,7 @@ static struct fs_attachment *map_buffer(int fd, uint64_t size, struct fs_error *
         buffer->size = size;
         buffer->memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         buffer->writable = buffer->memory != MAP_FAILED;
-        if (!buffer->writable)
+        if (!buffer->writable && errno != ENOMEM)
             buffer->memory = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
         /* Before Linux 6.7, a file sealed against writing can only be mapped privately. */
         if (buffer->memory == MAP_FAILED && errno == EPERM)
@@ -65,118 +114,63 @@ static struct fs_attachment *map_buffer(int fd, uint64_t size, struct fs_error *
     return NULL;
 }
 
-static void do_chore(struct fs_server *server, struct fs_attachment *buffer)
+bool fs_attachments_attach(struct fs_attachments *attachments, int number, int fd, struct fs_error *error)
 {
-    struct fs_engine *engine = server->engine;
-    if (!buffer->detached) {
-        buffer->pinned = engine->pin && buffer->writable && engine->pin(engine, buffer->memory, buffer->size);
-        return;
-    }
-    if (buffer->pinned)
-        engine->unpin(engine, buffer->memory);
-    munmap(buffer->memory, buffer->size);
-    server->attached_bytes -= buffer->size;
-    free(buffer);
-}
-
-void fs_attachments_do_chores(void *server, unsigned thread, struct fs_task **batch, size_t count)
-{
-    (void)thread;
-    for (size_t i = 0; i < count; i++) {
-        struct fs_attachment *buffer = FS_CONTAINER(batch[i], struct fs_attachment, chore);
-        struct fs_connection *waiting = buffer->connection;
-        do_chore(server, buffer);
-        if (waiting)
-            fs_wakeup_queue_signal(
-                fs_wakeup_post_flag(&waiting->source.wakeup, &waiting->buffers.chore_done));
-    }
-}
-
-static void start_chore(struct fs_connection *connection, struct fs_attachment *buffer, bool wait)
-{
-    connection->buffers.busy = wait;
-    connection->buffers.busy_number = buffer->number;
-    buffer->connection = wait ? connection : NULL;
-    buffer->chore.work = buffer->size;
-    fs_thread_pool_push_one(connection->server->chores, &connection->server->chore_turn, &buffer->chore);
-}
-
-void fs_attachments_resume(struct fs_connection *connection)
-{
-    struct fs_attachments *buffers = &connection->buffers;
-    if (!buffers->chore_done)
-        return;
-    buffers->chore_done = buffers->busy = false;
-    const struct fs_attachment *buffer = buffers->attached[buffers->busy_number];
-    char line[128];
-    char *at = line + sprintf(line, "{\"type\":\"ok\",\"buffer\":%d", buffers->busy_number);
-    if (buffer)
-        at += sprintf(at, ",\"size\":%" PRIu64 ",\"pinned\":%s", buffer->size,
-                      buffer->pinned ? "true" : "false");
-    fs_reply_queue_add_line(connection, line, stpcpy(at, "}\n") - line);
-}
-
-bool fs_attachments_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error)
-{
-    struct fs_attachments *buffers = &connection->buffers;
-    uint64_t size = 0;
-    if (buffers->attached[number])
+    struct stat file = {0};
+    if (attachments->attached[number])
         return fs_fail(error, FS_BAD_REQUEST, "buffer %d is already attached: detach it first", number);
-    if (!check_memfd(fd, &size, error) || !reserve(connection, size, error))
+    if (!check_memfd(fd, &file, error) || !reserve(attachments, file.st_size, error))
         return false;
-    struct fs_attachment *buffer = map_buffer(fd, size, error);
+    struct fs_attachment *buffer = map_buffer(fd, file.st_size, error);
     if (!buffer) {
-        connection->server->attached_bytes -= size;
+        attachments->mapper->bytes -= file.st_size;
         return false;
     }
     buffer->number = number;
-    buffers->attached[number] = buffer;
-    buffers->bytes += size;
-    start_chore(connection, buffer, true);
+    buffer->inode = file.st_ino;
+    buffer->unwritten = FS_MAX(file.st_size - file.st_blocks * S_BLKSIZE, 0);
+    attachments->attached[number] = buffer;
+    attachments->bytes += buffer->size;
+    start_task(attachments, buffer, true);
     return true;
 }
 
-static void release(struct fs_connection *connection, struct fs_attachment *buffer, bool answer)
+static void release(struct fs_attachments *attachments, struct fs_attachment *buffer, bool wait)
 {
-    connection->buffers.attached[buffer->number] = NULL;
-    connection->buffers.bytes -= buffer->size;
+    attachments->attached[buffer->number] = NULL;
+    attachments->bytes -= buffer->size;
     buffer->detached = true;
-    start_chore(connection, buffer, answer);
+    start_task(attachments, buffer, wait);
 }
 
-static struct fs_attachment *find(const struct fs_connection *connection, int number, enum fs_code code,
+static struct fs_attachment *find(const struct fs_attachments *attachments, int number, enum fs_code code,
                                   struct fs_error *error)
 {
-    struct fs_attachment *buffer = connection->buffers.attached[number];
+    struct fs_attachment *buffer = attachments->attached[number];
     if (!buffer)
         fs_fail(error, code, "buffer %d is not attached", number);
     return buffer;
 }
 
-bool fs_attachments_detach(struct fs_connection *connection, int number, struct fs_error *error)
+bool fs_attachments_detach(struct fs_attachments *attachments, int number, struct fs_error *error)
 {
-    struct fs_attachment *buffer = find(connection, number, FS_BAD_REQUEST, error);
+    struct fs_attachment *buffer = find(attachments, number, FS_BAD_REQUEST, error);
     if (buffer)
-        release(connection, buffer, true);
+        release(attachments, buffer, true);
     return buffer;
 }
 
-void fs_attachments_detach_all(struct fs_connection *connection)
+void fs_attachments_detach_all(struct fs_attachments *attachments)
 {
     for (int number = 0; number < FS_MAX_BUFFERS; number++)
-        if (connection->buffers.attached[number])
-            release(connection, connection->buffers.attached[number], false);
+        if (attachments->attached[number])
+            release(attachments, attachments->attached[number], false);
 }
 
-const struct fs_attachment *fs_attachments_find_frames(const struct fs_connection *connection,
+const struct fs_attachment *fs_attachments_find_frames(const struct fs_attachments *attachments,
                                                        const struct fs_header *header, struct fs_error *error)
 {
-    if (!connection->settings->values.replies) {
-        fs_fail(error, FS_BAD_REQUEST,
-                "\"buffer\" needs \"replies\": true, because a reply gives a frame's bytes back");
-        return NULL;
-    }
-    const struct fs_attachment *buffer = find(connection, header->place.buffer, FS_BAD_REQUEST, error);
+    const struct fs_attachment *buffer = find(attachments, header->place.buffer, FS_BAD_REQUEST, error);
     uint64_t offset = header->place.offset;
     if (!buffer || (offset <= buffer->size && header->frames <= (buffer->size - offset) / header->size))
         return buffer;
@@ -187,11 +181,20 @@ const struct fs_attachment *fs_attachments_find_frames(const struct fs_connectio
     return NULL;
 }
 
-uint8_t *fs_attachments_find_out(const struct fs_connection *connection, const struct fs_header *header,
+static bool out_overlaps_frame(const struct fs_attachments *attachments, const struct fs_header *header,
+                               uint64_t bytes)
+{
+    const struct fs_place *frame = &header->place, *out = &header->out;
+    return header->payload == FS_PAYLOAD_ATTACHED && bytes &&
+           attachments->attached[frame->buffer]->inode == attachments->attached[out->buffer]->inode &&
+           out->offset < frame->offset + header->size && frame->offset < out->offset + bytes;
+}
+
+uint8_t *fs_attachments_find_out(const struct fs_attachments *attachments, const struct fs_header *header,
                                  uint64_t bytes, struct fs_error *error)
 {
     enum fs_code code = header->payload == FS_PAYLOAD_ATTACHED ? FS_BAD_REQUEST : FS_BAD_MESSAGE;
-    const struct fs_attachment *buffer = find(connection, header->out.buffer, code, error);
+    const struct fs_attachment *buffer = find(attachments, header->out.buffer, code, error);
     uint64_t offset = header->out.offset;
     if (!buffer)
         return NULL;
@@ -202,6 +205,11 @@ uint8_t *fs_attachments_find_out(const struct fs_connection *connection, const s
                 "\"out\": an image of %" PRIu64 " bytes at offset %" PRIu64
                 " does not fit in buffer %d, of %" PRIu64 " bytes",
                 bytes, offset, buffer->number, buffer->size);
+    else if (out_overlaps_frame(attachments, header, bytes))
+        fs_fail(error, code,
+                "\"out\": an image of %" PRIu64 " bytes at offset %" PRIu64
+                " overlaps the frame's own %" PRIu64 " bytes at offset %" PRIu64 ": give it a range apart",
+                bytes, offset, header->size, header->place.offset);
     else
         return buffer->memory + offset;
     return NULL;

@@ -1,45 +1,57 @@
-/* A connection's attached buffers. Pinning and unmapping are slow, so they run as chores on other threads,
- * while the connection is `busy` and reads nothing. */
+/* A connection's attached buffers. Only its loop calls these functions. Pinning and unmapping are slow, so
+ * they run on the mapper's threads. */
 #pragma once
 
-#include "daemon/net/server.h"
+#include "daemon/base/thread_pool.h"
+#include "daemon/base/wakeup.h"
+#include "protocol/message.h"
 
-struct fs_connection;
+#include <sys/types.h>
+
+/* What all connections' attachments share. */
+struct fs_mapper {
+    struct fs_engine *engine;
+    struct fs_thread_pool *threads;
+    struct fs_task_queue queue; /* one for all, so that its tasks start in the order asked */
+    atomic_uint_fast64_t bytes, limit;
+};
 
 struct fs_attachment {
     uint8_t *memory;
     uint64_t size;
+    uint64_t unwritten; /* bytes of the memfd that had no pages when it was attached */
+    ino_t inode;        /* a memfd may be attached under two numbers */
     bool writable, pinned;
     int number;
-    bool detached;                    /* its chore is to unmap and free it, not to pin it */
-    struct fs_connection *connection; /* that waits for the chore, if any does */
-    struct fs_task chore;
+    bool detached;                  /* its task is to unmap and free it, not to pin it */
+    struct fs_attachments *waiting; /* for the task, if anyone does */
+    struct fs_task task;
 };
 
 struct fs_attachments {
+    struct fs_mapper *mapper;
+    struct fs_wakeup *wakeup;
+    uint64_t bytes, limit;
+    atomic_bool done; /* set, with a post, when an attach or detach is complete */
     struct fs_attachment *attached[FS_MAX_BUFFERS];
-    uint64_t bytes;
-    bool busy;
-    int busy_number;
-    atomic_bool chore_done;
 };
 
-/* Where these two succeed, they answer by themselves. Detach only while no frame is in flight. */
-bool fs_attachments_attach(struct fs_connection *connection, int number, int fd, struct fs_error *error);
-bool fs_attachments_detach(struct fs_connection *connection, int number, struct fs_error *error);
-void fs_attachments_detach_all(struct fs_connection *connection);
+/* False if memory or threads ran out. Destroying it finishes its tasks first. */
+bool fs_mapper_init(struct fs_mapper *mapper, struct fs_engine *engine);
+void fs_mapper_destroy(struct fs_mapper *mapper);
 
-/* Answers the command whose chore has ended, if one has. */
-void fs_attachments_resume(struct fs_connection *connection);
+/* After either succeeds, call nothing until `done`. Detach only while no frame is in flight. */
+bool fs_attachments_attach(struct fs_attachments *attachments, int number, int fd, struct fs_error *error);
+bool fs_attachments_detach(struct fs_attachments *attachments, int number, struct fs_error *error);
 
-/* For the server's pool. */
-void fs_attachments_do_chores(void *server, unsigned thread, struct fs_task **batch, size_t count);
+/* Nobody waits for this one, so `attachments` may be freed at once. */
+void fs_attachments_detach_all(struct fs_attachments *attachments);
 
 /* The buffer that holds all of a header's frames. */
-const struct fs_attachment *fs_attachments_find_frames(const struct fs_connection *connection,
+const struct fs_attachment *fs_attachments_find_frames(const struct fs_attachments *attachments,
                                                        const struct fs_header *header,
                                                        struct fs_error *error);
 
-/* Where a header's `out` has room for an image. */
-uint8_t *fs_attachments_find_out(const struct fs_connection *connection, const struct fs_header *header,
+/* Where a header's `out` has room for an image, clear of the frame itself. */
+uint8_t *fs_attachments_find_out(const struct fs_attachments *attachments, const struct fs_header *header,
                                  uint64_t bytes, struct fs_error *error);

@@ -2,163 +2,224 @@
 
 #include "stats/clock.h"
 
+/* A connection leaves free this many times what it holds, up to a quarter of the limit. */
+#define HEADROOM_FACTOR 8
+#define RESERVE_DIVISOR 4
+#define NEARLY_FULL_DIVISOR 16
+
 void fs_budget_init(struct fs_budget *budget)
 {
     *budget = (struct fs_budget){0};
     pthread_mutex_init(&budget->lock, NULL);
-    TAILQ_INIT(&budget->waiters);
+    for (unsigned i = 0; i < FS_BUDGET_QUEUES; i++)
+        TAILQ_INIT(&budget->queues[i]);
+    TAILQ_INIT(&budget->by_age);
 }
 
-static void wake_first(struct fs_budget *budget)
+static uint64_t most_for_one(const struct fs_budget *budget)
 {
-    if (!TAILQ_EMPTY(&budget->waiters))
-        fs_wakeup_post(TAILQ_FIRST(&budget->waiters)->wakeup);
+    return budget->limit / 2 + budget->own_share;
+}
+
+/* What must stay free beside a connection that holds this much. */
+static uint64_t headroom(const struct fs_budget *budget, uint64_t held)
+{
+    if (held <= budget->own_share || held >= budget->limit)
+        return 0;
+    uint64_t reserve = FS_MIN(budget->limit / RESERVE_DIVISOR, (budget->limit - held) / 2);
+    return FS_MIN(HEADROOM_FACTOR * held, reserve);
+}
+
+/* All that must leave the whole reserve free share the last queue, where none can starve a larger one. */
+static unsigned queue_for(const struct fs_budget *budget, uint64_t held)
+{
+    if (held <= budget->own_share)
+        return 0;
+    return HEADROOM_FACTOR * held >= budget->limit / RESERVE_DIVISOR ? FS_BUDGET_QUEUES - 1
+                                                                     : 64 - __builtin_clzll(held);
+}
+
+static bool fits(const struct fs_budget *budget, const struct fs_account *account, uint64_t bytes)
+{
+    return budget->used + bytes + headroom(budget, account->used + bytes) <= budget->limit;
+}
+
+/* If unfinished frames hold so much that none of them can grow, one at a time may pass the limit. */
+static bool may_overdraw(const struct fs_budget *budget, const struct fs_account *waiter)
+{
+    return waiter->partial && !budget->overdrawn &&
+           budget->stuck + waiter->wanted + headroom(budget, waiter->partial + waiter->wanted) >
+               budget->limit;
+}
+
+static void wake_waiters(struct fs_budget *budget)
+{
+    if (TAILQ_EMPTY(&budget->by_age))
+        return;
+    for (unsigned i = 0; i < FS_BUDGET_QUEUES; i++) {
+        const struct fs_account *first = TAILQ_FIRST(&budget->queues[i]);
+        if (first && (fits(budget, first, first->wanted) || may_overdraw(budget, first)))
+            fs_wakeup_post(first->wakeup);
+    }
 }
 
 void fs_budget_configure(struct fs_budget *budget, const struct fs_limits *limits)
 {
     pthread_mutex_lock(&budget->lock);
-    budget->lendable = limits->memory_bytes / 2;
-    budget->share = budget->lendable / limits->connections;
-    wake_first(budget);
+    budget->limit = limits->memory_bytes;
+    budget->own_share = limits->memory_bytes / 2 / limits->connections;
+    /* Any waiter may now fit, or never. */
+    const struct fs_account *waiter;
+    TAILQ_FOREACH (waiter, &budget->by_age, age_link)
+        fs_wakeup_post(waiter->wakeup);
     pthread_mutex_unlock(&budget->lock);
 }
 
-void fs_budget_open(struct fs_budget *budget, struct fs_account *account, struct fs_wakeup *wakeup)
+static void update(struct fs_account *account, uint64_t used, bool waiting)
 {
-    pthread_mutex_lock(&budget->lock);
-    *account = (struct fs_account){.wakeup = wakeup, .share = budget->share};
-    pthread_mutex_unlock(&budget->lock);
-}
-
-static uint64_t borrowed(const struct fs_account *account, uint64_t bytes)
-{
-    return bytes > account->share ? bytes - account->share : 0;
-}
-
-static void set_holdings(struct fs_budget *budget, struct fs_account *account, uint64_t used, uint64_t kept,
-                         uint64_t partial)
-{
+    struct fs_budget *budget = account->budget;
+    budget->holders += (uint64_t)(used || waiting) - (account->used || account->waiting);
     budget->used += used - account->used;
-    budget->lent += borrowed(account, used) - borrowed(account, account->used);
-    budget->lent_kept += borrowed(account, kept) - borrowed(account, account->kept);
-    budget->lent_stuck +=
-        borrowed(account, kept + partial) - borrowed(account, account->kept + account->partial);
     account->used = used;
-    account->kept = kept;
-    account->partial = partial;
+    account->waiting = waiting;
 }
 
-static void join_queue(struct fs_budget *budget, struct fs_account *account, uint64_t partial)
+static void leave_queue(struct fs_account *account)
 {
-    if (account->waiting)
-        return;
-    if (TAILQ_EMPTY(&budget->waiters))
-        budget->waiting_since = fs_now();
-    /* A frame that is under way goes first, because finishing it is what frees memory. */
-    if (partial)
-        TAILQ_INSERT_HEAD(&budget->waiters, account, link);
-    else
-        TAILQ_INSERT_TAIL(&budget->waiters, account, link);
-    account->waiting = true;
-    set_holdings(budget, account, account->used, account->kept, partial);
-}
-
-static void leave_queue(struct fs_budget *budget, struct fs_account *account)
-{
+    struct fs_budget *budget = account->budget;
     if (!account->waiting)
         return;
-    TAILQ_REMOVE(&budget->waiters, account, link);
-    account->waiting = false;
-    set_holdings(budget, account, account->used, account->kept, 0);
-    wake_first(budget);
+    TAILQ_REMOVE(&budget->queues[account->queue], account, queue_link);
+    TAILQ_REMOVE(&budget->by_age, account, age_link);
+    budget->stuck -= account->partial;
+    update(account, account->used, false);
+    wake_waiters(budget);
 }
 
-static bool has_room(const struct fs_budget *budget, const struct fs_account *account, uint64_t bytes)
+static void join_queue(struct fs_account *account, unsigned queue, uint64_t bytes, uint64_t partial)
 {
-    uint64_t loan = borrowed(account, account->used + bytes) - borrowed(account, account->used);
-    const struct fs_account *first = TAILQ_FIRST(&budget->waiters);
-    if (loan == 0)
-        return true;
-    if (first && first != account)
-        return false;
-    /* If unfinished frames hold all that is lent and each waits for more, one of them must overdraw. */
-    return budget->lent + loan <= budget->lendable ||
-           (account->partial && budget->lent <= budget->lent_stuck);
-}
-
-enum fs_grant fs_budget_take(struct fs_budget *budget, struct fs_account *account, uint64_t bytes,
-                             uint64_t partial, bool wait)
-{
-    pthread_mutex_lock(&budget->lock);
-    uint64_t least_loan =
-        borrowed(account, account->kept + partial + bytes) - borrowed(account, account->kept);
-    enum fs_grant grant = FS_NEVER;
-    if (least_loan == 0 || budget->lent_kept + least_loan <= budget->lendable) {
-        if (wait && !has_room(budget, account, bytes))
-            join_queue(budget, account, partial);
-        grant = has_room(budget, account, bytes) ? FS_GRANTED : FS_NOT_NOW;
+    struct fs_budget *budget = account->budget;
+    bool moves = !account->waiting || account->queue != queue;
+    if (!account->waiting) {
+        account->waiting_since = fs_now();
+        account->partial = partial;
+        budget->stuck += partial;
+        TAILQ_INSERT_TAIL(&budget->by_age, account, age_link);
+        update(account, account->used, true);
+    } else if (moves) {
+        TAILQ_REMOVE(&budget->queues[account->queue], account, queue_link);
     }
-    if (grant != FS_NOT_NOW)
-        leave_queue(budget, account);
-    if (grant == FS_GRANTED)
-        set_holdings(budget, account, account->used + bytes, account->kept, 0);
-    pthread_mutex_unlock(&budget->lock);
+    account->wanted = bytes;
+    account->queue = queue;
+    if (!moves)
+        return;
+    /* A frame that is under way goes first, because finishing it is what frees memory. */
+    if (partial)
+        TAILQ_INSERT_HEAD(&budget->queues[queue], account, queue_link);
+    else
+        TAILQ_INSERT_TAIL(&budget->queues[queue], account, queue_link);
+    wake_waiters(budget);
+}
+
+static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t partial, bool wait)
+{
+    struct fs_budget *budget = account->budget;
+    uint64_t held = account->used + bytes;
+    /* At its own limit it waits only for itself, and must not hold up the queue. */
+    if (held > most_for_one(budget)) {
+        leave_queue(account);
+        return partial + bytes > most_for_one(budget) ? FS_NEVER : FS_NOT_NOW;
+    }
+    unsigned queue = queue_for(budget, held);
+    const struct fs_account *first = TAILQ_FIRST(&budget->queues[queue]);
+    if (account->overdrawing || ((!first || first == account || partial) && fits(budget, account, bytes)))
+        return FS_GRANTED;
+    if (!wait)
+        return FS_NOT_NOW;
+    join_queue(account, queue, bytes, partial);
+    if (!may_overdraw(budget, account))
+        return FS_NOT_NOW;
+    budget->overdrawn = account->overdrawing = true;
+    return FS_GRANTED;
+}
+
+enum fs_grant fs_account_take(struct fs_account *account, uint64_t bytes, uint64_t partial, bool wait)
+{
+    pthread_mutex_lock(&account->budget->lock);
+    enum fs_grant grant = decide(account, bytes, partial, wait);
+    if (grant == FS_GRANTED) {
+        update(account, account->used + bytes, account->waiting);
+        leave_queue(account);
+    }
+    pthread_mutex_unlock(&account->budget->lock);
     return grant;
 }
 
-void fs_budget_stop_waiting(struct fs_budget *budget, struct fs_account *account)
+void fs_account_end_frame(struct fs_account *account)
 {
-    pthread_mutex_lock(&budget->lock);
-    leave_queue(budget, account);
-    pthread_mutex_unlock(&budget->lock);
-}
-
-void fs_budget_overdraw(struct fs_budget *budget, struct fs_account *account, uint64_t bytes)
-{
-    pthread_mutex_lock(&budget->lock);
-    set_holdings(budget, account, account->used + bytes, account->kept, account->partial);
-    pthread_mutex_unlock(&budget->lock);
-}
-
-bool fs_budget_strained(struct fs_budget *budget, const struct fs_account *account)
-{
-    if (account->used <= account->share)
-        return false;
-    pthread_mutex_lock(&budget->lock);
-    bool strained = budget->lent > budget->lendable;
-    pthread_mutex_unlock(&budget->lock);
-    return strained;
-}
-
-void fs_budget_give(struct fs_budget *budget, struct fs_account *account, uint64_t bytes)
-{
-    pthread_mutex_lock(&budget->lock);
-    bool repays = bytes && account->used > account->share;
-    set_holdings(budget, account, account->used - bytes, account->kept, account->partial);
-    if (repays)
-        wake_first(budget);
-    pthread_mutex_unlock(&budget->lock);
-}
-
-void fs_budget_keep(struct fs_budget *budget, struct fs_account *account, uint64_t bytes)
-{
-    if (bytes == account->kept)
+    struct fs_budget *budget = account->budget;
+    if (!account->waiting && !account->overdrawing)
         return;
     pthread_mutex_lock(&budget->lock);
-    set_holdings(budget, account, account->used, bytes, account->partial);
-    wake_first(budget);
+    budget->overdrawn &= !account->overdrawing;
+    account->overdrawing = false;
+    leave_queue(account);
+    wake_waiters(budget);
     pthread_mutex_unlock(&budget->lock);
 }
 
-uint64_t fs_budget_wanted_since(struct fs_budget *budget, const struct fs_account *account)
+void fs_account_force(struct fs_account *account, uint64_t bytes)
+{
+    pthread_mutex_lock(&account->budget->lock);
+    update(account, account->used + bytes, account->waiting);
+    pthread_mutex_unlock(&account->budget->lock);
+}
+
+bool fs_account_in_debt(const struct fs_account *account)
+{
+    struct fs_budget *budget = account->budget;
+    if (account->used <= budget->own_share)
+        return false;
+    pthread_mutex_lock(&budget->lock);
+    bool in_debt = !fits(budget, account, 0);
+    pthread_mutex_unlock(&budget->lock);
+    return in_debt;
+}
+
+void fs_account_give(struct fs_account *account, uint64_t bytes)
+{
+    if (!bytes)
+        return;
+    pthread_mutex_lock(&account->budget->lock);
+    update(account, account->used - bytes, account->waiting);
+    wake_waiters(account->budget);
+    pthread_mutex_unlock(&account->budget->lock);
+}
+
+struct fs_pressure fs_account_pressure(const struct fs_account *account)
+{
+    struct fs_budget *budget = account->budget;
+    pthread_mutex_lock(&budget->lock);
+    const struct fs_account *oldest = TAILQ_FIRST(&budget->by_age);
+    if (oldest == account)
+        oldest = TAILQ_NEXT(oldest, age_link);
+    /* Those within this share together leave room for the largest frame. */
+    uint64_t share = budget->limit / RESERVE_DIVISOR / FS_MAX(budget->holders, 1);
+    struct fs_pressure pressure = {.fair_share = FS_MAX(share, budget->own_share),
+                                   .waiting_since = oldest ? oldest->waiting_since : 0,
+                                   .nearly_full =
+                                       !budget->overdrawn &&
+                                       budget->used + budget->limit / NEARLY_FULL_DIVISOR > budget->limit};
+    pthread_mutex_unlock(&budget->lock);
+    return pressure;
+}
+
+bool fs_budget_has_room(struct fs_budget *budget, uint64_t bytes)
 {
     pthread_mutex_lock(&budget->lock);
-    const struct fs_account *first = TAILQ_FIRST(&budget->waiters);
-    bool others_wait = first && (first != account || TAILQ_NEXT(first, link));
-    uint64_t since = others_wait && account->used > account->share ? budget->waiting_since : 0;
+    bool has_room = budget->used + bytes <= budget->limit;
     pthread_mutex_unlock(&budget->lock);
-    return since;
+    return has_room;
 }
 
 uint64_t fs_budget_used(struct fs_budget *budget)

@@ -25,6 +25,7 @@
 TAILQ_HEAD(chunk_list, fs_chunk);
 
 struct fs_chunk {
+    struct fs_pool *pool;
     uint8_t *memory;
     size_t bytes, slot_bytes;
     size_t touched; /* slots from here on were never handed out */
@@ -42,7 +43,7 @@ struct fs_pool {
     struct fs_engine *engine;
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t chores;
+    pthread_cond_t wake;
     bool stopping, thread_asleep;
     uint64_t bytes, limit;
     struct chunk_list classes[FS_PARTITIONS][CLASSES];
@@ -88,7 +89,7 @@ static struct fs_chunk *map_chunk(size_t slot_bytes)
     return chunk;
 }
 
-/* The next two are called with the lock, and let go of it while they work. */
+/* The next two are called with the lock held, and release it while they work. */
 static void pin_chunk(struct fs_pool *pool, struct fs_chunk *chunk)
 {
     TAILQ_REMOVE(&pool->to_pin, chunk, pin_link);
@@ -126,12 +127,12 @@ static void *run_pool_thread(void *argument)
             unmap_chunk(pool, oldest);
         } else if (oldest) {
             struct timespec due = fs_timespec(oldest->idle_since + IDLE_TIME);
-            pthread_cond_clockwait(&pool->chores, &pool->lock, CLOCK_MONOTONIC, &due);
+            pthread_cond_clockwait(&pool->wake, &pool->lock, CLOCK_MONOTONIC, &due);
         } else if (pool->stopping) {
             break;
         } else {
             pool->thread_asleep = true;
-            pthread_cond_wait(&pool->chores, &pool->lock);
+            pthread_cond_wait(&pool->wake, &pool->lock);
             pool->thread_asleep = false;
         }
     }
@@ -146,7 +147,7 @@ struct fs_pool *fs_pool_create(struct fs_engine *engine)
         return NULL;
     pool->engine = engine;
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->chores, NULL);
+    pthread_cond_init(&pool->wake, NULL);
     for (unsigned partition = 0; partition < FS_PARTITIONS; partition++)
         for (unsigned i = 0; i < CLASSES; i++)
             TAILQ_INIT(&pool->classes[partition][i]);
@@ -163,7 +164,7 @@ void fs_pool_destroy(struct fs_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_signal(&pool->chores);
+    pthread_cond_signal(&pool->wake);
     pthread_mutex_unlock(&pool->lock);
     pthread_join(pool->thread, NULL);
     free(pool);
@@ -184,6 +185,7 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_partition partit
     pthread_mutex_lock(&pool->lock);
     if (!chunk)
         return NULL;
+    chunk->pool = pool;
     chunk->size_class = size_class;
     TAILQ_INSERT_HEAD(size_class, chunk, class_link);
     TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
@@ -192,7 +194,7 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_partition partit
     if (pins)
         TAILQ_INSERT_TAIL(&pool->to_pin, chunk, pin_link);
     if (pins || pool->bytes > pool->limit)
-        pthread_cond_signal(&pool->chores);
+        pthread_cond_signal(&pool->wake);
     return chunk;
 }
 
@@ -229,11 +231,12 @@ bool fs_pool_take(struct fs_pool *pool, enum fs_partition partition, uint64_t by
     return slot->data;
 }
 
-void fs_pool_give(struct fs_pool *pool, struct fs_slot *slot)
+void fs_slot_free(struct fs_slot *slot)
 {
     struct fs_chunk *chunk = slot->chunk;
     if (!chunk)
         return;
+    struct fs_pool *pool = chunk->pool;
     pthread_mutex_lock(&pool->lock);
     if (!has_room(chunk))
         TAILQ_INSERT_HEAD(chunk->size_class, chunk, class_link);
@@ -250,7 +253,7 @@ void fs_pool_give(struct fs_pool *pool, struct fs_slot *slot)
         chunk->idle_since = fs_now();
         TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
         if (pool->thread_asleep || pool->bytes > pool->limit)
-            pthread_cond_signal(&pool->chores);
+            pthread_cond_signal(&pool->wake);
     }
     pthread_mutex_unlock(&pool->lock);
     *slot = (struct fs_slot){0};

@@ -1,5 +1,5 @@
-/* Memory for frames in flight: slots in size classes, cut from chunks that are kept while they are in use. A
- * thread of its own pins new chunks and gives idle ones back, so that callers never wait for either. */
+/* Memory for frames in flight: slots in size classes, cut from chunks. The pool's own thread pins new chunks
+ * and unmaps idle ones, so that callers wait for neither. Any thread may take and free slots. */
 #pragma once
 
 #include "stats/engine.h"
@@ -7,8 +7,8 @@
 struct fs_pool;
 struct fs_chunk;
 
-/* Pinned slots lie on a partition for each loop, so that a frame is read into memory that is in that core's
- * cache. */
+/* Each event loop has its own partition of pinned slots, so it reads a frame into memory that is likely to be
+ * in its core's cache. */
 #define FS_MAX_LOOPS 8
 enum fs_partition {
     FS_PARTITION_PLAIN,
@@ -25,7 +25,7 @@ struct fs_slot {
 struct fs_pool *fs_pool_create(struct fs_engine *engine);
 void fs_pool_destroy(struct fs_pool *pool);
 
-/* Idle chunks are given back at once while the pool holds more than this. */
+/* Idle chunks are unmapped at once while the pool holds more than this. */
 void fs_pool_limit(struct fs_pool *pool, uint64_t bytes);
 
 /* The size of the slot that holds `bytes`; 0 for 0. */
@@ -34,8 +34,8 @@ uint64_t fs_slot_size(uint64_t bytes);
 /* False if the system has no memory. Asking for 0 bytes gives no slot. */
 bool fs_pool_take(struct fs_pool *pool, enum fs_partition partition, uint64_t bytes, struct fs_slot *slot);
 
-/* Leaves no slot in `slot`, which must not itself lie in the slot. */
-void fs_pool_give(struct fs_pool *pool, struct fs_slot *slot);
+/* Clears `slot`, which must therefore not lie in the memory that it names. */
+void fs_slot_free(struct fs_slot *slot);
 
 /* The start of the range that is pinned with the slot. */
 const void *fs_slot_mapping(const struct fs_slot *slot);

@@ -1,8 +1,9 @@
-/* Accepts connections on the main thread and deals each to the loop with the fewest. */
+/* Accepts connections on the main thread and gives each to the loop with the fewest. */
 #pragma once
 
 #include "daemon/net/listeners.h"
 #include "daemon/net/loop.h"
+#include "daemon/net/server.h"
 
 struct fs_acceptor {
     struct fs_server *server;

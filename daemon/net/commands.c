@@ -1,63 +1,44 @@
 #include "daemon/net/commands.h"
 
-#include "daemon/net/connection.h"
-#include "protocol/requests/settings_json.h"
+#include "daemon/base/log.h"
+#include "daemon/net/descriptors.h"
 
-#include <stdlib.h>
-#include <unistd.h>
+#include <inttypes.h>
 
-static bool run_set(struct fs_connection *connection, const struct cJSON *command, struct fs_error *error)
+/* Clients often attach a small ring before they fill it, which is not worth a message. */
+#define NOTABLE_HOLES (16 * FS_MIB)
+/* Shorter answers are sent even when `memory_bytes` is full, so that an operator can still ask. */
+#define LONG_STATUS (64 * FS_KIB)
+
+bool fs_command_waits_for_frames(enum fs_message_kind kind)
 {
-    struct fs_settings values = connection->settings->values;
-    if (!fs_settings_apply(&values, &connection->listener_settings->values, command, error))
-        return false;
-
-    struct fs_shared_settings *settings = fs_settings_share(&values);
-    char *json = fs_settings_print(&values), *line = NULL;
-    int bytes = settings && json ? asprintf(&line, "{\"type\":\"ok\",\"settings\":%s}\n", json) : -1;
-    free(json);
-    if (bytes < 0) {
-        fs_settings_release(settings);
-        return fs_fail(error, FS_INTERNAL, "out of memory");
-    }
-    fs_settings_release(connection->settings);
-    connection->settings = settings;
-    fs_reply_queue_add_line(connection, line, bytes);
-    free(line);
-    return true;
+    return kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH;
 }
 
-static bool run_status(struct fs_connection *connection, struct fs_error *error)
+static bool run_set(struct fs_commands *commands, const struct cJSON *command,
+                    struct fs_command_result *result)
 {
-    char *line = NULL;
-    size_t bytes = 0;
-    FILE *out = open_memstream(&line, &bytes);
-    bool printed = out;
-    if (out) {
-        fs_server_print_status(connection->server, out);
-        printed = !ferror(out);
-        printed &= fclose(out) == 0;
-    }
-    if (printed)
-        fs_reply_queue_add_line(connection, line, bytes);
-    free(line);
-    return printed || fs_fail(error, FS_INTERNAL, "out of memory");
+    char name[FS_MAX_NAME + 1];
+    memcpy(name, fs_stream_settings(commands->stream)->stream, sizeof name);
+    result->line = result->allocated = fs_stream_set(commands->stream, command, &result->error);
+    result->renamed = strcmp(name, fs_stream_settings(commands->stream)->stream) != 0;
+    return result->line;
 }
 
-static bool run_watch(struct fs_connection *connection, const char *pattern, struct fs_error *error)
+static bool run_watch(struct fs_commands *commands, const char *pattern, struct fs_command_result *result)
 {
-    static const char ok[] = "{\"type\":\"ok\"}\n";
-    connection->watcher = fs_watchers_add(&connection->server->watchers, &connection->source.wakeup, pattern,
-                                          connection->limits.watcher_bytes);
-    if (!connection->watcher)
-        return fs_fail(error, FS_INTERNAL, "out of memory");
-    fs_reply_queue_add_line(connection, ok, strlen(ok));
-    return true;
+    result->watcher = fs_watcher_add(&commands->server->streams.watchers, commands->wakeup, pattern,
+                                     commands->watcher_bytes);
+    fs_write_ok(result->short_line);
+    return result->watcher || fs_fail(&result->error, FS_INTERNAL, "out of memory");
 }
 
-static bool run_attach(struct fs_connection *connection, int number, struct fs_error *error)
+static bool start_attach(struct fs_commands *commands, int fd, struct fs_error *error)
 {
-    int fd = fs_reader_claim_descriptor(&connection->input);
+    if (!fs_stream_settings(commands->stream)->replies)
+        return fs_fail(
+            error, FS_BAD_REQUEST,
+            "\"attach\" needs \"replies\": true, because a reply is what gives a frame's bytes back");
     if (fd == FS_DESCRIPTOR_LOST)
         return fs_fail(error, FS_INTERNAL,
                        "the daemon is out of file descriptors, and could not receive the memfd");
@@ -65,58 +46,99 @@ static bool run_attach(struct fs_connection *connection, int number, struct fs_e
         return fs_fail(
             error, FS_BAD_REQUEST,
             "no descriptor came with \"attach\": send the memfd as SCM_RIGHTS with the line's first byte");
-    bool attached = fs_attachments_attach(connection, number, fd, error);
-    close(fd);
-    return attached;
+    return fs_attachments_attach(commands->attachments, commands->buffer, fd, error);
 }
 
-static bool allowed(const struct fs_connection *connection, enum fs_message_kind kind, struct fs_error *error)
+static bool start(struct fs_commands *commands, const struct fs_message *message, int fd,
+                  struct fs_command_result *result)
 {
-    if ((kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_WATCH) && !connection->may_watch)
-        return fs_fail(error, FS_BAD_REQUEST,
+    enum fs_message_kind kind = message->kind;
+    if ((kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_WATCH) && !commands->may_watch)
+        return fs_fail(&result->error, FS_BAD_REQUEST,
                        "this socket has \"watch\": false, which refuses \"watch\" and \"status\"");
-    if (kind == FS_MESSAGE_ATTACH && !connection->settings->values.replies)
-        return fs_fail(
-            error, FS_BAD_REQUEST,
-            "\"attach\" needs \"replies\": true, because a reply is what gives a frame's bytes back");
-    return true;
-}
-
-static bool run(struct fs_connection *connection, const struct fs_message *message, struct fs_error *error)
-{
-    switch (message->kind) {
+    switch (kind) {
     case FS_MESSAGE_SET:
-        return run_set(connection, message->settings, error);
-    case FS_MESSAGE_STATUS:
-        return run_status(connection, error);
+        return run_set(commands, message->settings, result);
     case FS_MESSAGE_WATCH:
-        return run_watch(connection, message->pattern, error);
+        return run_watch(commands, message->pattern, result);
+    case FS_MESSAGE_STATUS:
+        fs_server_request_status(commands->server, &commands->status, commands->wakeup);
+        return true;
     case FS_MESSAGE_ATTACH:
-        return run_attach(connection, message->buffer, error);
+        commands->buffer = message->buffer;
+        return start_attach(commands, fd, &result->error);
     case FS_MESSAGE_DETACH:
-        return fs_attachments_detach(connection, message->buffer, error);
+        commands->buffer = message->buffer;
+        return fs_attachments_detach(commands->attachments, message->buffer, &result->error);
     default:
-        *error = *message->error;
+        result->error = *message->error;
         return false;
     }
 }
 
-bool fs_command_run(struct fs_connection *connection, const struct fs_message *message)
+static void clear(struct fs_command_result *result)
 {
-    enum fs_message_kind kind = message->kind;
-    bool after_earlier_frames =
-        kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH;
-    if (after_earlier_frames && !STAILQ_EMPTY(&connection->order.jobs))
-        return false;
+    result->line = result->short_line;
+    result->allocated = NULL;
+    result->renamed = false;
+    result->watcher = NULL;
+}
 
-    struct fs_error error;
-    if (allowed(connection, kind, &error) && run(connection, message, &error))
-        return true;
+static enum fs_command_state fail(const struct fs_commands *commands, struct fs_command_result *result)
+{
     /* A sender that never reads would go on as if the command had worked. */
-    error.fatal |= !connection->settings->values.replies;
-    if (error.fatal)
-        fs_connection_end_input(connection, &error);
-    else
-        fs_reply_queue_add_error(connection, NULL, &error);
-    return true;
+    result->error.fatal |= !fs_stream_settings(commands->stream)->replies;
+    return FS_COMMAND_FAILED;
+}
+
+enum fs_command_state fs_commands_run(struct fs_commands *commands, const struct fs_message *message, int fd,
+                                      struct fs_command_result *result)
+{
+    clear(result);
+    if (!start(commands, message, fd, result))
+        return fail(commands, result);
+    if (message->kind == FS_MESSAGE_SET || message->kind == FS_MESSAGE_WATCH)
+        return FS_COMMAND_ANSWERED;
+    commands->running = message->kind;
+    return FS_COMMAND_RUNNING;
+}
+
+static bool finish_status(struct fs_commands *commands, struct fs_command_result *result)
+{
+    result->line = result->allocated = commands->status.line;
+    if (!result->line)
+        return fs_fail(&result->error, FS_INTERNAL, "out of memory");
+    size_t bytes = strlen(result->line);
+    return bytes < LONG_STATUS || fs_budget_has_room(&commands->server->budget, bytes) ||
+           fs_fail(&result->error, FS_INTERNAL,
+                   "memory_bytes has no room for the answer's %zu bytes: ask again", bytes);
+}
+
+static void finish_attach(const struct fs_commands *commands, struct fs_command_result *result)
+{
+    const struct fs_attachment *buffer = commands->attachments->attached[commands->buffer];
+    fs_write_attached(result->short_line, buffer->number, buffer->size, buffer->pinned);
+    if (buffer->unwritten >= NOTABLE_HOLES)
+        fs_log_limited(
+            LOG_NOTICE,
+            "stream \"%s\" attached a sparse memfd: %" PRIu64 " of its %" PRIu64
+            " bytes have no pages yet. They read as zeros, and those that the daemon touches or pins "
+            "first count as its memory, within attached_total_bytes",
+            fs_stream_settings(commands->stream)->stream, buffer->unwritten, buffer->size);
+}
+
+enum fs_command_state fs_commands_poll(struct fs_commands *commands, struct fs_command_result *result)
+{
+    enum fs_message_kind kind = commands->running;
+    clear(result);
+    if (!(kind == FS_MESSAGE_STATUS ? commands->status.done : commands->attachments->done))
+        return FS_COMMAND_RUNNING;
+    commands->running = FS_MESSAGE_NONE;
+    if (kind == FS_MESSAGE_ATTACH)
+        finish_attach(commands, result);
+    else if (kind == FS_MESSAGE_DETACH)
+        fs_write_detached(result->short_line, commands->buffer);
+    else if (!finish_status(commands, result))
+        return fail(commands, result);
+    return FS_COMMAND_ANSWERED;
 }

@@ -1,9 +1,39 @@
-/* The protocol's commands. */
+/* Carries out a connection's commands. */
 #pragma once
 
-#include "protocol/message.h"
+#include "daemon/net/server.h"
+#include "protocol/replies/lines.h"
 
-struct fs_connection;
+struct fs_commands {
+    struct fs_server *server;
+    struct fs_stream *stream;
+    struct fs_attachments *attachments;
+    struct fs_wakeup *wakeup;
+    bool may_watch;
+    uint64_t watcher_bytes;
 
-/* False if the command waits for the connection's earlier frames: call it again. */
-bool fs_command_run(struct fs_connection *connection, const struct fs_message *message);
+    enum fs_message_kind running; /* on another thread, or FS_MESSAGE_NONE */
+    int buffer;                   /* of an `attach` or `detach` that is running */
+    struct fs_status_request status;
+};
+
+enum fs_command_state { FS_COMMAND_ANSWERED, FS_COMMAND_FAILED, FS_COMMAND_RUNNING };
+
+struct fs_command_result {
+    const char *line;
+    char *allocated;            /* what to release with free() when the line has been used; may be NULL */
+    bool renamed;               /* a `set` changed the stream's name */
+    struct fs_watcher *watcher; /* made by `watch`, and now the caller's */
+    char short_line[FS_SHORT_LINE_BYTES];
+    struct fs_error error;
+};
+
+/* Whether the command may run only once all earlier messages are answered. */
+bool fs_command_waits_for_frames(enum fs_message_kind kind);
+
+/* `fd` came with an `attach`, and stays the caller's; see fs_descriptors_claim(). */
+enum fs_command_state fs_commands_run(struct fs_commands *commands, const struct fs_message *message, int fd,
+                                      struct fs_command_result *result);
+
+/* While a command is running, call only this. The wakeup is posted when it has ended. */
+enum fs_command_state fs_commands_poll(struct fs_commands *commands, struct fs_command_result *result);

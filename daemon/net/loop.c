@@ -1,21 +1,21 @@
 #include "daemon/net/loop.h"
 
-#include "daemon/net/connection.h"
-
 static void on_wakeup(uv_async_t *async)
 {
     struct fs_loop *loop = FS_CONTAINER(async, struct fs_loop, wakeups.async);
     loop->answered = true;
     if (loop->wake_all && atomic_exchange(&loop->wake_all, false)) {
-        struct fs_connection *connection;
-        LIST_FOREACH (connection, &loop->connections, link)
-            fs_wakeup_post(&connection->source.wakeup);
+        struct fs_loop_member *member;
+        LIST_FOREACH (member, &loop->members, link)
+            fs_wakeup_post(&member->wakeup);
     }
     /* Those that post themselves again wait for the next round, so that sockets get their turn. */
     for (size_t left = fs_wakeup_queue_count(&loop->wakeups); left; left--) {
         struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
-        if (wakeup)
-            fs_connection_run(FS_CONTAINER(wakeup, struct fs_connection, source.wakeup));
+        if (wakeup) {
+            struct fs_loop_member *member = FS_CONTAINER(wakeup, struct fs_loop_member, wakeup);
+            member->run(member);
+        }
     }
     if (loop->quitting) {
         fs_busy_poll_close(&loop->busy_poll);

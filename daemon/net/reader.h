@@ -4,35 +4,42 @@
 #include "daemon/net/descriptors.h"
 #include "protocol/parser/parser.h"
 
-struct fs_connection;
-
-enum fs_wait {
-    FS_WAIT_FOR_BYTES,
-    FS_WAIT_FOR_DAEMON, /* for room, for earlier frames, or for the client to read its replies */
-    FS_WAIT_FOR_TURN,   /* it could go on, but others share the loop */
-};
-
 struct fs_reader {
+    int socket;
     struct fs_parser *parser;
-    struct fs_message message; /* parsed, but not dealt with yet */
+    struct fs_message message; /* the last one parsed */
     uint8_t *buffer;
     size_t start, end; /* the part of it that is still to be used */
     uint64_t received; /* all bytes so far */
-    bool readable, ended, finishing;
-    bool expects_pixels; /* the last message was a large frame, so probably the next is too */
-    enum fs_wait wait;
-    uint64_t progress_at;
+    uint64_t received_at;
+    bool readable; /* the caller sets it when the socket is */
+    bool ended, finishing;
+    int failure;         /* the errno that ended the input, or 0 if the client did */
+    bool expects_pixels; /* the last message was a large frame, so the next probably is too */
     struct fs_descriptors descriptors;
 };
 
-bool fs_reader_init(struct fs_reader *input, const struct fs_limits *limits);
-void fs_reader_destroy(struct fs_reader *input);
+enum fs_parsed {
+    FS_PARSED_MESSAGE,
+    FS_PARSED_ALL, /* call fs_reader_fill() */
+    FS_PARSED_END,
+};
 
-/* Goes as far as it can in one turn, and sets `wait`. */
-void fs_reader_advance(struct fs_connection *connection);
+/* False if memory ran out; destroy it all the same. */
+bool fs_reader_init(struct fs_reader *reader, int socket, const struct fs_limits *limits);
+void fs_reader_destroy(struct fs_reader *reader);
 
-/* The descriptor that came with the `attach` in hand; see fs_descriptors_claim(). */
-int fs_reader_claim_descriptor(struct fs_reader *input);
+/* Reads once, with the buffer used up: first into `room`, which may be empty, then into the buffer. `*direct`
+ * is how much went into `room`. False if the socket has nothing for now; true also when the input ends. */
+bool fs_reader_fill(struct fs_reader *reader, struct iovec room, size_t *direct);
 
-/* Throws input away. True once it has ended. */
-bool fs_reader_drain(struct fs_connection *connection);
+enum fs_parsed fs_reader_parse(struct fs_reader *reader);
+
+/* Takes buffered bytes past the parser, up to `due`, for a frame of `frame_bytes`. It may be none. */
+struct iovec fs_reader_take(struct fs_reader *reader, uint64_t due, uint64_t frame_bytes);
+
+/* The descriptor that came with the `attach` just parsed; see fs_descriptors_claim(). */
+int fs_reader_claim_descriptor(struct fs_reader *reader);
+
+/* Throws some input away. True once it has ended. */
+bool fs_reader_drain(struct fs_reader *reader);

@@ -1,260 +1,237 @@
 #include "daemon/net/receiver.h"
 
-#include "daemon/batch/admission.h"
-#include "daemon/net/connection.h"
-#include "stats/clock.h"
-
 #include <inttypes.h>
 
 #define FIRST_JPEG_CAPACITY (16 * FS_KIB)
 
-static void hold_label(struct fs_receiver *intake, const struct fs_header *header)
+static void start_frame(struct fs_receiver *receiver, const struct fs_header *header)
 {
     /* Most of a header is room for its id. */
-    memcpy(&intake->header, header, offsetof(struct fs_header, id) + strlen(header->id) + 1);
+    memcpy(&receiver->header, header, offsetof(struct fs_header, id) + strlen(header->id) + 1);
+    receiver->refused = false;
+    receiver->received = 0;
 }
 
-static struct fs_label label_of(const struct fs_connection *connection)
+static struct fs_label label_of(const struct fs_receiver *receiver)
 {
-    const struct fs_receiver *intake = &connection->intake;
-    return (struct fs_label){.stream = connection->settings->values.stream,
-                             .id = intake->header.id,
-                             .seq = intake->next_seq,
-                             .index = intake->header.index,
-                             .indexed = intake->header.indexed};
+    return (struct fs_label){.stream = fs_stream_settings(receiver->admitter.stream)->stream,
+                             .id = receiver->header.id,
+                             .seq = receiver->next_seq,
+                             .index = receiver->header.index,
+                             .indexed = receiver->header.indexed};
 }
 
-static void release_frame(struct fs_connection *connection)
+static void release_frame(struct fs_receiver *receiver)
 {
-    struct fs_receiver *intake = &connection->intake;
-    struct fs_server *server = connection->server;
-    if (intake->job)
-        fs_admission_cancel(connection, intake->job);
-    intake->job = NULL;
-    fs_pool_give(server->pool, &intake->jpeg);
-    fs_budget_stop_waiting(&server->budget, &connection->account);
-    fs_budget_give(&server->budget, &connection->account, intake->jpeg_capacity);
-    intake->jpeg_capacity = 0;
+    struct fs_account *account = receiver->admitter.source->account;
+    if (receiver->job)
+        fs_job_cancel(receiver->job);
+    receiver->job = NULL;
+    fs_slot_free(&receiver->jpeg);
+    fs_account_end_frame(account);
+    fs_account_give(account, receiver->jpeg_capacity);
+    receiver->jpeg_capacity = 0;
 }
 
-/* Answers the frame in hand with an error. */
-static void refuse(struct fs_connection *connection, const struct fs_error *error)
+/* The frame in hand is answered with the receipt's error. */
+static enum fs_receipt_kind refuse(struct fs_receiver *receiver, struct fs_receipt *receipt)
 {
-    if (error->fatal) {
-        connection->intake.active = true;
-        fs_connection_end_input(connection, error);
-        return;
-    }
-    struct fs_label label = label_of(connection);
-    release_frame(connection);
-    fs_reply_queue_add_error(connection, &label, error);
-    connection->intake.next_seq++;
-    connection->intake.refused = true;
+    receipt->own_label = label_of(receiver);
+    receipt->label = receiver->refused ? NULL : &receipt->own_label;
+    receiver->next_seq += !receiver->refused;
+    receiver->refused = true;
+    release_frame(receiver);
+    return FS_RECEIPT_ERROR;
 }
 
-static void send_on(struct fs_connection *connection, struct fs_job *job)
+static enum fs_receipt_kind hand_over(struct fs_receiver *receiver, struct fs_job *job,
+                                      struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    job->report.time_us = fs_clock_us(CLOCK_REALTIME);
-    job->completed_at = fs_now();
-    if (!connection->order.pending && !job->jpeg.bytes && connection->loop->load == 1)
-        fs_busy_poll_frame_came(&connection->loop->busy_poll, job->completed_at, job->task.work);
-    fs_reply_queue_add_frame(connection, job);
-    STAILQ_INSERT_TAIL(&intake->ready, &job->task, link);
-    intake->next_seq++;
+    fs_account_end_frame(receiver->admitter.source->account);
+    receiver->next_seq++;
+    receipt->job = job;
+    return FS_RECEIPT_JOB;
 }
 
-static bool probe(const struct fs_connection *connection, struct fs_job_jpeg *jpeg, struct fs_error *error)
+static bool probe(const struct fs_receiver *receiver, struct fs_job_jpeg *jpeg, struct fs_error *error)
 {
-    if (!fs_jpeg_probe(jpeg->bytes, jpeg->size, connection->settings->values.each_channel, &jpeg->shape,
-                       error))
+    const struct fs_admitter *admitter = &receiver->admitter;
+    if (!fs_jpeg_probe(jpeg->bytes, jpeg->size, fs_stream_settings(admitter->stream)->each_channel,
+                       &jpeg->shape, error))
         return false;
-    const struct fs_frame *claimed = &connection->intake.header.frame, *found = &jpeg->shape.frame;
+    const struct fs_frame *claimed = &receiver->header.frame, *found = &jpeg->shape.frame;
     if ((claimed->width && claimed->width != found->width) ||
         (claimed->height && claimed->height != found->height))
         return fs_fail(error, FS_BAD_FRAME,
                        "the JPEG is %" PRIu32 "x%" PRIu32
                        ", which contradicts the width or height in its header",
                        found->width, found->height);
-    if (fs_frame_bytes(found) > connection->limits.frame_bytes)
+    if (fs_frame_bytes(found) > admitter->limits->frame_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the JPEG is %" PRIu32 "x%" PRIu32 ": decoded, it is over the limit of %" PRIu64
                        " bytes (frame_bytes)",
-                       found->width, found->height, connection->limits.frame_bytes);
+                       found->width, found->height, admitter->limits->frame_bytes);
     return true;
 }
 
-/* Admits and sends on a frame whose bytes are all there: in an attached buffer, or a JPEG in the intake's
- * slot. */
-static bool take_whole(struct fs_connection *connection, const uint8_t *bytes, size_t size,
-                       const void *mapping)
+/* Admits a frame whose bytes are all there: in an attached buffer, or a JPEG in the receiver's slot. */
+static enum fs_receipt_kind take_whole(struct fs_receiver *receiver, const uint8_t *bytes, size_t size,
+                                       const void *mapping, struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    struct fs_job_jpeg jpeg = {.bytes = bytes, .size = size, .slot = intake->jpeg};
+    struct fs_job_jpeg jpeg;
     struct fs_admission_request request = {
-        .label = label_of(connection), .header = &intake->header, .held_bytes = intake->jpeg_capacity};
-    if (intake->header.jpeg) {
+        .label = label_of(receiver), .header = &receiver->header, .held_bytes = receiver->jpeg_capacity};
+    if (receiver->header.jpeg) {
+        jpeg = (struct fs_job_jpeg){.bytes = bytes, .size = size, .slot = receiver->jpeg};
         request.jpeg = &jpeg;
+        if (!probe(receiver, &jpeg, &receipt->error))
+            return refuse(receiver, receipt);
     } else {
         request.pixels = bytes;
         request.mapping = mapping;
     }
-    struct fs_error error;
     struct fs_job *job = NULL;
-    enum fs_admission admission = FS_REFUSED;
-    if (!request.jpeg || probe(connection, &jpeg, &error))
-        admission = fs_admit(connection, &request, &job, &error);
-
-    if (admission == FS_ADMITTED) {
-        intake->jpeg = (struct fs_slot){0};
-        intake->jpeg_capacity = 0;
-        send_on(connection, job);
-    } else if (admission == FS_REFUSED) {
-        refuse(connection, &error);
-    }
-    return admission != FS_DEFERRED;
+    enum fs_admission admission = fs_admit(&receiver->admitter, &request, &job, &receipt->error);
+    if (admission != FS_ADMITTED)
+        return admission == FS_DEFERRED ? FS_RECEIPT_DEFERRED : refuse(receiver, receipt);
+    receiver->jpeg = (struct fs_slot){0};
+    receiver->jpeg_capacity = 0;
+    return hand_over(receiver, job, receipt);
 }
 
-static bool take_attached(struct fs_connection *connection)
+static const struct fs_attachment *find_buffer(const struct fs_receiver *receiver, struct fs_error *error)
 {
-    struct fs_receiver *intake = &connection->intake;
-    struct fs_header *header = &intake->header;
-    struct fs_error error;
-    const struct fs_attachment *buffer = fs_attachments_find_frames(connection, header, &error);
+    if (fs_stream_settings(receiver->admitter.stream)->replies)
+        return fs_attachments_find_frames(receiver->admitter.attachments, &receiver->header, error);
+    fs_fail(error, FS_BAD_REQUEST,
+            "\"buffer\" needs \"replies\": true, because a reply gives a frame's bytes back");
+    return NULL;
+}
+
+static enum fs_receipt_kind take_attached(struct fs_receiver *receiver, struct fs_receipt *receipt)
+{
+    struct fs_header *header = &receiver->header;
+    const struct fs_attachment *buffer = find_buffer(receiver, &receipt->error);
     if (!buffer) {
         header->indexed = false;
-        refuse(connection, &error);
-        return true;
+        return refuse(receiver, receipt);
     }
-    if (intake->run_index && fs_writer_full(connection))
-        return false;
-    header->index = intake->run_index;
-    if (!take_whole(connection, buffer->memory + header->place.offset + header->index * header->size,
-                    header->size, buffer->pinned ? buffer->memory : NULL))
-        return false;
-    intake->run_index = (intake->run_index + 1) % header->frames;
-    return true;
+    header->index = receiver->run_index;
+    enum fs_receipt_kind kind =
+        take_whole(receiver, buffer->memory + header->place.offset + header->index * header->size,
+                   header->size, buffer->pinned ? buffer->memory : NULL, receipt);
+    if (kind != FS_RECEIPT_DEFERRED)
+        receiver->run_index = (receiver->run_index + 1) % header->frames;
+    return kind;
 }
 
 /* Moves the JPEG to a slot of at least this size. */
-static enum fs_admission grow_jpeg(struct fs_connection *connection, uint64_t bytes, struct fs_error *error)
+static enum fs_admission grow_jpeg(struct fs_receiver *receiver, uint64_t bytes, struct fs_error *error)
 {
-    struct fs_receiver *intake = &connection->intake;
-    struct fs_server *server = connection->server;
-    uint64_t capacity = fs_slot_size(bytes), more = capacity - intake->jpeg_capacity;
-    enum fs_admission admission = fs_admit_bytes(connection, more, intake->jpeg_capacity, error);
+    uint64_t capacity = fs_slot_size(bytes), more = capacity - receiver->jpeg_capacity;
+    enum fs_admission admission = fs_admit_bytes(&receiver->admitter, more, receiver->jpeg_capacity, error);
     if (admission != FS_ADMITTED)
         return admission;
-    intake->jpeg_capacity = capacity;
+    receiver->jpeg_capacity = capacity;
     struct fs_slot grown;
-    if (!fs_pool_take(server->pool, FS_PARTITION_PLAIN, capacity, &grown)) {
+    if (!fs_pool_take(receiver->admitter.source->pool, FS_PARTITION_PLAIN, capacity, &grown)) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return FS_REFUSED;
     }
-    if (intake->received)
-        memcpy(grown.data, intake->jpeg.data, intake->received);
-    fs_pool_give(server->pool, &intake->jpeg);
-    intake->jpeg = grown;
+    if (receiver->received)
+        memcpy(grown.data, receiver->jpeg.data, receiver->received);
+    fs_slot_free(&receiver->jpeg);
+    receiver->jpeg = grown;
     return FS_ADMITTED;
 }
 
-bool fs_receiver_begin(struct fs_connection *connection, const struct fs_header *header)
+enum fs_receipt_kind fs_receiver_begin(struct fs_receiver *receiver, const struct fs_header *header,
+                                       struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    hold_label(intake, header);
-    intake->refused = false;
-    intake->received = 0;
+    start_frame(receiver, header);
     if (header->payload == FS_PAYLOAD_ATTACHED)
-        return take_attached(connection);
+        return take_attached(receiver, receipt);
 
-    struct fs_error error;
     enum fs_admission admission;
     if (header->jpeg) {
-        admission = grow_jpeg(
-            connection, header->size ? header->size : FS_MAX(intake->last_jpeg_bytes, FIRST_JPEG_CAPACITY),
-            &error);
+        uint64_t likely = FS_MAX(receiver->last_jpeg_bytes, FIRST_JPEG_CAPACITY);
+        admission = grow_jpeg(receiver, header->size ? header->size : likely, &receipt->error);
     } else {
-        struct fs_admission_request request = {.label = label_of(connection), .header = header};
-        admission = fs_admit(connection, &request, &intake->job, &error);
+        struct fs_admission_request request = {.label = label_of(receiver), .header = header};
+        admission = fs_admit(&receiver->admitter, &request, &receiver->job, &receipt->error);
     }
     if (admission == FS_DEFERRED)
-        return false;
-    intake->active = true;
-    intake->started_at = connection->input.progress_at;
-    if (admission == FS_REFUSED)
-        refuse(connection, &error);
-    return true;
+        return FS_RECEIPT_DEFERRED;
+    receiver->active = true;
+    return admission == FS_REFUSED ? refuse(receiver, receipt) : FS_RECEIPT_NONE;
 }
 
-static uint8_t *next_byte(const struct fs_receiver *intake)
+static uint8_t *next_byte(const struct fs_receiver *receiver)
 {
-    return (intake->job ? intake->job->pixels.data : intake->jpeg.data) + intake->received;
+    return (receiver->job ? receiver->job->pixels.data : receiver->jpeg.data) + receiver->received;
 }
 
-struct iovec fs_receiver_room(const struct fs_receiver *intake)
+struct iovec fs_receiver_room(const struct fs_receiver *receiver)
 {
-    if (!intake->active || intake->refused || intake->header.payload != FS_PAYLOAD_FOLLOWS)
+    if (!receiver->active || receiver->refused || receiver->header.payload != FS_PAYLOAD_FOLLOWS)
         return (struct iovec){0};
-    return (struct iovec){next_byte(intake), intake->header.size - intake->received};
+    return (struct iovec){next_byte(receiver), receiver->header.size - receiver->received};
 }
 
-bool fs_receiver_append(struct fs_connection *connection, const uint8_t *bytes, size_t count)
+enum fs_receipt_kind fs_receiver_append(struct fs_receiver *receiver, const uint8_t *bytes, size_t count,
+                                        struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    uint64_t total = intake->received + count;
-    if (!intake->refused && !intake->job && total > intake->jpeg_capacity) {
-        struct fs_error error;
-        uint64_t doubled = FS_MIN(2 * intake->jpeg_capacity, connection->limits.frame_bytes);
-        enum fs_admission admission = grow_jpeg(connection, FS_MAX(total, doubled), &error);
+    enum fs_receipt_kind kind = FS_RECEIPT_NONE;
+    uint64_t total = receiver->received + count;
+    if (!receiver->refused && !receiver->job && total > receiver->jpeg_capacity) {
+        uint64_t doubled = FS_MIN(2 * receiver->jpeg_capacity, receiver->admitter.limits->frame_bytes);
+        enum fs_admission admission = grow_jpeg(receiver, FS_MAX(total, doubled), &receipt->error);
         if (admission == FS_DEFERRED)
-            return false;
+            return FS_RECEIPT_DEFERRED;
         if (admission == FS_REFUSED)
-            refuse(connection, &error);
+            kind = refuse(receiver, receipt);
     }
-    if (!intake->refused)
-        memcpy(next_byte(intake), bytes, count);
-    intake->received = total;
-    return true;
+    if (!receiver->refused)
+        memcpy(next_byte(receiver), bytes, count);
+    receiver->received = total;
+    return kind;
 }
 
-bool fs_receiver_complete(struct fs_connection *connection)
+enum fs_receipt_kind fs_receiver_complete(struct fs_receiver *receiver, struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    if (intake->job) {
-        send_on(connection, intake->job);
-        intake->job = NULL;
-    } else if (!intake->refused && !take_whole(connection, intake->jpeg.data, intake->received, NULL)) {
-        return false;
-    }
-    intake->last_jpeg_bytes = intake->header.jpeg && !intake->refused ? intake->received : 0;
-    intake->active = false;
-    return true;
+    enum fs_receipt_kind kind = FS_RECEIPT_NONE;
+    if (receiver->job)
+        kind = hand_over(receiver, receiver->job, receipt);
+    else if (!receiver->refused)
+        kind = take_whole(receiver, receiver->jpeg.data, receiver->received, NULL, receipt);
+    if (kind == FS_RECEIPT_DEFERRED)
+        return kind;
+    receiver->job = NULL;
+    receiver->last_jpeg_bytes = receiver->header.jpeg && !receiver->refused ? receiver->received : 0;
+    receiver->active = false;
+    return kind;
 }
 
-void fs_receiver_reject(struct fs_connection *connection, const struct fs_header *header,
-                        const struct fs_error *error)
+enum fs_receipt_kind fs_receiver_reject(struct fs_receiver *receiver, const struct fs_header *header,
+                                        const struct fs_error *error, struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    if (!intake->active) {
-        hold_label(intake, header);
-        intake->refused = false;
-    }
-    if (!intake->refused || error->fatal)
-        refuse(connection, error);
-    intake->active = false;
+    if (!receiver->active)
+        start_frame(receiver, header);
+    receiver->active = false;
+    if (receiver->refused && !error->fatal)
+        return FS_RECEIPT_NONE;
+    receipt->error = *error;
+    return refuse(receiver, receipt);
 }
 
-void fs_receiver_abort(struct fs_connection *connection, const struct fs_error *error)
+void fs_receiver_abort(struct fs_receiver *receiver, struct fs_receipt *receipt)
 {
-    struct fs_receiver *intake = &connection->intake;
-    struct fs_label label = label_of(connection);
-    release_frame(connection);
-    if (error)
-        fs_reply_queue_add_error(connection, intake->active && !intake->refused ? &label : NULL, error);
-    intake->active = false;
+    receiver->refused |= !receiver->active;
+    receiver->active = false;
+    refuse(receiver, receipt);
 }
 
-void fs_receiver_submit(struct fs_connection *connection)
+uint64_t fs_receiver_held_bytes(const struct fs_receiver *receiver)
 {
-    fs_pipeline_submit(connection->server->pipeline, &connection->source, &connection->intake.ready);
+    return receiver->job ? receiver->job->charge + receiver->job->block.charge : receiver->jpeg_capacity;
 }

@@ -1,31 +1,40 @@
-/* Keeps a connection's answers in the order of its messages, however the pipeline finishes them. */
+/* Keeps a connection's answers in the order of its messages, however the pipeline finishes them. Each frame's
+ * answer passes the stream's in-order hook on its way out. */
 #pragma once
 
-#include "daemon/batch/job.h"
-
-struct fs_connection;
+#include "daemon/batch/pipeline.h"
+#include "daemon/stream/stream.h"
 
 struct fs_reply_queue {
+    struct fs_job_source *source;
+    struct fs_stream *stream;
+    struct fs_pipeline *pipeline;
     STAILQ_HEAD(, fs_job) jobs;
-    uint32_t pending;         /* those of them that are frames to measure */
-    uint64_t ready_bytes;     /* the memory of those that are ready lines */
-    bool abandoned;           /* the pipeline still has some of its jobs, and will never be waited for */
-    struct fs_stream *stream; /* of the last frame */
-
-    /* The last measured frame, if it had `motion`. */
-    struct fs_shared_plan *recipe_before;
-    struct fs_slot totals_before;
+    uint32_t frames;      /* those of them that went to the pipeline */
+    uint64_t ready_bytes; /* the memory of the others, which are ready lines */
+    uint32_t abandoned;   /* jobs that the pipeline still has, and that will never be waited for */
+    bool out_of_memory;   /* a line could not be made, so no later one is */
 };
 
-void fs_reply_queue_add_frame(struct fs_connection *connection, struct fs_job *job);
-void fs_reply_queue_add_line(struct fs_connection *connection, const char *line, size_t bytes);
+void fs_reply_queue_init(struct fs_reply_queue *queue, struct fs_job_source *source, struct fs_stream *stream,
+                         struct fs_pipeline *pipeline);
+
+static inline bool fs_reply_queue_empty(const struct fs_reply_queue *queue)
+{
+    return STAILQ_EMPTY(&queue->jobs);
+}
+
+void fs_reply_queue_add_frame(struct fs_reply_queue *queue, struct fs_job *job);
+
+/* `ends_stream` says that later frames have another stream name. */
+void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, bool ends_stream);
 
 /* `label` is NULL for an error that isn't a frame's. */
-void fs_reply_queue_add_error(struct fs_connection *connection, const struct fs_label *label,
+void fs_reply_queue_add_error(struct fs_reply_queue *queue, const struct fs_label *label,
                               const struct fs_error *error);
 
-/* Passes the finished answers at the front to the output, watchers and `status`. False if there were none. */
-bool fs_reply_queue_retire(struct fs_connection *connection);
+/* The first answer, or NULL if it isn't finished. The block is empty if the sender gets no replies. */
+struct fs_block *fs_reply_queue_pop(struct fs_reply_queue *queue);
 
-/* After the last answer. */
-void fs_reply_queue_finish(struct fs_connection *connection);
+/* The same, but an unfinished frame gets `internal` with this cause. NULL if the queue is empty. */
+struct fs_block *fs_reply_queue_abandon(struct fs_reply_queue *queue, const char *cause);

@@ -1,14 +1,41 @@
 #include "daemon/net/server.h"
 
-#include "daemon/memory/attachments.h"
-#include "protocol/replies/text.h"
 #include "stats/clock.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
-#define PROTOCOL_VERSION 1
-#define MAX_DEVICE_NAME 256
-#define CHORE_THREADS 2
+static char *status_line(struct fs_server *server)
+{
+    struct fs_status status = {.backend = server->engine->backend,
+                               .device = server->engine->device,
+                               .uptime_us = fs_now() - server->started_at,
+                               .connections = server->connections,
+                               .pending = server->pending,
+                               .memory_bytes = fs_budget_used(&server->budget),
+                               .batches = fs_pipeline_batches(server->pipeline)};
+    char *line = fs_registry_snapshot(server->streams.registry, &status) ? fs_status_line(&status) : NULL;
+    free(status.streams);
+    return line;
+}
+
+static void answer_status(void *server, unsigned thread, struct fs_task **batch, size_t count)
+{
+    (void)thread;
+    for (size_t i = 0; i < count; i++) {
+        struct fs_status_request *request = FS_CONTAINER(batch[i], struct fs_status_request, task);
+        request->line = status_line(server);
+        fs_wakeup_queue_signal(fs_wakeup_post_flag(request->wakeup, &request->done));
+    }
+}
+
+void fs_server_request_status(struct fs_server *server, struct fs_status_request *request,
+                              struct fs_wakeup *wakeup)
+{
+    request->wakeup = wakeup;
+    request->done = false;
+    fs_task_queue_init(&request->queue);
+    fs_thread_pool_push_one(server->status_thread, &request->queue, &request->task);
+}
 
 bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned workers,
                     struct fs_error *error)
@@ -16,18 +43,12 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
     server->engine = engine;
     server->started_at = fs_now();
     fs_budget_init(&server->budget);
-    fs_watchers_init(&server->watchers);
     server->pool = fs_pool_create(engine);
-    server->streams = fs_registry_create();
-    server->pipeline = fs_pipeline_create(engine, workers, &server->alert);
-    STAILQ_INIT(&server->chore_turn.tasks);
-    server->chores =
-        fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-buffers",
-                                                               .threads = CHORE_THREADS,
-                                                               .engine = engine,
-                                                               .context = server,
-                                                               .process = fs_attachments_do_chores});
-    if (server->pool && server->streams && server->pipeline && server->chores)
+    server->pipeline = fs_pipeline_create(engine, server->pool, workers, &server->alert);
+    server->status_thread = fs_thread_pool_create(&(struct fs_thread_pool_options){
+        .name = "fs-status", .threads = 1, .context = server, .process = answer_status});
+    if (server->pool && server->pipeline && server->status_thread &&
+        fs_mapper_init(&server->mapper, engine) && fs_streams_init(&server->streams, engine))
         return true;
     fs_server_destroy(server);
     return fs_fail(error, FS_INTERNAL, "out of memory or threads");
@@ -36,38 +57,19 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
 void fs_server_configure(struct fs_server *server, const struct fs_limits *limits)
 {
     fs_budget_configure(&server->budget, limits);
-    fs_watchers_configure(&server->watchers, limits);
+    fs_streams_configure(&server->streams, limits);
     fs_pool_limit(server->pool, limits->memory_bytes);
-    server->attached_limit = limits->attached_total_bytes;
+    server->mapper.limit = limits->attached_total_bytes;
 }
 
 void fs_server_destroy(struct fs_server *server)
 {
+    fs_thread_pool_destroy(server->status_thread);
     if (server->pipeline)
         fs_pipeline_destroy(server->pipeline);
-    if (server->chores)
-        fs_thread_pool_destroy(server->chores);
-    if (server->streams)
-        fs_registry_destroy(server->streams);
+    fs_mapper_destroy(&server->mapper);
+    fs_streams_destroy(&server->streams);
     if (server->pool)
         fs_pool_destroy(server->pool);
     server->engine->destroy(server->engine);
-}
-
-void fs_server_print_status(struct fs_server *server, FILE *out)
-{
-    char device[FS_ESCAPED_BYTES(MAX_DEVICE_NAME) + 3] = "null";
-    if (server->engine->device)
-        *fs_write_string(device, server->engine->device) = '\0';
-    fprintf(out,
-            "{\"type\":\"status\",\"version\":\"" FS_VERSION
-            "\",\"protocol\":%d,\"backend\":\"%s\",\"device\":%s,"
-            "\"uptime\":%.3f,\"connections\":%" PRIu64 ",\"pending\":%" PRIu64 ",\"memory_bytes\":%" PRIu64
-            ",\"batches\":%" PRIu64 ",",
-            PROTOCOL_VERSION, server->engine->backend, device,
-            (double)(fs_now() - server->started_at) / FS_SECOND, (uint64_t)server->connections,
-            (uint64_t)server->pending, fs_budget_used(&server->budget),
-            fs_pipeline_batches(server->pipeline));
-    fs_registry_print(server->streams, out);
-    fputs("}\n", out);
 }

@@ -1,9 +1,10 @@
-/* What all connections share. */
+/* What all connections share. The main thread sets it up and changes its phase; any thread may use its parts.
+ */
 #pragma once
 
 #include "daemon/batch/pipeline.h"
-#include "daemon/memory/budget.h"
-#include "daemon/stream/watchers.h"
+#include "daemon/memory/attachments.h"
+#include "daemon/stream/stream.h"
 
 enum fs_phase {
     FS_SERVING,
@@ -14,12 +15,11 @@ enum fs_phase {
 struct fs_server {
     struct fs_engine *engine;
     struct fs_pool *pool;
-    struct fs_pipeline *pipeline;
-    struct fs_thread_pool *chores; /* for attached buffers, in the order asked */
-    struct fs_task_queue chore_turn;
-    struct fs_registry *streams;
     struct fs_budget budget;
-    struct fs_watchers watchers;
+    struct fs_mapper mapper;
+    struct fs_streams streams;
+    struct fs_pipeline *pipeline;
+    struct fs_thread_pool *status_thread;
     uint64_t started_at;
 
     uv_async_t alert; /* wakes the main thread, to look at the pipeline or at the counts below */
@@ -31,7 +31,15 @@ struct fs_server {
     atomic_uint_fast64_t senders;     /* connections from which watchers may still get lines */
     atomic_uint_fast64_t pending;
     atomic_uint_fast64_t abandoned; /* jobs that the pipeline may still touch, so nothing can be freed */
-    atomic_uint_fast64_t attached_bytes, attached_limit;
+};
+
+/* One connection's request for the `status` line, which is too long to write on a loop. */
+struct fs_status_request {
+    struct fs_task task;
+    struct fs_task_queue queue;
+    struct fs_wakeup *wakeup;
+    atomic_bool done; /* set, with a post; until then the request must stay */
+    char *line;       /* to release with free(); NULL if memory ran out */
 };
 
 /* Takes over the engine, also when it fails. */
@@ -43,5 +51,5 @@ void fs_server_configure(struct fs_server *server, const struct fs_limits *limit
 
 void fs_server_destroy(struct fs_server *server);
 
-/* The `status` reply. */
-void fs_server_print_status(struct fs_server *server, FILE *out);
+void fs_server_request_status(struct fs_server *server, struct fs_status_request *request,
+                              struct fs_wakeup *wakeup);

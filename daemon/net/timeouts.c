@@ -1,65 +1,76 @@
 #include "daemon/net/timeouts.h"
 
-#include "daemon/net/connection.h"
 #include "stats/clock.h"
 
-static bool awaits_rest_of_message(const struct fs_connection *connection)
+#include <inttypes.h>
+
+/* How long a client may hold more than its fair share of memory that others need now. */
+#define GRACE FS_SECOND
+/* A check that comes this late shows that the daemon was paused, or had no processor. */
+#define PAUSE FS_SECOND
+
+uint64_t fs_timeouts_schedule(struct fs_timeouts *timeouts, uint64_t now)
 {
-    return connection->state == FS_READING && connection->input.wait != FS_WAIT_FOR_DAEMON &&
-           (connection->intake.active || fs_parser_inside_message(connection->input.parser));
+    double ms = timeouts->stall_seconds * 1000 / 8;
+    uint64_t delay = (uint64_t)FS_MAX(10, FS_MIN(ms, 500));
+    timeouts->check_due = now + delay * 1000;
+    return delay;
 }
 
-static bool replies_are_in_the_way(const struct fs_connection *connection)
+static bool has_passed(const struct fs_timeouts *timeouts, uint64_t now, uint64_t since, double seconds)
 {
-    if (!connection->output.bytes || connection->watcher)
-        return false;
-    return connection->state != FS_READING || connection->input.wait == FS_WAIT_FOR_DAEMON ||
-           connection->account.used > connection->account.share;
+    return (double)now - (double)FS_MAX(since, timeouts->resumed_at) >= seconds * FS_SECOND;
 }
 
-bool fs_timeouts_possible(const struct fs_connection *connection)
+static bool is_stalled(const struct fs_timeouts *timeouts, uint64_t now, const struct fs_client_wait *wait)
 {
-    return awaits_rest_of_message(connection) || replies_are_in_the_way(connection);
+    return wait->overdue_closes && has_passed(timeouts, now, wait->progress_at, timeouts->stall_seconds);
 }
 
-uint64_t fs_timeouts_tick_ms(const struct fs_connection *connection)
+/* The clock is the waiter's, so that clients who stall one after another don't each get all of it. */
+static bool is_in_the_way(const struct fs_timeouts *timeouts, uint64_t now, const struct fs_client_wait *wait,
+                          const struct fs_pressure *pressure)
 {
-    double ms = connection->limits.stall_seconds * 1000 / 8;
-    return (uint64_t)FS_MAX(10, FS_MIN(ms, 1000));
+    double seconds = timeouts->stall_seconds;
+    bool needed = pressure->nearly_full ||
+                  (pressure->waiting_since && has_passed(timeouts, now, pressure->waiting_since, seconds));
+    return needed && wait->bytes > pressure->fair_share &&
+           has_passed(timeouts, now, wait->since, FS_MIN(seconds, (double)GRACE / FS_SECOND));
 }
 
-static bool overdue(const struct fs_connection *connection, uint64_t since)
+enum fs_stall fs_timeouts_check(struct fs_timeouts *timeouts, uint64_t now, const struct fs_waits *waits,
+                                const struct fs_pressure *pressure, struct fs_error *error)
 {
-    return (double)(fs_now() - since) >= connection->limits.stall_seconds * FS_SECOND;
-}
+    if (now >= timeouts->check_due + PAUSE)
+        timeouts->resumed_at = now;
 
-bool fs_timeouts_enforce(struct fs_connection *connection)
-{
-    double seconds = connection->limits.stall_seconds;
-    uint64_t wanted_since = fs_budget_wanted_since(&connection->server->budget, &connection->account);
-    bool stops_reading =
-        connection->state == FS_READING && (fs_writer_full(connection) || connection->account.waiting);
-    struct fs_error error;
-
-    if (replies_are_in_the_way(connection) && (stops_reading || wanted_since || connection->fatal_code) &&
-        overdue(connection, connection->output.progress_at)) {
-        fs_fail(&error, FS_TIMEOUT,
+    if (is_stalled(timeouts, now, &waits->replies)) {
+        fs_fail(error, FS_TIMEOUT,
                 "the client stalled: it read none of its replies for %g s; a sender that never reads needs "
                 "\"replies\": false",
-                seconds);
-        fs_writer_discard(connection);
-    } else if (awaits_rest_of_message(connection) && overdue(connection, connection->input.progress_at)) {
-        fs_fail(&error, FS_TIMEOUT,
-                "the client stalled: no byte came for %g s inside a message (stall_seconds)", seconds);
-    } else if (awaits_rest_of_message(connection) && connection->intake.active &&
-               !connection->intake.refused && wanted_since &&
-               overdue(connection, FS_MAX(wanted_since, connection->intake.started_at))) {
-        fs_fail(&error, FS_TIMEOUT,
-                "the frame took over %g s to arrive while others waited for its memory (stall_seconds)",
-                seconds);
-    } else {
-        return false;
+                timeouts->stall_seconds);
+        return FS_STALLED_REPLIES;
     }
-    fs_connection_end_input(connection, &error);
-    return true;
+    if (is_in_the_way(timeouts, now, &waits->replies, pressure)) {
+        fs_fail(error, FS_TIMEOUT,
+                "the client reads too slowly: its replies held %" PRIu64
+                " bytes, over its fair share of %" PRIu64
+                ", while others needed them (memory_bytes); lower its max_pending",
+                waits->replies.bytes, pressure->fair_share);
+        return FS_STALLED_REPLIES;
+    }
+    if (is_stalled(timeouts, now, &waits->message)) {
+        fs_fail(error, FS_TIMEOUT,
+                "the client stalled: no byte came for %g s inside a message (stall_seconds)",
+                timeouts->stall_seconds);
+        return FS_STALLED_MESSAGE;
+    }
+    if (is_in_the_way(timeouts, now, &waits->message, pressure)) {
+        fs_fail(error, FS_TIMEOUT,
+                "the frame came too slowly: it held %" PRIu64 " bytes, over its fair share of %" PRIu64
+                ", while others needed them (memory_bytes, stall_seconds)",
+                waits->message.bytes, pressure->fair_share);
+        return FS_STALLED_MESSAGE;
+    }
+    return FS_NO_STALL;
 }

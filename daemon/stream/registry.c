@@ -1,32 +1,31 @@
 #include "daemon/stream/registry.h"
 
-#include "protocol/replies/text.h"
-
-#include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
 #define LISTED_STREAMS 1024
 #define LATENCIES 4096
 
-struct fs_stream {
-    char name[FS_MAX_NAME + 1]; /* first, so that a stream is its own key */
-    unsigned holders;
+struct fs_registry_entry {
+    char name[FS_MAX_NAME + 1]; /* first, so that an entry is its own key */
+    unsigned senders;
     bool listed;
     uint64_t verdicts[FS_VERDICTS];
     uint64_t last_time_us;
     char *last;
-    size_t last_bytes, last_capacity;
-    TAILQ_ENTRY(fs_stream) link;
+    size_t last_capacity;
+    TAILQ_ENTRY(fs_registry_entry) link;
 };
 
 struct fs_registry {
     pthread_mutex_t lock;
     void *by_name;
-    TAILQ_HEAD(stream_list, fs_stream) latest;
+    TAILQ_HEAD(entry_list, fs_registry_entry) latest;
     size_t listed;
+    size_t snapshot_bytes; /* the most that a copy of the listed entries takes */
     uint64_t verdicts[FS_VERDICTS];
     uint32_t latencies[LATENCIES];
 };
@@ -36,128 +35,158 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void free_stream(void *stream)
+static void free_entry(void *entry)
 {
-    free(((struct fs_stream *)stream)->last);
-    free(stream);
+    free(((struct fs_registry_entry *)entry)->last);
+    free(entry);
 }
 
 struct fs_registry *fs_registry_create(void)
 {
-    struct fs_registry *streams = calloc(1, sizeof *streams);
-    if (!streams)
+    struct fs_registry *registry = calloc(1, sizeof *registry);
+    if (!registry)
         return NULL;
-    pthread_mutex_init(&streams->lock, NULL);
-    TAILQ_INIT(&streams->latest);
-    return streams;
+    pthread_mutex_init(&registry->lock, NULL);
+    TAILQ_INIT(&registry->latest);
+    return registry;
 }
 
-void fs_registry_destroy(struct fs_registry *streams)
+void fs_registry_destroy(struct fs_registry *registry)
 {
-    tdestroy(streams->by_name, free_stream);
-    free(streams);
+    tdestroy(registry->by_name, free_entry);
+    free(registry);
 }
 
-static void forget_if_unused(struct fs_registry *streams, struct fs_stream *stream)
+static void forget_if_unused(struct fs_registry *registry, struct fs_registry_entry *entry)
 {
-    if (stream->holders || stream->listed)
+    if (entry->senders || entry->listed)
         return;
-    tdelete(stream, &streams->by_name, compare_names);
-    free_stream(stream);
+    tdelete(entry, &registry->by_name, compare_names);
+    free_entry(entry);
 }
 
-static void release(struct fs_registry *streams, struct fs_stream *stream)
+static struct fs_registry_entry *hold(struct fs_registry *registry, const char *name)
 {
-    if (!stream)
-        return;
-    stream->holders--;
-    forget_if_unused(streams, stream);
-}
-
-static struct fs_stream *hold(struct fs_registry *streams, const char *name)
-{
-    struct fs_stream **found = tfind(name, &streams->by_name, compare_names);
-    struct fs_stream *stream = found ? *found : calloc(1, sizeof *stream);
-    if (!stream)
+    struct fs_registry_entry **found = tfind(name, &registry->by_name, compare_names);
+    struct fs_registry_entry *entry = found ? *found : calloc(1, sizeof *entry);
+    if (!entry)
         return NULL;
     if (!found) {
-        snprintf(stream->name, sizeof stream->name, "%s", name);
-        if (!tsearch(stream, &streams->by_name, compare_names)) {
-            free(stream);
+        snprintf(entry->name, sizeof entry->name, "%s", name);
+        if (!tsearch(entry, &registry->by_name, compare_names)) {
+            free(entry);
             return NULL;
         }
     }
-    stream->holders++;
-    return stream;
+    entry->senders++;
+    return entry;
 }
 
-static void unlist(struct fs_registry *streams, struct fs_stream *stream)
+static size_t copy_bytes(const struct fs_registry_entry *entry)
 {
-    TAILQ_REMOVE(&streams->latest, stream, link);
-    stream->listed = false;
-    streams->listed--;
+    return sizeof(struct fs_stream_status) + sizeof entry->name + entry->last_capacity;
 }
 
-static void list_first(struct fs_registry *streams, struct fs_stream *stream)
+static void unlist(struct fs_registry *registry, struct fs_registry_entry *entry)
 {
-    if (stream->listed) {
-        unlist(streams, stream);
-    } else if (streams->listed == LISTED_STREAMS) {
-        struct fs_stream *oldest = TAILQ_LAST(&streams->latest, stream_list);
-        unlist(streams, oldest);
-        forget_if_unused(streams, oldest);
+    TAILQ_REMOVE(&registry->latest, entry, link);
+    entry->listed = false;
+    registry->listed--;
+    registry->snapshot_bytes -= copy_bytes(entry);
+}
+
+static void list_first(struct fs_registry *registry, struct fs_registry_entry *entry)
+{
+    if (registry->listed == LISTED_STREAMS) {
+        struct fs_registry_entry *oldest = TAILQ_LAST(&registry->latest, entry_list);
+        unlist(registry, oldest);
+        forget_if_unused(registry, oldest);
     }
-    TAILQ_INSERT_HEAD(&streams->latest, stream, link);
-    stream->listed = true;
-    streams->listed++;
+    TAILQ_INSERT_HEAD(&registry->latest, entry, link);
+    entry->listed = true;
+    registry->listed++;
+    registry->snapshot_bytes += copy_bytes(entry);
 }
 
-static void keep_last(struct fs_stream *stream, const struct fs_reply *reply)
+static void keep_last(struct fs_registry_entry *entry, const struct fs_reply *reply)
 {
-    if (reply->brief_bytes > stream->last_capacity) {
-        free(stream->last);
-        stream->last = malloc(reply->brief_bytes);
-        stream->last_capacity = stream->last ? reply->brief_bytes : 0;
+    if (reply->brief_bytes >= entry->last_capacity) {
+        free(entry->last);
+        entry->last = malloc(reply->brief_bytes + 1);
+        entry->last_capacity = entry->last ? reply->brief_bytes + 1 : 0;
     }
-    stream->last_bytes = reply->brief_bytes;
-    if (stream->last)
-        memcpy(stream->last, reply->brief, reply->brief_bytes);
+    if (entry->last)
+        *(char *)mempcpy(entry->last, reply->brief, reply->brief_bytes) = '\0';
 }
 
-void fs_registry_record(struct fs_registry *streams, struct fs_stream **held, enum fs_verdict verdict,
-                        const struct fs_report *report, const struct fs_reply *reply, uint64_t latency_us)
+void fs_registry_record(struct fs_registry *registry, struct fs_registry_entry **held,
+                        const struct fs_answer *answer)
 {
-    pthread_mutex_lock(&streams->lock);
+    enum fs_verdict verdict = answer->verdict;
+    pthread_mutex_lock(&registry->lock);
     if (verdict == FS_VERDICT_FRAME)
-        streams->latencies[streams->verdicts[verdict] % LATENCIES] = FS_MIN(latency_us, UINT32_MAX);
-    streams->verdicts[verdict]++;
+        registry->latencies[registry->verdicts[verdict] % LATENCIES] = FS_MIN(answer->latency_us, UINT32_MAX);
+    registry->verdicts[verdict]++;
 
-    if (!*held || strcmp((*held)->name, report->label.stream) != 0) {
-        release(streams, *held);
-        *held = hold(streams, report->label.stream);
-    }
-    struct fs_stream *stream = *held;
-    if (stream) {
-        list_first(streams, stream);
-        stream->verdicts[verdict]++;
-        stream->last_time_us = report->time_us;
+    if (!*held)
+        *held = hold(registry, answer->report->label.stream);
+    struct fs_registry_entry *entry = *held;
+    if (entry) {
+        if (entry->listed)
+            unlist(registry, entry);
+        entry->verdicts[verdict]++;
+        entry->last_time_us = answer->report->time_us;
         if (verdict == FS_VERDICT_FRAME)
-            keep_last(stream, reply);
+            keep_last(entry, answer->reply);
+        list_first(registry, entry);
     }
-    pthread_mutex_unlock(&streams->lock);
+    pthread_mutex_unlock(&registry->lock);
 }
 
-void fs_registry_release(struct fs_registry *streams, struct fs_stream **held)
+void fs_registry_release(struct fs_registry *registry, struct fs_registry_entry **held)
 {
-    pthread_mutex_lock(&streams->lock);
-    release(streams, *held);
-    pthread_mutex_unlock(&streams->lock);
+    if (!*held)
+        return;
+    pthread_mutex_lock(&registry->lock);
+    (*held)->senders--;
+    forget_if_unused(registry, *held);
+    pthread_mutex_unlock(&registry->lock);
     *held = NULL;
 }
 
-const char *fs_stream_name(const struct fs_stream *stream)
+/* The streams' names and figures follow their array. */
+static void copy_streams(const struct fs_registry *registry, struct fs_stream_status *stream)
 {
-    return stream->name;
+    char *text = (char *)(stream + registry->listed);
+    const struct fs_registry_entry *entry;
+    TAILQ_FOREACH (entry, &registry->latest, link) {
+        *stream = (struct fs_stream_status){
+            .name = text, .connected = entry->senders, .last_time_us = entry->last_time_us};
+        memcpy(stream->verdicts, entry->verdicts, sizeof stream->verdicts);
+        text = stpcpy(text, entry->name) + 1;
+        if (entry->last) {
+            stream->last = text;
+            text = stpcpy(text, entry->last) + 1;
+        }
+        stream++;
+    }
+}
+
+/* Returns with the lock held, unless memory ran out. Every frame needs the lock, so it isn't held for
+ * malloc(). */
+static struct fs_stream_status *lock_with_room(struct fs_registry *registry)
+{
+    for (size_t room = FS_KIB;;) {
+        struct fs_stream_status *streams = malloc(room);
+        if (!streams)
+            return NULL;
+        pthread_mutex_lock(&registry->lock);
+        if (registry->snapshot_bytes <= room)
+            return streams;
+        room = 2 * registry->snapshot_bytes;
+        pthread_mutex_unlock(&registry->lock);
+        free(streams);
+    }
 }
 
 static int compare_latencies(const void *a, const void *b)
@@ -166,51 +195,21 @@ static int compare_latencies(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void print_latency(uint32_t *latencies, size_t count, FILE *out)
-{
-    if (!count) {
-        fputs("\"latency_us\":{\"p50\":null,\"p99\":null}", out);
-        return;
-    }
-    qsort(latencies, count, sizeof *latencies, compare_latencies);
-    fprintf(out, "\"latency_us\":{\"p50\":%" PRIu32 ",\"p99\":%" PRIu32 "}",
-            latencies[fs_rank(50000, count) - 1], latencies[fs_rank(99000, count) - 1]);
-}
-
-static void print_verdicts(const uint64_t *verdicts, FILE *out)
-{
-    fprintf(out, "\"frames\":%" PRIu64 ",\"errors\":%" PRIu64 ",\"dropped\":%" PRIu64,
-            verdicts[FS_VERDICT_FRAME], verdicts[FS_VERDICT_ERROR], verdicts[FS_VERDICT_DROPPED]);
-}
-
-static void print_stream(const struct fs_stream *stream, FILE *out)
-{
-    char text[FS_ESCAPED_BYTES(FS_MAX_NAME) + FS_WRITE_SLACK];
-    *fs_write_string(text, stream->name) = '\0';
-    fprintf(out, "%s:{\"connected\":%s,", text, stream->holders ? "true" : "false");
-    print_verdicts(stream->verdicts, out);
-    *fs_write_time(text, stream->last_time_us) = '\0';
-    if (stream->last)
-        fprintf(out, ",\"last_time\":%s,\"last\":%.*s}", text, (int)stream->last_bytes, stream->last);
-    else
-        fprintf(out, ",\"last_time\":%s,\"last\":null}", text);
-}
-
-void fs_registry_print(struct fs_registry *streams, FILE *out)
+bool fs_registry_snapshot(struct fs_registry *registry, struct fs_status *status)
 {
     uint32_t latencies[LATENCIES];
-    pthread_mutex_lock(&streams->lock);
-    size_t count = FS_MIN(streams->verdicts[FS_VERDICT_FRAME], LATENCIES);
-    memcpy(latencies, streams->latencies, sizeof latencies);
-    print_verdicts(streams->verdicts, out);
-    fputs(",\"streams\":{", out);
-    const struct fs_stream *stream;
-    TAILQ_FOREACH (stream, &streams->latest, link) {
-        print_stream(stream, out);
-        if (TAILQ_NEXT(stream, link))
-            fputc(',', out);
-    }
-    pthread_mutex_unlock(&streams->lock);
-    fputs("},", out);
-    print_latency(latencies, count, out);
+    status->streams = lock_with_room(registry);
+    if (!status->streams)
+        return false;
+    status->stream_count = registry->listed;
+    copy_streams(registry, status->streams);
+    memcpy(status->verdicts, registry->verdicts, sizeof status->verdicts);
+    memcpy(latencies, registry->latencies, sizeof latencies);
+    pthread_mutex_unlock(&registry->lock);
+
+    size_t count = FS_MIN(status->verdicts[FS_VERDICT_FRAME], LATENCIES);
+    qsort(latencies, count, sizeof *latencies, compare_latencies);
+    status->latency_p50_us = latencies[fs_rank(50000, count) - 1];
+    status->latency_p99_us = latencies[fs_rank(99000, count) - 1];
+    return true;
 }

@@ -1,27 +1,33 @@
-/* What `status` knows of frames: totals, recent latency, and the latest streams by name. */
+/* What the daemon knows of streams by name, whichever connections feed them, and its totals of frames. Any
+ * thread may call these functions. */
 #pragma once
 
 #include "protocol/replies/reply.h"
-
-#include <stdio.h>
-
-enum fs_verdict { FS_VERDICT_FRAME, FS_VERDICT_ERROR, FS_VERDICT_DROPPED, FS_VERDICTS };
+#include "protocol/replies/status.h"
 
 struct fs_registry;
-struct fs_stream;
+struct fs_registry_entry;
 
+/* A frame's line, in its turn. */
+struct fs_answer {
+    enum fs_verdict verdict;
+    const struct fs_report *report;
+    const struct fs_reply *reply;
+    struct fs_watched_line *copy; /* see fs_watchers_publish() */
+    uint64_t latency_us;
+};
+
+/* NULL if memory ran out. */
 struct fs_registry *fs_registry_create(void);
-void fs_registry_destroy(struct fs_registry *streams);
+void fs_registry_destroy(struct fs_registry *registry);
 
-/* Counts one frame. `held` is the connection's current stream, which this moves to the report's. */
-void fs_registry_record(struct fs_registry *streams, struct fs_stream **held, enum fs_verdict verdict,
-                        const struct fs_report *report, const struct fs_reply *reply, uint64_t latency_us);
+/* Counts one frame. `*held` is NULL for a sender's first; it then gets the entry, unless memory ran out. */
+void fs_registry_record(struct fs_registry *registry, struct fs_registry_entry **held,
+                        const struct fs_answer *answer);
 
-/* The connection has ended. */
-void fs_registry_release(struct fs_registry *streams, struct fs_stream **held);
+/* That sender has ended. Clears `*held`. */
+void fs_registry_release(struct fs_registry *registry, struct fs_registry_entry **held);
 
-/* Lasts while the stream is held. */
-const char *fs_stream_name(const struct fs_stream *stream);
-
-/* Its members of the `status` reply. */
-void fs_registry_print(struct fs_registry *streams, FILE *out);
+/* Copies the totals, the latency and the latest streams. Release `status->streams` with free(). False if
+ * memory ran out. */
+bool fs_registry_snapshot(struct fs_registry *registry, struct fs_status *status);

@@ -1,5 +1,7 @@
 #include "daemon/stream/shared_plan.h"
 
+#include "protocol/replies/cost.h"
+
 #include <stdlib.h>
 
 struct fs_shared_settings *fs_settings_share(const struct fs_settings *values)
@@ -19,36 +21,47 @@ void fs_settings_release(struct fs_shared_settings *settings)
 }
 
 struct fs_shared_plan *fs_shared_plan_create(const struct fs_frame *frame,
-                                             struct fs_shared_settings *settings, struct fs_error *error)
+                                             struct fs_shared_settings *settings,
+                                             const struct fs_engine *engine, struct fs_error *error)
 {
     struct fs_plan *plan = fs_plan_create(frame, &settings->values, error);
     if (!plan)
         return NULL;
-    struct fs_shared_plan *shared_plan = malloc(sizeof *shared_plan);
-    if (!shared_plan) {
+    struct fs_shared_plan *shared = malloc(sizeof *shared);
+    if (!shared) {
         free(plan);
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
     }
     settings->references++;
-    *shared_plan = (struct fs_shared_plan){
-        .references = 1, .settings = settings, .plan = plan, .bounds = fs_reply_bounds(plan)};
-    return shared_plan;
+    *shared = (struct fs_shared_plan){.references = 1,
+                                      .settings = settings,
+                                      .plan = plan,
+                                      .bounds = fs_reply_bounds(plan),
+                                      .measure_cost = engine->cost(plan),
+                                      .write_cost = fs_reply_cost(plan)};
+    return shared;
 }
 
-bool fs_shared_plan_suits(const struct fs_shared_plan *shared_plan, const struct fs_frame *frame,
+bool fs_shared_plan_suits(const struct fs_shared_plan *shared, const struct fs_frame *frame,
                           const struct fs_shared_settings *settings)
 {
-    const struct fs_frame *planned = &shared_plan->plan->frame;
-    return shared_plan->settings == settings && fs_frame_alike(planned, frame) &&
+    const struct fs_frame *planned = &shared->plan->frame;
+    return shared->settings == settings && fs_frame_alike(planned, frame) &&
            planned->stride == frame->stride && planned->bottom_up == frame->bottom_up;
 }
 
-void fs_shared_plan_release(struct fs_shared_plan *shared_plan)
+uint64_t fs_shared_plan_bytes(const struct fs_shared_plan *shared)
 {
-    if (!shared_plan || --shared_plan->references)
+    return sizeof *shared->settings + sizeof *shared->plan +
+           (uint64_t)FS_MAX_CHANNELS * shared->plan->window_count * sizeof(struct fs_window);
+}
+
+void fs_shared_plan_release(struct fs_shared_plan *shared)
+{
+    if (!shared || --shared->references)
         return;
-    fs_settings_release(shared_plan->settings);
-    free(shared_plan->plan);
-    free(shared_plan);
+    fs_settings_release(shared->settings);
+    free(shared->plan);
+    free(shared);
 }

@@ -1,30 +1,38 @@
 #include "daemon/stream/watchers.h"
 
-#include "protocol/replies/text.h"
+#include "protocol/replies/lines.h"
 #include "stats/clock.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#define COLLECT_BYTES (128 * FS_KIB)
-
-struct line {
-    TAILQ_ENTRY(line) link;
-    uint64_t missed_before;
-    size_t bytes;
+struct fs_watched_line {
+    size_t references, bytes;
+    uint64_t published_at;
     char text[];
 };
 
-TAILQ_HEAD(line_list, line);
+/* A line in one watcher's queue. */
+struct item {
+    TAILQ_ENTRY(item) link;
+    struct fs_watched_line *line;
+    uint64_t missed_before;
+};
 
 struct fs_watcher {
+    struct fs_watchers *watchers;
     LIST_ENTRY(fs_watcher) link;
+    uint64_t serial;
+    unsigned references; /* its connection's, and one for each audience */
+    bool stopped;
+    atomic_bool cut_off;
     struct fs_wakeup *wakeup;
     char pattern[FS_MAX_NAME + 1];
-    struct line_list lines;
+    TAILQ_HEAD(item_list, item) items;
+    size_t offset; /* how much of the first line has been read */
     uint64_t bytes, limit;
-    uint64_t missed; /* after the last of `lines` */
+    uint64_t missed; /* after the last of `items` */
 };
 
 void fs_watchers_init(struct fs_watchers *watchers)
@@ -40,140 +48,295 @@ void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits 
     pthread_mutex_unlock(&watchers->lock);
 }
 
-struct fs_watcher *fs_watchers_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup,
-                                   const char *pattern, uint64_t limit)
+struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup, const char *pattern,
+                                  uint64_t limit)
 {
-    struct fs_watcher *watcher = calloc(1, sizeof *watcher);
+    struct fs_watcher *watcher = malloc(sizeof *watcher);
     if (!watcher)
         return NULL;
-    watcher->wakeup = wakeup;
-    watcher->limit = limit;
+    *watcher = (struct fs_watcher){.watchers = watchers, .references = 1, .wakeup = wakeup, .limit = limit};
     snprintf(watcher->pattern, sizeof watcher->pattern, "%s", pattern);
-    TAILQ_INIT(&watcher->lines);
+    TAILQ_INIT(&watcher->items);
     pthread_mutex_lock(&watchers->lock);
+    watcher->serial = ++watchers->newest;
     LIST_INSERT_HEAD(&watchers->all, watcher, link);
     watchers->count++;
     pthread_mutex_unlock(&watchers->lock);
     return watcher;
 }
 
-static void unqueue(struct fs_watchers *watchers, struct fs_watcher *watcher, struct line *line)
+static void release_watcher(struct fs_watcher *watcher)
 {
-    TAILQ_REMOVE(&watcher->lines, line, link);
-    watcher->bytes -= line->bytes;
-    watchers->bytes -= line->bytes;
+    if (--watcher->references == 0)
+        free(watcher);
 }
 
-static void drop_newest(struct fs_watchers *watchers, struct fs_watcher *watcher)
+static void release_line(struct fs_watchers *watchers, struct fs_watched_line *line)
 {
-    struct line *line = TAILQ_LAST(&watcher->lines, line_list);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it can't see that TAILQ_REMOVE changes the last */
-    unqueue(watchers, watcher, line);
-    watcher->missed += line->missed_before + 1;
+    if (--line->references)
+        return;
+    watchers->bytes -= sizeof *line + line->bytes;
     free(line);
 }
 
-void fs_watchers_remove(struct fs_watchers *watchers, struct fs_watcher *watcher)
+static void unqueue(struct fs_watcher *watcher, struct item *item)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it can't see that TAILQ_REMOVE changes the first and last
+     */
+    TAILQ_REMOVE(&watcher->items, item, link);
+    watcher->bytes -= item->line->bytes;
+    watcher->watchers->bytes -= sizeof *item;
+    release_line(watcher->watchers, item->line);
+    free(item);
+}
+
+static bool has_only_a_begun_line(const struct fs_watcher *watcher)
+{
+    return watcher->offset && TAILQ_FIRST(&watcher->items) == TAILQ_LAST(&watcher->items, item_list);
+}
+
+static void drop_newest(struct fs_watcher *watcher)
+{
+    struct item *item = TAILQ_LAST(&watcher->items, item_list);
+    if (has_only_a_begun_line(watcher)) {
+        watcher->offset = 0;
+        watcher->stopped = watcher->cut_off = true;
+        fs_wakeup_post(watcher->wakeup);
+    }
+    watcher->missed += item->missed_before + 1; // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
+    unqueue(watcher, item);
+}
+
+void fs_watcher_stop(struct fs_watcher *watcher)
+{
+    pthread_mutex_lock(&watcher->watchers->lock);
+    watcher->stopped = true;
+    while (watcher->bytes && !has_only_a_begun_line(watcher))
+        drop_newest(watcher);
+    pthread_mutex_unlock(&watcher->watchers->lock);
+}
+
+void fs_watcher_remove(struct fs_watcher *watcher)
+{
+    struct fs_watchers *watchers = watcher->watchers;
     pthread_mutex_lock(&watchers->lock);
+    watcher->stopped = true;
+    watcher->offset = 0;
     while (watcher->bytes)
-        drop_newest(watchers, watcher);
+        drop_newest(watcher);
     LIST_REMOVE(watcher, link);
     watchers->count--;
+    release_watcher(watcher);
     pthread_mutex_unlock(&watchers->lock);
-    free(watcher);
 }
 
-/* Past the limit for all, the watcher that is furthest behind pays, so that those who keep up lose nothing.
+bool fs_watcher_cut_off(const struct fs_watcher *watcher)
+{
+    return watcher->cut_off;
+}
+
+/* Of the watchers that hold their fair share or more, the one whose next line is oldest; NULL if none holds
+ * any.
  */
-static bool make_room(struct fs_watchers *watchers, const struct fs_watcher *watcher, size_t bytes)
+static struct fs_watcher *furthest_behind(const struct fs_watchers *watchers)
 {
-    if (watcher->bytes + bytes > watcher->limit)
-        return false;
-    while (watchers->bytes + bytes > watchers->limit) {
-        struct fs_watcher *slowest = LIST_FIRST(&watchers->all), *other;
-        LIST_FOREACH (other, &watchers->all, link)
-            slowest = other->bytes > slowest->bytes ? other : slowest;
-        if (slowest->bytes <= watcher->bytes + bytes)
-            return false;
-        drop_newest(watchers, slowest);
+    uint64_t queued = 0, oldest = UINT64_MAX;
+    struct fs_watcher *watcher, *found = NULL;
+    LIST_FOREACH (watcher, &watchers->all, link)
+        queued += watcher->bytes;
+    LIST_FOREACH (watcher, &watchers->all, link) {
+        if (!watcher->bytes || watcher->bytes * watchers->count < queued)
+            continue;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in unqueue() */
+        uint64_t published_at = TAILQ_FIRST(&watcher->items)->line->published_at;
+        if (published_at < oldest) {
+            oldest = published_at;
+            found = watcher;
+        }
     }
-    return true;
+    return found;
 }
 
-static void offer(struct fs_watchers *watchers, struct fs_watcher *watcher, const struct fs_reply *reply)
+/* A watcher pays with all the lines that it has not begun, so that this search is rare. */
+static void make_room(struct fs_watchers *watchers, uint64_t bytes)
 {
+    for (struct fs_watcher *payer;
+         watchers->bytes + bytes > watchers->limit && (payer = furthest_behind(watchers));) {
+        do
+            drop_newest(payer);
+        while (payer->bytes && !has_only_a_begun_line(payer));
+    }
+}
+
+/* One that has read everything can take a line of any size. */
+static bool has_room(const struct fs_watcher *watcher, size_t bytes)
+{
+    return !watcher->stopped && (!watcher->bytes || watcher->bytes + bytes <= watcher->limit);
+}
+
+/* `line` is NULL if there was no memory for it. */
+static void offer(struct fs_watcher *watcher, struct fs_watched_line *line)
+{
+    if (watcher->stopped)
+        return;
     if (!watcher->bytes && !watcher->missed)
         fs_wakeup_post(watcher->wakeup);
-    size_t bytes = fs_reply_watched_bytes(reply);
-    struct line *line = make_room(watchers, watcher, bytes) ? malloc(sizeof *line + bytes) : NULL;
-    if (!line) {
+    struct item *item = line && has_room(watcher, line->bytes) ? malloc(sizeof *item) : NULL;
+    if (!item) {
         watcher->missed++;
         return;
     }
-    line->missed_before = watcher->missed;
-    line->bytes = bytes;
-    fs_reply_copy_watched(reply, line->text);
-    TAILQ_INSERT_TAIL(&watcher->lines, line, link);
+    *item = (struct item){.line = line, .missed_before = watcher->missed};
+    TAILQ_INSERT_TAIL(&watcher->items, item, link);
+    line->references++;
     watcher->missed = 0;
-    watcher->bytes += bytes;
-    watchers->bytes += bytes;
+    watcher->bytes += line->bytes;
+    watcher->watchers->bytes += sizeof *item;
 }
 
-void fs_watchers_publish(struct fs_watchers *watchers, const char *stream, const struct fs_reply *reply)
+static bool matches(const struct fs_watcher *watcher, const char *stream)
 {
-    if (!watchers->count)
+    return !watcher->stopped && fnmatch(watcher->pattern, stream, 0) == 0;
+}
+
+static bool join(struct fs_audience *audience, struct fs_watcher *watcher)
+{
+    if (audience->count == audience->capacity) {
+        size_t capacity = 2 * audience->capacity + 4;
+        struct fs_watcher **grown = reallocarray(audience->watchers, capacity, sizeof(struct fs_watcher *));
+        if (!grown)
+            return false;
+        audience->watchers = grown;
+        audience->capacity = capacity;
+    }
+    audience->watchers[audience->count++] = watcher;
+    watcher->references++;
+    return true;
+}
+
+static void forget_stopped(struct fs_audience *audience)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < audience->count; i++) {
+        if (audience->watchers[i]->stopped)
+            release_watcher(audience->watchers[i]);
+        else
+            audience->watchers[kept++] = audience->watchers[i];
+    }
+    audience->count = kept;
+}
+
+/* Tries the watchers that came since the last time. If memory runs out they miss this line, and are tried
+ * again with the next. */
+static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream)
+{
+    size_t known = audience->count;
+    bool joined = true;
+    struct fs_watcher *watcher = LIST_FIRST(&watchers->all);
+    for (; watcher && watcher->serial > audience->matched; watcher = LIST_NEXT(watcher, link)) {
+        if (matches(watcher, stream) && !(joined = joined && join(audience, watcher)))
+            offer(watcher, NULL);
+    }
+    if (joined)
+        audience->matched = watchers->newest;
+    while (!joined && audience->count > known) {
+        watcher = audience->watchers[--audience->count];
+        watcher->references--;
+        offer(watcher, NULL);
+    }
+}
+
+struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply)
+{
+    size_t bytes = fs_reply_watched_bytes(reply);
+    struct fs_watched_line *line = malloc(sizeof *line + bytes);
+    if (line) {
+        *line = (struct fs_watched_line){.references = 1, .bytes = bytes, .published_at = fs_now()};
+        fs_reply_copy_watched(reply, line->text);
+    }
+    return line;
+}
+
+static bool is_unwatched(const struct fs_watchers *watchers, const struct fs_audience *audience)
+{
+    return !audience->count && audience->matched == watchers->newest;
+}
+
+bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
+                      const struct fs_reply *reply)
+{
+    if (is_unwatched(watchers, audience))
+        return false;
+    size_t bytes = fs_reply_watched_bytes(reply);
+    pthread_mutex_lock(&watchers->lock);
+    forget_stopped(audience);
+    match_newcomers(watchers, audience, stream);
+    bool wanted = false;
+    for (size_t i = 0; i < audience->count && !wanted; i++)
+        wanted = has_room(audience->watchers[i], bytes);
+    wanted &= bytes <= watchers->limit;
+    pthread_mutex_unlock(&watchers->lock);
+    return wanted;
+}
+
+void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
+                         const struct fs_reply *reply, struct fs_watched_line *copy)
+{
+    if (!copy && is_unwatched(watchers, audience))
         return;
+    struct fs_watched_line *line = copy;
+    if (fs_watchers_want(watchers, audience, stream, reply) && !line)
+        line = fs_watched_line_create(reply);
+
     pthread_mutex_lock(&watchers->lock);
-    struct fs_watcher *watcher;
-    LIST_FOREACH (watcher, &watchers->all, link) {
-        if (fnmatch(watcher->pattern, stream, 0) == 0)
-            offer(watchers, watcher, reply);
+    if (line) {
+        watchers->bytes += sizeof *line + line->bytes;
+        make_room(watchers, audience->count * sizeof(struct item));
     }
+    for (size_t i = 0; i < audience->count; i++)
+        offer(audience->watchers[i], line);
+    if (line)
+        release_line(watchers, line);
     pthread_mutex_unlock(&watchers->lock);
 }
 
-void fs_watchers_publish_end(struct fs_watchers *watchers, const char *stream, const char *reason)
+void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience)
 {
-    char line[FS_ESCAPED_BYTES(FS_MAX_NAME) + 128];
-    char *at = fs_write_string(stpcpy(line, "{\"type\":\"end\",\"stream\":"), stream);
-    at = fs_write_time(stpcpy(at, ",\"time\":"), fs_clock_us(CLOCK_REALTIME));
-    at = stpcpy(fs_write_string(stpcpy(at, ",\"reason\":"), reason), "}\n");
-    fs_watchers_publish(watchers, stream, &(struct fs_reply){.line = line, .bytes = at - line});
+    if (audience->count) {
+        pthread_mutex_lock(&watchers->lock);
+        for (size_t i = 0; i < audience->count; i++)
+            release_watcher(audience->watchers[i]);
+        pthread_mutex_unlock(&watchers->lock);
+    }
+    free(audience->watchers);
+    *audience = (struct fs_audience){0};
 }
 
-static void deliver_gap(uint64_t missed, void (*deliver)(void *, const char *, size_t), void *context)
+static char *write_gap(char *at, uint64_t *missed)
 {
-    char line[64];
-    if (missed)
-        deliver(context, line,
-                snprintf(line, sizeof line, "{\"type\":\"gap\",\"missed\":%" PRIu64 "}\n", missed));
+    at = *missed ? fs_write_gap(at, *missed) : at;
+    *missed = 0;
+    return at;
 }
 
-bool fs_watchers_collect(struct fs_watchers *watchers, struct fs_watcher *watcher,
-                         void (*deliver)(void *context, const char *line, size_t bytes), void *context)
+size_t fs_watcher_read(struct fs_watcher *watcher, char *to, size_t room)
 {
-    struct line_list taken = TAILQ_HEAD_INITIALIZER(taken);
-    uint64_t bytes = 0, missed_after = 0;
-    pthread_mutex_lock(&watchers->lock);
-    while (watcher->bytes && bytes < COLLECT_BYTES) {
-        struct line *line = TAILQ_FIRST(&watcher->lines);
-        unqueue(watchers, watcher, line);
-        TAILQ_INSERT_TAIL(&taken, line, link);
-        bytes += line->bytes;
+    char *at = to, *end = to + room;
+    pthread_mutex_lock(&watcher->watchers->lock);
+    while (watcher->bytes && end - at >= FS_SHORT_LINE_BYTES) {
+        struct item *item = TAILQ_FIRST(&watcher->items);
+        at = write_gap(at, &item->missed_before); // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
+        size_t left = item->line->bytes - watcher->offset, bytes = FS_MIN(left, (size_t)(end - at));
+        /* A line is begun only if it must be: it can't be dropped afterwards. */
+        if (bytes < left && at > to)
+            break;
+        at = mempcpy(at, item->line->text + watcher->offset, bytes);
+        watcher->offset = bytes < left ? watcher->offset + bytes : 0;
+        if (bytes == left)
+            unqueue(watcher, item);
     }
-    if (!watcher->bytes) {
-        missed_after = watcher->missed;
-        watcher->missed = 0;
-    }
-    pthread_mutex_unlock(&watchers->lock);
-
-    for (struct line *line = TAILQ_FIRST(&taken), *next; line; line = next) {
-        next = TAILQ_NEXT(line, link);
-        deliver_gap(line->missed_before, deliver, context);
-        deliver(context, line->text, line->bytes);
-        free(line);
-    }
-    deliver_gap(missed_after, deliver, context);
-    return bytes || missed_after;
+    if (!watcher->bytes && !watcher->stopped && end - at >= FS_SHORT_LINE_BYTES)
+        at = write_gap(at, &watcher->missed);
+    pthread_mutex_unlock(&watcher->watchers->lock);
+    return at - to;
 }

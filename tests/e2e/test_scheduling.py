@@ -6,7 +6,7 @@ import time
 import frames
 import oracle
 from expect import assert_error, assert_matches
-from faulty import HELD, NO_FAULT, marked
+from faulty import HELD, NO_FAULT, NO_MEMORY, marked
 from harness import SharedBuffer, wait_until
 
 FRAME = frames.random_frame(0)
@@ -99,21 +99,21 @@ def test_frames_that_wait_share_batches(start_faulty):
     assert daemon.status()["batches"] < len(sent) / 2
 
 
-def test_a_heavy_client_does_not_crowd_out_a_light_one(start_faulty, closing):
+def test_a_long_queue_does_not_crowd_out_another_client(start_faulty, closing):
+    """The other client's frame fails its whole batch, which shows where it stood."""
     daemon = start_faulty("--threads", 1, "--cuda-streams", 1)
-    heavy, light, watcher = daemon.connect(), daemon.connect(), daemon.watch()
-    heavy.set(stream="heavy", stats=["count"])
-    light.set(stream="light")
-    heavy.attach(0, closing(SharedBuffer(2048 * 2048)))
+    queued, other = daemon.connect(), daemon.connect()
+    queued.set(stats=["count"])
+    queued.attach(0, closing(SharedBuffer(1024 * 1024)))
     daemon.hold(daemon.connect())
     for _ in range(60):
-        heavy.send({"width": 2048, "height": 2048, "buffer": 0, "offset": 0})
+        queued.send({"width": 1024, "height": 1024, "buffer": 0, "offset": 0})
     wait_for_pending(daemon, 61)
-    light.send(FRAME)
+    other.send(NO_MEMORY)
     wait_for_pending(daemon, 62)
     daemon.release()
-    order = [line["stream"] for line in watcher.replies(62)]
-    assert order.index("light") < 30
+    failed = [reply["seq"] for reply in queued.replies(60) if reply["type"] == "error"]
+    assert failed[0] == 0 and failed[-1] < 30
 
 
 def test_a_daemon_that_only_waits_uses_no_cpu(start_faulty):

@@ -1,89 +1,131 @@
-#include "daemon/memory/budget.h"
+#include "tests/unit/daemon/rig.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
+#include <stdlib.h>
 
-#include <cmocka.h>
+#define LIMIT (2 * FS_GIB)
+#define CAMERA (2 * FS_MIB + 100 * FS_KIB)
 
-/* Three connections with a share of 100 each, and 300 to borrow. */
-static struct {
-    uv_loop_t loop;
-    struct fs_wakeup_queue queue;
-    struct fs_wakeup wakeups[3];
-    struct fs_account accounts[3];
-    struct fs_budget budget;
-} rig;
+static struct fs_budget *const budget = &rig.server.budget;
+static struct fs_account accounts[RIG_WAKEUPS];
 
 static int set_up(void **state)
 {
+    for (size_t i = 0; i < RIG_WAKEUPS; i++)
+        accounts[i] = (struct fs_account){.budget = budget, .wakeup = &rig.wakeups[i]};
+    return rig_set_up(state);
+}
+
+static enum fs_grant take(size_t account, uint64_t bytes, uint64_t partial)
+{
+    return fs_account_take(&accounts[account], bytes, partial, true);
+}
+
+static void one_connection_may_have_half_and_its_own_share(void **state)
+{
     (void)state;
-    fs_budget_init(&rig.budget);
-    fs_budget_configure(&rig.budget, &(struct fs_limits){.memory_bytes = 600, .connections = 3});
-    for (int i = 0; i < 3; i++) {
-        rig.wakeups[i] = (struct fs_wakeup){.wakeups = &rig.queue};
-        fs_budget_open(&rig.budget, &rig.accounts[i], &rig.wakeups[i]);
+    assert_int_equal(take(0, FS_GIB + FS_MIB + 1, 0), FS_NEVER);
+    assert_int_equal(take(0, FS_GIB + FS_MIB, 0), FS_GRANTED);
+    assert_int_equal(take(0, 1, 0), FS_NOT_NOW);
+    assert_false(accounts[0].waiting);
+    assert_int_equal(take(1, 400 * FS_MIB, 0), FS_GRANTED);
+}
+
+static void greedy_clients_leave_room_for_a_lighter_one(void **state)
+{
+    (void)state;
+    for (uint64_t size = 8 * FS_MIB; size <= FS_GIB; size *= 2) {
+        for (size_t i = 1; i < RIG_WAKEUPS; i++)
+            while (take(i, size, 0) == FS_GRANTED)
+                continue;
+        assert_int_equal(fs_account_take(accounts, CAMERA, 0, false), FS_GRANTED);
+        assert_true(fs_budget_used(budget) <= LIMIT);
+        for (size_t i = 0; i < RIG_WAKEUPS; i++) {
+            fs_account_end_frame(&accounts[i]);
+            fs_account_give(&accounts[i], accounts[i].used);
+        }
     }
-    return uv_loop_init(&rig.loop) || fs_wakeup_queue_init(&rig.queue, &rig.loop, NULL);
+    assert_int_equal(budget->holders, 0);
 }
 
-static int tear_down(void **state)
+static void large_requests_go_in_turn(void **state)
 {
     (void)state;
-    uv_close((uv_handle_t *)&rig.queue.async, NULL);
-    uv_run(&rig.loop, UV_RUN_DEFAULT);
-    return uv_loop_close(&rig.loop);
-}
+    assert_int_equal(take(0, FS_GIB, 0), FS_GRANTED);
+    assert_int_equal(take(1, 900 * FS_MIB, 0), FS_NOT_NOW);
+    assert_int_equal(take(2, 100 * FS_MIB, 0), FS_NOT_NOW);
+    assert_int_equal(take(3, CAMERA, 0), FS_GRANTED);
+    assert_int_equal(fs_account_pressure(accounts).waiting_since, accounts[1].waiting_since);
+    assert_int_equal(fs_account_pressure(accounts).fair_share, LIMIT / 4 / 4);
+    assert_false(rig_was_posted(1));
 
-static enum fs_grant take(int connection, uint64_t bytes, uint64_t partial)
-{
-    return fs_budget_take(&rig.budget, &rig.accounts[connection], bytes, partial, true);
-}
-
-static void a_share_is_always_there_and_loans_go_in_turn(void **state)
-{
-    (void)state;
-    assert_int_equal(take(0, 401, 0), FS_NEVER);
-    assert_int_equal(take(0, 350, 0), FS_GRANTED);
-    assert_int_equal(take(1, 300, 0), FS_NOT_NOW);
-    assert_int_equal(take(2, 100, 0), FS_GRANTED);
-    assert_int_equal(take(2, 10, 0), FS_NOT_NOW);
-    assert_int_not_equal(fs_budget_wanted_since(&rig.budget, &rig.accounts[0]), 0);
-
-    fs_budget_give(&rig.budget, &rig.accounts[0], 350);
-    assert_ptr_equal(fs_wakeup_queue_take(&rig.queue), &rig.wakeups[1]);
-    assert_int_equal(take(1, 300, 0), FS_GRANTED);
-    assert_ptr_equal(fs_wakeup_queue_take(&rig.queue), &rig.wakeups[2]);
-    assert_int_equal(take(2, 10, 0), FS_GRANTED);
-    assert_int_equal(fs_budget_used(&rig.budget), 410);
+    fs_account_give(accounts, FS_GIB);
+    assert_true(rig_was_posted(1));
+    assert_int_equal(take(1, 900 * FS_MIB, 0), FS_GRANTED);
+    assert_true(rig_was_posted(2));
+    assert_int_equal(take(2, 100 * FS_MIB, 0), FS_GRANTED);
+    assert_int_equal(fs_account_pressure(accounts).waiting_since, 0);
 }
 
 static void unfinished_frames_cannot_deadlock(void **state)
 {
     (void)state;
-    assert_int_equal(take(0, 250, 0), FS_GRANTED);
-    assert_int_equal(take(1, 250, 0), FS_GRANTED);
-    assert_int_equal(take(0, 100, 250), FS_NOT_NOW);
-    assert_int_equal(take(1, 100, 250), FS_GRANTED);
-    assert_int_equal(take(0, 100, 250), FS_NOT_NOW);
+    const uint64_t held = 500 * FS_MIB;
+    for (size_t i = 0; i < 3; i++)
+        assert_int_equal(take(i, held, 0), FS_GRANTED);
+    assert_int_equal(take(0, held, held), FS_NOT_NOW);
+    assert_int_equal(take(1, held, held), FS_NOT_NOW);
+    assert_int_equal(take(2, held, held), FS_GRANTED);
+    assert_int_equal(take(1, held, held), FS_NOT_NOW);
+    fs_account_end_frame(&accounts[2]);
+    fs_account_give(&accounts[2], 2 * held);
+    assert_true(rig_was_posted(1));
+    assert_int_equal(take(1, held, held), FS_GRANTED);
 }
 
-static void nobody_waits_for_memory_that_is_kept_for_good(void **state)
+static void a_lower_limit_holds_for_old_accounts_and_waiters(void **state)
 {
     (void)state;
-    assert_int_equal(take(0, 350, 0), FS_GRANTED);
-    assert_int_equal(take(1, 200, 0), FS_NOT_NOW);
-    fs_budget_keep(&rig.budget, &rig.accounts[0], 350);
-    assert_ptr_equal(fs_wakeup_queue_take(&rig.queue), &rig.wakeups[1]);
-    assert_int_equal(take(1, 200, 0), FS_NEVER);
+    assert_int_equal(take(0, FS_GIB, 0), FS_GRANTED);
+    assert_int_equal(take(1, FS_GIB, 0), FS_NOT_NOW);
+    rig.config.limits.memory_bytes = FS_GIB / 2;
+    fs_budget_configure(budget, &rig.config.limits);
+    assert_true(rig_was_posted(1));
+    assert_int_equal(take(1, FS_GIB, 0), FS_NEVER);
+    assert_true(fs_account_in_debt(accounts));
+    assert_true(fs_account_pressure(accounts).nearly_full);
+}
+
+/* Each client asks until it gets its bytes, but only when it is posted, and gives them back at some later
+ * time. */
+static void every_waiter_is_woken_in_the_end(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = {3};
+    enum { CLIENTS = 40, ROUNDS = 40000 };
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        size_t i = nrand48(seed) % CLIENTS;
+        if (accounts[i].waiting && rig_was_posted(i))
+            take(i, accounts[i].wanted, 0);
+        else if (!accounts[i].waiting && round < ROUNDS && nrand48(seed) % 3)
+            take(i, 1 + nrand48(seed) % (FS_KIB << nrand48(seed) % 21), 0);
+        else
+            fs_account_give(&accounts[i], accounts[i].used);
+        assert_true(fs_budget_used(budget) <= LIMIT);
+    }
+    assert_int_equal(budget->holders, 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_share_is_always_there_and_loans_go_in_turn, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(unfinished_frames_cannot_deadlock, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(nobody_waits_for_memory_that_is_kept_for_good, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(one_connection_may_have_half_and_its_own_share, set_up,
+                                        rig_tear_down),
+        cmocka_unit_test_setup_teardown(greedy_clients_leave_room_for_a_lighter_one, set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(large_requests_go_in_turn, set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(unfinished_frames_cannot_deadlock, set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(a_lower_limit_holds_for_old_accounts_and_waiters, set_up,
+                                        rig_tear_down),
+        cmocka_unit_test_setup_teardown(every_waiter_is_woken_in_the_end, set_up, rig_tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
