@@ -221,3 +221,28 @@ def test_bytes_that_change_while_they_are_measured_do_no_harm(client, buffer):
         client.send({**AT_START, "width": 512, "height": 512, "format": format})
         buffer.write(0, rng.bytes(SIZE))
     assert [reply["type"] for reply in client.replies(60)] == ["frame"] * 60
+
+
+@pytest.mark.parametrize("number", [5, 6], ids=["the same buffer", "the same memfd attached twice"])
+def test_an_out_that_overlaps_its_frame_is_refused(client, buffer, number):
+    size = len(FRAME.data)
+    client.attach(5, buffer)
+    client.attach(6, buffer)
+    client.set(stats=["sum", "image"])
+    buffer.write(4096, FRAME.data)
+    for shift in (-size + 1, 0, 100, size - 1, -size, size):
+        reply = client.ask({**AT_START, "offset": 4096, "out": {"buffer": number, "offset": 4096 + shift}})
+        if abs(shift) < size:
+            assert_error(reply, "bad_request", "overlaps", str(size), fatal=False)
+        else:
+            assert reply["sum"] == sum(FRAME.data)
+    assert buffer.memory[4096 - size:4096 + 2 * size] == FRAME.data * 3
+
+
+def test_a_sparse_memfd_reads_as_zeros_and_is_logged(start_daemon, closing):
+    daemon = start_daemon()
+    client = daemon.connect()
+    client.attach(5, closing(SharedBuffer(64 * SIZE)))
+    zeros = np.zeros((24, 40), np.uint8)
+    assert_matches(client.ask({**AT_START, "offset": 63 * SIZE}), oracle.measure(zeros))
+    daemon.wait_for_log(f"sparse memfd: {64 * SIZE} of its {64 * SIZE} bytes")

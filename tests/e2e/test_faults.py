@@ -171,6 +171,7 @@ def test_sigterm_while_the_engine_hangs(start_faulty):
     assert_matches(victim.rest(), [{"code": "internal", "seq": 0}, {"code": "shutdown"}])
     assert daemon.wait() >= 0
     assert time.monotonic() - start < 5 or WRAPPER
+    assert "the backlog of 1 frame(s)" in daemon.log and "1 frame(s) were not measured" in daemon.log
 
 
 def test_an_engine_that_never_works_is_never_ready(start_faulty):

@@ -98,7 +98,7 @@ def test_mixed_cameras_in_little_memory_all_get_their_answers(limited):
 
 
 def hog_memory(daemon):
-    """A client that has begun a frame which takes most of the 16 MiB that can be borrowed."""
+    """A client that has begun a frame which takes most of what one connection can have of 32 MiB."""
     hog = daemon.connect()
     hog.send({"width": 4000, "height": 3000})
     hog.send(bytes(MIB))
@@ -113,14 +113,14 @@ def test_a_connections_own_share_needs_no_waiting(limited):
     assert_matches(daemon.exchange(*[FRAME] * 100), [REPLY] * 100)
 
 
-def test_a_borrower_that_trickles_loses_its_memory_only_to_those_who_wait(limited):
+def test_a_sender_that_trickles_loses_its_memory_only_to_those_who_wait(limited):
     daemon = limited(memory_bytes=32 * MIB, connections=16, stall_seconds=1)
     hog = hog_memory(daemon)
     for _ in range(15):
         assert hog.send(b"\0") and hog.silent(0.1)
     with ThreadPoolExecutor(1) as pool:
         waiter = pool.submit(daemon.exchange, {"width": 4000, "height": 3000}, bytes(12_000_000))
-        wait_until(lambda: not (hog.send(b"\0") and hog.silent(0.1)), "the borrower to be cut off")
+        wait_until(lambda: not (hog.send(b"\0") and hog.silent(0.1)), "the sender to be cut off")
     assert_error(hog.reply(), "timeout", fatal=True)
     assert_matches(waiter.result(), [{"type": "frame", "count": 0}])
 
@@ -207,3 +207,17 @@ def test_pauses_between_a_containers_frames_are_no_stall(limited):
     for client, (_, second) in zip(clients, halves):
         client.send(second)
     assert_matches([client.finish() for client in clients], [[{"type": "frame"}] * 2] * len(halves))
+
+
+def test_a_reload_that_lowers_memory_bytes_holds_for_old_connections(limited):
+    daemon = limited(memory_bytes=64 * MIB, connections=2)
+    under_way, idle, header = daemon.connect(), daemon.connect(), {"width": 4000, "height": 3000}
+    idle.set()
+    under_way.send(header)
+    wait_until(lambda: idle.command("status")["memory_bytes"] >= 12_000_000, "the frame to be charged")
+    daemon.reload({"limits": {"memory_bytes": 8 * MIB, "connections": 2}})
+    assert "for old connections too" in daemon.log
+    assert_matches(under_way.ask(bytes(12_000_000)), {"type": "frame", "count": 0})
+    idle.send(header)
+    assert_error(idle.ask(bytes(12_000_000)), "too_large", "memory_bytes", fatal=False)
+    assert_matches(idle.ask(FRAME), REPLY)
