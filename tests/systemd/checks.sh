@@ -42,7 +42,7 @@ counts() {
 
 # replaced UNIT PID
 replaced() {
-    is "$1" SubState running && fails is "$1" MainPID "$2"
+    fails is "$1" MainPID "$2" && is "$1" SubState running
 }
 
 check_the_first_start_after_boot_finds_the_gpu() {

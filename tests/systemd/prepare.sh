@@ -26,3 +26,5 @@ WantedBy=multi-user.target
 END
 systemctl enable checks.service framestat@0.service
 systemctl mask getty.target
+# None is needed here, and each daemon-reload would run them all.
+rm /lib/systemd/system-generators/*
