@@ -155,6 +155,14 @@ def test_light_frames_do_not_wait_for_lanes_that_heavy_ones_hold(start_faulty):
     assert_matches(client.finish(), [{"stddev": oracle.measure(heavy, stats=["stddev"])["stddev"]}] * 3)
 
 
+def test_heavy_frames_are_measured_rightly_in_borrowed_memory(daemon):
+    """On a GPU these go up in pieces, and their lanes pass the memory to each other."""
+    pictures = [np.random.default_rng(seed).integers(0, 256, (7001, 7003), np.uint8) for seed in range(2)]
+    settings = {"stats": ["sum", "max"], "filters": [{"name": "subsample", "factor": 3}]}
+    replies = daemon.exchange(*[frames.raw_frame(picture) for picture in pictures] * 3, **settings)
+    assert [reply["sum"] for reply in replies] == [picture[::3, ::3].sum() for picture in pictures] * 3
+
+
 def noisy_jpeg(width, height):
     samples = containers.random_samples(0, (height, width))
     command = [need_program("cjpeg"), "-progressive"]
