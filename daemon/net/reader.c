@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #define BUFFER_BYTES (64 * FS_KIB)
-/* What is read ahead before a large frame: pixels that land in the buffer are copied twice. */
+/* What is read ahead at first, and after a large frame: pixels that land in the buffer are copied twice, and
+ * make its pages resident. */
 #define HEADER_BYTES 256
 /* The most in one read, so that a fast sender of large frames doesn't keep the loop. */
 #define DIRECT_BYTES FS_MIB
@@ -17,6 +18,7 @@ bool fs_reader_init(struct fs_reader *reader, int socket, const struct fs_limits
     *reader = (struct fs_reader){.socket = socket,
                                  .parser = fs_parser_create(limits),
                                  .buffer = malloc(BUFFER_BYTES),
+                                 .read_ahead = HEADER_BYTES,
                                  .readable = true};
     return reader->parser && reader->buffer;
 }
@@ -45,7 +47,7 @@ bool fs_reader_fill(struct fs_reader *reader, struct iovec room, size_t *direct)
         return false;
 
     struct iovec parts[] = {{room.iov_base, FS_MIN(room.iov_len, DIRECT_BYTES)},
-                            {reader->buffer, reader->expects_pixels ? HEADER_BYTES : BUFFER_BYTES}};
+                            {reader->buffer, reader->read_ahead}};
     if (room.iov_len > DIRECT_BYTES)
         parts[1].iov_len = 0;
     union fs_descriptor_room control;
@@ -72,6 +74,8 @@ bool fs_reader_fill(struct fs_reader *reader, struct iovec room, size_t *direct)
     reader->start = 0;
     reader->end = got - *direct;
     reader->readable = (size_t)got == parts[0].iov_len + parts[1].iov_len;
+    if (reader->end == reader->read_ahead)
+        reader->read_ahead = FS_MIN(16 * reader->read_ahead, BUFFER_BYTES);
     return true;
 }
 
@@ -81,7 +85,6 @@ enum fs_parsed fs_reader_parse(struct fs_reader *reader)
         size_t used = fs_parser_feed(reader->parser, reader->buffer + reader->start,
                                      reader->end - reader->start, &reader->message);
         reader->start += used;
-        reader->expects_pixels &= !used;
         if (reader->message.kind != FS_MESSAGE_NONE)
             return FS_PARSED_MESSAGE;
         if (!reader->ended)
@@ -96,7 +99,8 @@ struct iovec fs_reader_take(struct fs_reader *reader, uint64_t due, uint64_t fra
 {
     struct iovec taken = {reader->buffer + reader->start, FS_MIN(due, reader->end - reader->start)};
     reader->start += taken.iov_len;
-    reader->expects_pixels = frame_bytes > BUFFER_BYTES;
+    if (frame_bytes > BUFFER_BYTES)
+        reader->read_ahead = HEADER_BYTES;
     return taken;
 }
 

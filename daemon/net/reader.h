@@ -14,8 +14,8 @@ struct fs_reader {
     uint64_t received_at;
     bool readable; /* the caller sets it when the socket is */
     bool ended, finishing;
-    int failure;         /* the errno that ended the input, or 0 if the client did */
-    bool expects_pixels; /* the last message was a large frame, so the next probably is too */
+    int failure;       /* the errno that ended the input, or 0 if the client did */
+    size_t read_ahead; /* how much of the buffer a read may fill; it grows while messages are small */
     struct fs_descriptors descriptors;
 };
 
