@@ -5,9 +5,12 @@
 #include "gpu/tasks.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* About two batches' upload, so that a frame which fills a batch is still light. */
 #define LIGHT_COST 750000
+
+#define POPULATE_BYTES (2 * FS_MIB) /* at a time, because mmap() waits meanwhile */
 
 struct gpu_engine {
     struct fs_engine engine;
@@ -33,6 +36,9 @@ static void enlist(struct fs_engine *engine)
 
 static bool pin(struct fs_engine *engine, void *memory, size_t bytes)
 {
+    /* Other threads' calls wait while the driver pins, so the slow part, making the pages, comes first. */
+    for (size_t at = 0; at < bytes; at += POPULATE_BYTES)
+        madvise((char *)memory + at, FS_MIN(POPULATE_BYTES, bytes - at), MADV_POPULATE_WRITE);
     enter(engine);
     return cudaHostRegister(memory, bytes, cudaHostRegisterDefault) == cudaSuccess;
 }

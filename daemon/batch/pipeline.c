@@ -49,6 +49,7 @@ struct destination {
 static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     const struct fs_shared_plan *shared = job->plan;
+    fs_slot_pin(&job->pixels);
     job->task.cost = shared->measure_cost + (shared->plan->needs_history ? 0 : shared->write_cost);
     unsigned index = class_of(job->task.cost, pipeline->engine->light_cost);
     return (struct destination){pipeline->classes[index].lanes, &job->source->lanes[index]};

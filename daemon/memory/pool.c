@@ -3,6 +3,7 @@
 #include "stats/clock.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
@@ -32,6 +33,7 @@ struct fs_chunk {
     size_t taken;
     void *free_slot; /* each holds the address of the next */
     uint64_t idle_since;
+    atomic_bool wants_pin; /* until it joins the queue for that */
     bool pinned;
     struct chunk_list *size_class;
     TAILQ_ENTRY(fs_chunk) class_link; /* while it has room */
@@ -190,10 +192,8 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_partition partit
     TAILQ_INSERT_HEAD(size_class, chunk, class_link);
     TAILQ_INSERT_TAIL(&pool->idle, chunk, idle_link);
     pool->bytes += chunk->bytes;
-    bool pins = partition >= FS_PARTITION_PINNED && pool->engine->pin;
-    if (pins)
-        TAILQ_INSERT_TAIL(&pool->to_pin, chunk, pin_link);
-    if (pins || pool->bytes > pool->limit)
+    chunk->wants_pin = partition >= FS_PARTITION_PINNED && pool->engine->pin;
+    if (pool->bytes > pool->limit)
         pthread_cond_signal(&pool->wake);
     return chunk;
 }
@@ -257,6 +257,17 @@ void fs_slot_free(struct fs_slot *slot)
     }
     pthread_mutex_unlock(&pool->lock);
     *slot = (struct fs_slot){0};
+}
+
+void fs_slot_pin(const struct fs_slot *slot)
+{
+    struct fs_chunk *chunk = slot->chunk;
+    if (!chunk || !chunk->wants_pin || !atomic_exchange(&chunk->wants_pin, false))
+        return;
+    pthread_mutex_lock(&chunk->pool->lock);
+    TAILQ_INSERT_TAIL(&chunk->pool->to_pin, chunk, pin_link);
+    pthread_cond_signal(&chunk->pool->wake);
+    pthread_mutex_unlock(&chunk->pool->lock);
 }
 
 const void *fs_slot_mapping(const struct fs_slot *slot)

@@ -37,5 +37,9 @@ bool fs_pool_take(struct fs_pool *pool, enum fs_partition partition, uint64_t by
 /* Clears `slot`, which must therefore not lie in the memory that it names. */
 void fs_slot_free(struct fs_slot *slot);
 
+/* Has a slot of a pinned partition pinned soon, if it is not yet. Call it once the slot is filled, so that a
+ * sender who only announces a frame costs neither the time nor the pages. */
+void fs_slot_pin(const struct fs_slot *slot);
+
 /* The start of the range that is pinned with the slot. */
 const void *fs_slot_mapping(const struct fs_slot *slot);
