@@ -4,6 +4,7 @@
 #include "gpu/lane.h"
 #include "gpu/tasks.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -17,6 +18,9 @@ struct gpu_engine {
     int device;
     struct cudaDeviceProp properties;
     struct fs_gpu_scratch scratch;
+    /* Unpinning stops every lane until the card is idle. So heavy lanes hold this to read while they run, and
+     * an unpin waits for them first, while the light lanes go on. */
+    pthread_rwlock_t heavy_work;
     unsigned lane_count;
     struct fs_gpu_lane *lanes[];
 };
@@ -45,14 +49,23 @@ static bool pin(struct fs_engine *engine, void *memory, size_t bytes)
 
 static void unpin(struct fs_engine *engine, void *memory)
 {
-    enter(engine);
+    struct gpu_engine *gpu = enter(engine);
+    pthread_rwlock_wrlock(&gpu->heavy_work);
     cudaHostUnregister(memory);
+    pthread_rwlock_unlock(&gpu->heavy_work);
 }
 
 static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
                            struct fs_error *error)
 {
-    return fs_gpu_lane_run(enter(engine)->lanes[lane], batch, count, NULL, error);
+    struct gpu_engine *gpu = enter(engine);
+    bool heavy = lane >= engine->lanes;
+    if (heavy)
+        pthread_rwlock_rdlock(&gpu->heavy_work);
+    enum fs_outcome outcome = fs_gpu_lane_run(gpu->lanes[lane], batch, count, NULL, error);
+    if (heavy)
+        pthread_rwlock_unlock(&gpu->heavy_work);
+    return outcome;
 }
 
 static void rest(struct fs_engine *engine, unsigned lane)
@@ -72,10 +85,7 @@ static void destroy(struct fs_engine *engine)
 static bool choose_device(unsigned device, struct fs_error *error)
 {
     int driver = 0, count = 0;
-    /* Devices count as in nvidia-smi, not fastest first. Streams past the number of hardware queues would
-     * share them, and a light batch could be stuck behind a heavy one. */
-    setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
+    setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false); /* as nvidia-smi counts, not fastest first */
     cudaDriverGetVersion(&driver);
     if (!driver)
         return fs_fail(error, FS_INTERNAL, "no NVIDIA driver is installed, so CUDA cannot be used");
@@ -112,6 +122,7 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
         return NULL;
     }
     gpu->device = (int)device;
+    gpu->heavy_work = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     gpu->engine = (struct fs_engine){.backend = "cuda",
                                      .device = gpu->properties.name,
                                      .lanes = streams,

@@ -7,20 +7,11 @@
 #include <stdlib.h>
 
 #define DEVICE_BYTES (5 * FS_GPU_BATCH_WORK)
-#define HOST_BYTES (2 * FS_MIB)
-#define SHRINK_AFTER (5 * FS_SECOND)
+#define STAGING_BYTES (4 * FS_MIB)
 #define PART_ALIGN 256
 
 #define BRIEF_BYTES FS_MIB
 #define SPIN_US 120
-
-/* Pinned memory for the tasks and the totals. It grows when a batch needs more, so that a steady load
- * allocates none. */
-struct staging {
-    uint8_t *memory;
-    uint64_t bytes;
-    uint64_t needed_at; /* when a batch last used more than a quarter */
-};
 
 /* Offsets into a batch's device memory. The tasks, at 0, and all up to `blocks_end` lie in the staging memory
  * in the same way. */
@@ -37,9 +28,12 @@ struct fs_gpu_lane {
     struct fs_gpu_scratch *scratch;
     bool used_scratch;   /* since it last rested */
     uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
-    struct staging host;
+    /* Pinned, for the tasks and the totals; a heavy lane takes it with its first batch. It never grows,
+     * because freeing pinned memory stops every lane until the card is idle. */
+    uint8_t *staging;
 
-    uint8_t *device; /* that or scratch, for this batch */
+    uint8_t *device; /* this batch's: the lane's own, or scratch */
+    uint8_t *host;   /* this batch's: the staging memory, or the heap for a larger table of tasks */
     const struct fs_work *batch;
     size_t count;
     struct layout layout;
@@ -48,45 +42,14 @@ struct fs_gpu_lane {
     struct fs_gpu_program program;
 };
 
-static enum fs_outcome judge_allocation(cudaError_t status, struct fs_error *error)
-{
-    if (fs_cuda_check(status, "allocating memory for a batch", error))
-        return FS_MEASURED;
-    return status == cudaErrorMemoryAllocation ? FS_NO_MEMORY : FS_BROKEN;
-}
-
-static void release_staging(struct staging *host)
-{
-    if (host->memory)
-        cudaFreeHost(host->memory);
-    *host = (struct staging){0};
-}
-
-static enum fs_outcome reserve_staging(struct staging *host, uint64_t bytes, struct fs_error *error)
-{
-    if (host->bytes > HOST_BYTES && bytes > host->bytes / 4)
-        host->needed_at = fs_now();
-    bool too_large = host->bytes > HOST_BYTES && fs_now() > host->needed_at + SHRINK_AFTER;
-    if (host->memory && bytes <= host->bytes && !too_large)
-        return FS_MEASURED;
-    release_staging(host);
-    bytes = bytes <= HOST_BYTES ? HOST_BYTES : bytes + bytes / 2;
-    void *memory = NULL;
-    enum fs_outcome outcome = judge_allocation(cudaMallocHost(&memory, bytes), error);
-    if (outcome == FS_MEASURED)
-        *host = (struct staging){memory, bytes, fs_now()};
-    return outcome;
-}
-
 static bool create_stream(struct fs_gpu_lane *lane, int cost_class, struct fs_error *error)
 {
     int lowest = 0, highest = 0; /* higher priorities are lower numbers */
+    if (!FS_CUDA(error, cudaDeviceGetStreamPriorityRange, &lowest, &highest))
+        return false;
+    int priority = FS_MIN(highest + cost_class, lowest);
     unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming;
-    return FS_CUDA(error, cudaDeviceGetStreamPriorityRange, &lowest, &highest) &&
-           FS_CUDA(error, cudaStreamCreateWithPriority, &lane->stream, cudaStreamNonBlocking,
-                   lane->heavy
-                       ? FS_MIN(FS_MAX(lowest - (FS_COST_CLASSES - 1 - cost_class), highest + 1), lowest)
-                       : highest) &&
+    return FS_CUDA(error, cudaStreamCreateWithPriority, &lane->stream, cudaStreamNonBlocking, priority) &&
            FS_CUDA(error, cudaEventCreateWithFlags, &lane->events[0], flags) &&
            FS_CUDA(error, cudaEventCreateWithFlags, &lane->events[1], flags);
 }
@@ -103,7 +66,7 @@ struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned 
     lane->scratch = scratch;
     if (create_stream(lane, (int)cost_class, error) &&
         (lane->heavy || (FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES) &&
-                         reserve_staging(&lane->host, 0, error) == FS_MEASURED)))
+                         FS_CUDA(error, cudaMallocHost, (void **)&lane->staging, STAGING_BYTES))))
         return lane;
     fs_gpu_lane_destroy(lane);
     return NULL;
@@ -113,7 +76,8 @@ void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
 {
     if (lane->own_device)
         cudaFree(lane->own_device);
-    release_staging(&lane->host);
+    if (lane->staging)
+        cudaFreeHost(lane->staging);
     for (size_t i = 0; i < FS_COUNT(lane->events); i++)
         if (lane->events[i])
             cudaEventDestroy(lane->events[i]);
@@ -124,8 +88,6 @@ void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
 
 void fs_gpu_lane_rest(struct fs_gpu_lane *lane)
 {
-    if (lane->host.bytes > HOST_BYTES)
-        release_staging(&lane->host);
     if (lane->used_scratch)
         fs_gpu_scratch_release(lane->scratch);
     lane->used_scratch = false;
@@ -153,7 +115,7 @@ static void lay_out(struct fs_gpu_lane *lane)
     layout->spare = layout->scratch + scratch;
     layout->end = layout->spare + lane->program.spare_bytes + FS_GPU_OVERREAD;
     layout->brief = layout->end <= BRIEF_BYTES;
-    layout->staged = totals <= FS_GPU_BATCH_WORK;
+    layout->staged = layout->blocks_end <= STAGING_BYTES;
 }
 
 static void write_tasks(struct fs_gpu_lane *lane)
@@ -171,7 +133,7 @@ static void write_tasks(struct fs_gpu_lane *lane)
         blocks += frame->plan->totals_bytes - frame->plan->blocks_start;
         scratch += frame->plan->scratch_bytes;
     }
-    fs_gpu_program_write(&lane->program, lane->frames, lane->count, (struct fs_gpu_task *)lane->host.memory,
+    fs_gpu_program_write(&lane->program, lane->frames, lane->count, (struct fs_gpu_task *)lane->host,
                          device + layout->zeroed, device + layout->spare);
 }
 
@@ -208,7 +170,7 @@ static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct
 static bool download(const struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    if (layout->staged && !copy_down(lane, lane->host.memory + layout->totals, lane->device + layout->totals,
+    if (layout->staged && !copy_down(lane, lane->host + layout->totals, lane->device + layout->totals,
                                      layout->blocks_end - layout->totals, error))
         return false;
     for (size_t i = 0; i < lane->count; i++) {
@@ -224,7 +186,7 @@ static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
 {
     const struct fs_gpu_frame *frame = &lane->frames[index];
     uint64_t head = frame->plan->blocks_start;
-    const uint8_t *host = lane->host.memory, *device = lane->device;
+    const uint8_t *host = lane->host, *device = lane->device;
     uint8_t *at = mempcpy(lane->batch[index].totals, host + (frame->totals - device), head);
     memcpy(at, host + (frame->blocks - device), frame->plan->totals_bytes - head);
 }
@@ -236,10 +198,10 @@ static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
     uint8_t *device = lane->device;
     uint64_t zeros = layout->blocks - layout->zeroed;
     if (layout->brief)
-        memset(lane->host.memory + layout->zeroed, 0, zeros);
+        memset(lane->host + layout->zeroed, 0, zeros);
     return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, lane->stream,
                                 lane->heavy ? lane->events : NULL, error) &&
-           FS_CUDA(error, cudaMemcpyAsync, device, lane->host.memory,
+           FS_CUDA(error, cudaMemcpyAsync, device, lane->host,
                    layout->brief ? layout->blocks : layout->zeroed, cudaMemcpyHostToDevice, lane->stream) &&
            (layout->brief ||
             FS_CUDA(error, cudaMemsetAsync, device + layout->zeroed, 0, zeros, lane->stream));
@@ -280,27 +242,36 @@ static bool measure(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
     return true;
 }
 
+static enum fs_outcome take_memory(struct fs_gpu_lane *lane, struct fs_error *error)
+{
+    const struct layout *layout = &lane->layout;
+    cudaError_t status = lane->staging ? cudaSuccess : cudaMallocHost((void **)&lane->staging, STAGING_BYTES);
+    lane->host = layout->zeroed <= STAGING_BYTES ? lane->staging : malloc(layout->zeroed);
+    lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
+    if (status == cudaSuccess && !lane->host)
+        status = cudaErrorMemoryAllocation;
+    if (status == cudaSuccess && !lane->device)
+        status = fs_gpu_scratch_take(lane->scratch, (void **)&lane->device, layout->end, lane->stream);
+    if (fs_cuda_check(status, "allocating memory for a batch", error))
+        return FS_MEASURED;
+    return status == cudaErrorMemoryAllocation ? FS_NO_MEMORY : FS_BROKEN;
+}
+
 enum fs_outcome fs_gpu_lane_run(struct fs_gpu_lane *lane, const struct fs_work *batch, size_t count,
                                 const cudaEvent_t *marks, struct fs_error *error)
 {
-    const struct layout *layout = &lane->layout;
     lane->batch = batch;
     lane->count = count;
     lay_out(lane);
     fs_gpu_scratch_trim(lane->scratch);
-    enum fs_outcome outcome =
-        reserve_staging(&lane->host, layout->staged ? layout->blocks_end : layout->zeroed, error);
-    lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
-    if (outcome == FS_MEASURED && !lane->device)
-        outcome = judge_allocation(
-            fs_gpu_scratch_take(lane->scratch, (void **)&lane->device, layout->end, lane->stream), error);
-    if (outcome != FS_MEASURED)
-        return outcome;
-    if (!measure(lane, marks, error))
-        return FS_BROKEN;
-    if (lane->device != lane->own_device) {
+    enum fs_outcome outcome = take_memory(lane, error);
+    if (outcome == FS_MEASURED && !measure(lane, marks, error))
+        outcome = FS_BROKEN;
+    if (outcome == FS_MEASURED && lane->device != lane->own_device) {
         fs_gpu_scratch_give(lane->scratch, lane->device, lane->stream);
         lane->used_scratch = true;
     }
-    return FS_MEASURED;
+    if (lane->host != lane->staging)
+        free(lane->host);
+    return outcome;
 }

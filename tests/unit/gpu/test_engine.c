@@ -1,4 +1,5 @@
 #include "gpu/engine.h"
+#include "stats/statistics.h"
 #include "tests/unit/cpu/engine_check.h"
 
 #include <setjmp.h>
@@ -10,19 +11,54 @@
 
 static unsigned batches = 500;
 
-static void agrees_with_the_scalar_reference(void **state)
+static struct fs_engine *create_or_skip(void)
 {
-    (void)state;
     struct fs_error error;
     struct fs_engine *engine = fs_gpu_engine_create(0, 3, &error);
     if (!engine) {
         print_message("no GPU to test: %s\n", error.message);
         skip();
-        return;
     }
+    return engine;
+}
+
+static void agrees_with_the_scalar_reference(void **state)
+{
+    (void)state;
+    struct fs_engine *engine = create_or_skip();
     bool agrees = fs_check_engine(engine, 1, batches);
     engine->destroy(engine);
     assert_true(agrees);
+}
+
+static void takes_more_tasks_than_its_pinned_memory_holds(void **state)
+{
+    (void)state;
+    static const uint8_t pixels[] = {1, 2, 3, 4};
+    static struct fs_settings settings;
+    static struct fs_work batch[FS_MAX_BATCH];
+    struct fs_engine *engine = create_or_skip();
+    fs_settings_init(&settings);
+    settings.stats = 1U << FS_STAT_SUM | 1U << FS_STAT_PERCENTILES;
+    while (settings.region_count < FS_MAX_REGIONS)
+        settings.regions[settings.region_count++].rectangle = (struct fs_rectangle){1, 0, 1, 2};
+    struct fs_frame frame;
+    struct fs_error error;
+    fs_frame_init(&frame, "gray8", 2, 2);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+    uint8_t *totals = malloc(FS_MAX_BATCH * plan->totals_bytes);
+    for (size_t i = 0; i < FS_MAX_BATCH; i++)
+        batch[i] =
+            (struct fs_work){.plan = plan, .pixels = pixels, .totals = totals + i * plan->totals_bytes};
+    assert_int_equal(engine->run(engine, 0, batch, FS_MAX_BATCH, &error), FS_MEASURED);
+    for (size_t i = 0; i < FS_MAX_BATCH; i++)
+        assert_int_equal(
+            fs_measured_totals(&(struct fs_measured){plan, batch[i].totals, 0, i % plan->window_count})
+                ->sum.whole,
+            i % plan->window_count ? 2 + 4 : 1 + 2 + 3 + 4);
+    free(totals);
+    free(plan);
+    engine->destroy(engine);
 }
 
 /* An argument sets the number of batches, for a run under compute-sanitizer. */
@@ -30,6 +66,7 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         batches = strtoul(argv[1], NULL, 10);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_scalar_reference)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_scalar_reference),
+                                       cmocka_unit_test(takes_more_tasks_than_its_pinned_memory_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
