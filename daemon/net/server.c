@@ -48,7 +48,7 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
     server->status_thread = fs_thread_pool_create(&(struct fs_thread_pool_options){
         .name = "fs-status", .threads = 1, .context = server, .process = answer_status});
     if (server->pool && server->pipeline && server->status_thread &&
-        fs_mapper_init(&server->mapper, engine) && fs_streams_init(&server->streams, engine))
+        fs_mapper_init(&server->mapper, engine) && fs_streams_init(&server->streams, engine, server->pool))
         return true;
     fs_server_destroy(server);
     return fs_fail(error, FS_INTERNAL, "out of memory or threads");
@@ -58,7 +58,6 @@ void fs_server_configure(struct fs_server *server, const struct fs_limits *limit
 {
     fs_budget_configure(&server->budget, limits);
     fs_streams_configure(&server->streams, limits);
-    fs_pool_limit(server->pool, limits->memory_bytes);
     server->mapper.limit = limits->attached_total_bytes;
 }
 

@@ -1,15 +1,21 @@
 #include "daemon/stream/history.h"
 
-void fs_histories_init(struct fs_histories *histories)
+void fs_histories_init(struct fs_histories *histories, struct fs_pool *pool)
 {
-    *histories = (struct fs_histories){0};
+    *histories = (struct fs_histories){.pool = pool};
     pthread_mutex_init(&histories->lock, NULL);
+}
+
+static void set_bytes(struct fs_histories *histories, uint64_t bytes)
+{
+    histories->bytes = bytes;
+    fs_pool_limit(histories->pool, histories->memory_bytes + bytes);
 }
 
 static void stop_counting(struct fs_history *history)
 {
     LIST_REMOVE(history, link);
-    history->histories->bytes -= history->bytes;
+    set_bytes(history->histories, history->histories->bytes - history->bytes);
 }
 
 /* Evicts those larger than `bytes`, the largest first, until that much more fits. */
@@ -32,7 +38,9 @@ void fs_histories_configure(struct fs_histories *histories, const struct fs_limi
 {
     pthread_mutex_lock(&histories->lock);
     histories->limit = limits->history_bytes ? limits->history_bytes : limits->memory_bytes / 2;
+    histories->memory_bytes = limits->memory_bytes;
     make_room(histories, 0);
+    set_bytes(histories, histories->bytes);
     pthread_mutex_unlock(&histories->lock);
 }
 
@@ -62,7 +70,7 @@ static bool start_counting(struct fs_history *history, uint64_t bytes)
     bool has_room = make_room(histories, bytes);
     if (has_room) {
         history->bytes = bytes;
-        histories->bytes += bytes;
+        set_bytes(histories, histories->bytes + bytes);
         LIST_INSERT_HEAD(&histories->all, history, link);
     }
     pthread_mutex_unlock(&histories->lock);

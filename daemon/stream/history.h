@@ -9,7 +9,8 @@
 
 struct fs_histories {
     pthread_mutex_t lock;
-    uint64_t bytes, limit;
+    struct fs_pool *pool;
+    uint64_t bytes, limit, memory_bytes;
     LIST_HEAD(, fs_history) all; /* those that count toward `bytes` */
 };
 
@@ -23,7 +24,8 @@ struct fs_history {
     LIST_ENTRY(fs_history) link;
 };
 
-void fs_histories_init(struct fs_histories *histories);
+/* Histories keep slots of the pool, so they raise its limit past `memory_bytes` by what they hold. */
+void fs_histories_init(struct fs_histories *histories, struct fs_pool *pool);
 void fs_histories_configure(struct fs_histories *histories, const struct fs_limits *limits);
 
 /* Replaces the frame, taking over `totals`, a slot of `bytes`. False if there is no room: it is then empty.

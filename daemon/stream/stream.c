@@ -8,11 +8,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine)
+bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine, struct fs_pool *pool)
 {
     streams->engine = engine;
     fs_watchers_init(&streams->watchers);
-    fs_histories_init(&streams->histories);
+    fs_histories_init(&streams->histories, pool);
     streams->registry = fs_registry_create();
     return streams->registry;
 }

@@ -36,7 +36,7 @@ struct fs_stream {
 };
 
 /* False if memory ran out. */
-bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine);
+bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine, struct fs_pool *pool);
 void fs_streams_configure(struct fs_streams *streams, const struct fs_limits *limits);
 void fs_streams_destroy(struct fs_streams *streams);
 
