@@ -158,6 +158,15 @@ void free(void *block)
         real(block);
 }
 
+/* Where several calls have failed, the caller that gives up says more than the first. */
+void abort(void)
+{
+    void *stack[DEPTH];
+    describe(stack, backtrace(stack, DEPTH));
+    REAL(abort)();
+    __builtin_unreachable();
+}
+
 static long pages(size_t bytes)
 {
     return (long)((bytes + PAGE - 1) / PAGE);

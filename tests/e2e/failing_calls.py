@@ -20,6 +20,9 @@ from harness import BUILD, FRAMESTATD, SANITIZER_REPORT, TIMEOUT, Client, Daemon
 OFF, ONCE, FROM_THEN_ON = range(3)
 STACKS = 8192
 MOST_FINDINGS = 30
+# Some calls are made only by a new daemon, or with a certain timing. A sweep ends once this many new daemons
+# in a row have had no call left to fail.
+QUIET_DAEMONS = 8
 # Lasting failures end once a client has waited this long: the daemon may rightly be waiting them out.
 PATIENCE = 0.05
 # Heap blocks are counted at exit. Set this to 1 to find the call that leaks one.
@@ -171,12 +174,12 @@ class Sweep:
             self.note(daemon.sanitizer_report() or death or str(error))
 
     def run(self):
-        """Some calls are made only by a new daemon, so it ends when one of those has none left to fail."""
         with self.start() as daemon:
             self.run_once(daemon, OFF)
             clean_exit = daemon.left_at_exit()
-        done = None
-        while done != len(self.failed) and len(self.findings) < MOST_FINDINGS:
+        quiet = 0
+        while quiet < QUIET_DAEMONS and len(self.findings) < MOST_FINDINGS:
             done = len(self.failed)
             with self.start() as daemon:
                 self.use_daemon(daemon, clean_exit)
+            quiet = quiet + 1 if done == len(self.failed) else 0
