@@ -67,7 +67,10 @@ static bool check_memfd(int fd, struct stat *file, struct fs_error *error)
 {
     struct statfs system;
     int seals = fcntl(fd, F_GET_SEALS);
-    if (seals < 0 || fstatfs(fd, &system) != 0 || system.f_type != TMPFS_MAGIC || fstat(fd, file) != 0)
+    /* Only for a file that has seals: these calls could wait for a slow file system. */
+    if (seals >= 0 && (fstatfs(fd, &system) != 0 || fstat(fd, file) != 0))
+        return fs_fail(error, FS_INTERNAL, "cannot examine the memfd: %m");
+    if (seals < 0 || system.f_type != TMPFS_MAGIC)
         return fs_fail(error, FS_BAD_REQUEST,
                        "the descriptor must be a memfd, without huge pages, sealed with F_SEAL_SHRINK");
     if (!(seals & F_SEAL_SHRINK))

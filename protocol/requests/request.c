@@ -3,6 +3,7 @@
 #include "protocol/requests/name_list.h"
 
 #include <cJSON.h>
+#include <errno.h>
 
 #define QUOTED(token) (int)FS_MIN((token)->bytes, 80), (token)->text
 
@@ -108,10 +109,14 @@ static bool read_set(struct fs_command *command, const struct fs_request *reques
         return false;
     if (request->with_nul.text)
         return fs_fail(error, FS_BAD_REQUEST, "%.*s must not hold \\u0000", QUOTED(&request->with_nul));
+    errno = 0;
     command->settings = cJSON_ParseWithLength(line, bytes);
-    return command->settings ||
-           fs_fail(error, FS_BAD_REQUEST,
-                   "the settings hold a number of over 63 characters, or memory ran out");
+    if (command->settings)
+        return true;
+    /* The line is valid JSON, so cJSON has only these two reasons. */
+    return errno == ENOMEM
+               ? fs_fail(error, FS_INTERNAL, "out of memory")
+               : fs_fail(error, FS_BAD_REQUEST, "the settings hold a number of over 63 characters");
 }
 
 static bool read_pattern(struct fs_command *command, const struct fs_request *request, struct fs_error *error)
