@@ -20,16 +20,12 @@ enum state {
 struct connection {
     struct fs_loop_member member;
     enum state state;
-    int socket;
-    bool polled;
-    int polled_events;
-    uv_poll_t poll;
     uv_timer_t timer;
     uint64_t drain_until;
     struct fs_session session;
 };
 
-static void run(struct fs_loop_member *member);
+static void run(struct fs_loop_member *member, uint32_t events);
 
 bool fs_connection_open(struct fs_loop *loop, struct fs_server *server, int socket,
                         const struct fs_listener_config *listener, const struct fs_limits *limits)
@@ -42,8 +38,8 @@ bool fs_connection_open(struct fs_loop *loop, struct fs_server *server, int sock
         close(socket);
         return false;
     }
-    connection->member = (struct fs_loop_member){.wakeup.queue = &loop->wakeups, .run = run};
-    connection->socket = socket;
+    connection->member =
+        (struct fs_loop_member){.wakeup.queue = &loop->wakeups, .run = run, .socket = socket};
     server->sockets++;
     loop->load++;
     fs_wakeup_post(&connection->member.wakeup);
@@ -54,9 +50,7 @@ static void on_timer_closed(uv_handle_t *timer)
 {
     struct connection *connection = FS_CONTAINER(timer, struct connection, timer);
     struct fs_server *server = connection->session.server;
-    LIST_REMOVE(&connection->member, link);
-    fs_wakeup_cancel(&connection->member.wakeup);
-    connection->session.loop->load--;
+    fs_loop_leave(connection->session.loop, &connection->member);
     if (fs_session_destroy(&connection->session))
         free(connection);
     server->sockets--;
@@ -64,41 +58,19 @@ static void on_timer_closed(uv_handle_t *timer)
         uv_async_send(&server->alert);
 }
 
-static void on_poll_closed(uv_handle_t *poll)
-{
-    uv_close((uv_handle_t *)&FS_CONTAINER(poll, struct connection, poll)->timer, on_timer_closed);
-}
-
 static void close_socket(struct connection *connection)
 {
     connection->state = CLOSING;
-    uv_timer_stop(&connection->timer);
-    if (connection->polled)
-        uv_close((uv_handle_t *)&connection->poll, on_poll_closed);
-    else
-        uv_close((uv_handle_t *)&connection->timer, on_timer_closed);
-    close(connection->socket);
+    close(connection->member.socket);
+    uv_close((uv_handle_t *)&connection->timer, on_timer_closed);
 }
 
 static void start_draining(struct connection *connection)
 {
-    shutdown(connection->socket, SHUT_WR);
+    shutdown(connection->member.socket, SHUT_WR);
     bool serving = connection->session.server->phase == FS_SERVING;
     connection->drain_until = fs_now() + (serving ? DRAIN_TIME : DRAIN_TIME_WHEN_STOPPING);
     connection->state = DRAINING;
-}
-
-static void on_socket(uv_poll_t *poll, int status, int events)
-{
-    struct connection *connection = FS_CONTAINER(poll, struct connection, poll);
-    /* libuv stops polling a socket that was reset, though what the client sent can still be read. */
-    if (status < 0) {
-        connection->polled_events = 0;
-        events = UV_READABLE | UV_WRITABLE;
-    }
-    connection->session.reader.readable |= (events & UV_READABLE) != 0;
-    connection->session.writer.blocked &= !(events & UV_WRITABLE);
-    run(&connection->member);
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -112,25 +84,16 @@ static void on_tick(uv_timer_t *timer)
         fs_wakeup_post(&connection->member.wakeup);
     if (connection->state == OPEN && session->state != FS_FINISHED)
         fs_session_check_stall(session);
-    run(&connection->member);
-}
-
-static int events_to_poll(const struct connection *connection)
-{
-    const struct fs_session *session = &connection->session;
-    int events = session->writer.bytes ? UV_WRITABLE : 0;
-    if (connection->state == DRAINING || (session->state == FS_READING && session->wait == FS_WAIT_FOR_BYTES))
-        return events | UV_READABLE;
-    /* This event never comes, but it lets a hang-up through, where UV_READABLE would spin on a half-close. */
-    return events | (fs_session_watches(session) && session->reader.ended ? UV_PRIORITIZED : 0);
+    run(&connection->member, 0);
 }
 
 static void wait_for_more(struct connection *connection)
 {
-    int events = events_to_poll(connection);
-    if (connection->polled && events != connection->polled_events)
-        uv_poll_start(&connection->poll, events, on_socket);
-    connection->polled_events = events;
+    const struct fs_session *session = &connection->session;
+    bool reads =
+        connection->state == DRAINING || (session->state == FS_READING && session->wait == FS_WAIT_FOR_BYTES);
+    fs_loop_wait_for(session->loop, &connection->member,
+                     (reads ? EPOLLIN : 0) | (session->writer.bytes ? EPOLLOUT : 0));
 
     if (connection->state == DRAINING)
         uv_timer_start(&connection->timer, on_tick, DRAIN_TICK_MS, 0);
@@ -142,18 +105,18 @@ static void wait_for_more(struct connection *connection)
 static void arrive(struct connection *connection)
 {
     struct fs_loop *loop = connection->session.loop;
-    connection->polled = uv_poll_init(&loop->uv, &connection->poll, connection->socket) == 0;
-    if (!connection->polled)
-        fs_session_fail(&connection->session);
     uv_timer_init(&loop->uv, &connection->timer);
-    LIST_INSERT_HEAD(&loop->members, &connection->member, link);
+    if (!fs_loop_join(loop, &connection->member))
+        fs_session_fail(&connection->session);
     connection->state = OPEN;
 }
 
-static void run(struct fs_loop_member *member)
+static void run(struct fs_loop_member *member, uint32_t events)
 {
     struct connection *connection = FS_CONTAINER(member, struct connection, member);
     struct fs_session *session = &connection->session;
+    session->reader.readable |= (events & (EPOLLIN | EPOLLHUP | EPOLLERR)) != 0;
+    session->writer.blocked &= !(events & (EPOLLOUT | EPOLLHUP | EPOLLERR));
     if (connection->state == ARRIVING)
         arrive(connection);
     if (connection->state == OPEN && fs_session_run(session))

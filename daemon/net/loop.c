@@ -1,5 +1,46 @@
 #include "daemon/net/loop.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#define EVENTS_AT_ONCE 64
+
+bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member)
+{
+    LIST_INSERT_HEAD(&loop->members, member, link);
+    member->events = EPOLLIN;
+    return epoll_ctl(loop->epoll, EPOLL_CTL_ADD, member->socket,
+                     &(struct epoll_event){EPOLLIN, {.ptr = member}}) == 0;
+}
+
+void fs_loop_wait_for(struct fs_loop *loop, struct fs_loop_member *member, uint32_t events)
+{
+    /* epoll always reports a hang-up, so without EPOLLONESHOT the loop would spin on it. */
+    struct epoll_event event = {events ? events : EPOLLONESHOT, {.ptr = member}};
+    if (events != member->events)
+        epoll_ctl(loop->epoll, EPOLL_CTL_MOD, member->socket, &event); /* this takes no memory */
+    member->events = events;
+}
+
+void fs_loop_leave(struct fs_loop *loop, struct fs_loop_member *member)
+{
+    LIST_REMOVE(member, link);
+    fs_wakeup_cancel(&member->wakeup);
+    loop->load--;
+}
+
+static void on_sockets(uv_poll_t *poll, int status, int ready)
+{
+    struct fs_loop *loop = FS_CONTAINER(poll, struct fs_loop, epoll_poll);
+    struct epoll_event events[EVENTS_AT_ONCE];
+    (void)status;
+    (void)ready;
+    for (int i = 0, count = epoll_wait(loop->epoll, events, EVENTS_AT_ONCE, 0); i < count; i++) {
+        struct fs_loop_member *member = events[i].data.ptr;
+        member->run(member, events[i].events);
+    }
+}
+
 static void on_wakeup(uv_async_t *async)
 {
     struct fs_loop *loop = FS_CONTAINER(async, struct fs_loop, wakeups.async);
@@ -14,11 +55,12 @@ static void on_wakeup(uv_async_t *async)
         struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
         if (wakeup) {
             struct fs_loop_member *member = FS_CONTAINER(wakeup, struct fs_loop_member, wakeup);
-            member->run(member);
+            member->run(member, 0);
         }
     }
     if (loop->quitting) {
         fs_busy_poll_close(&loop->busy_poll);
+        uv_close((uv_handle_t *)&loop->epoll_poll, NULL);
         uv_close((uv_handle_t *)async, NULL);
     }
 }
@@ -36,7 +78,12 @@ bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spar
                    struct fs_error *error)
 {
     loop->answered = true;
-    int status = uv_loop_init(&loop->uv);
+    loop->epoll = epoll_create1(EPOLL_CLOEXEC);
+    int status = loop->epoll < 0 ? -errno : uv_loop_init(&loop->uv);
+    if (status == 0)
+        status = uv_poll_init(&loop->uv, &loop->epoll_poll, loop->epoll);
+    if (status == 0)
+        status = uv_poll_start(&loop->epoll_poll, UV_READABLE, on_sockets);
     if (status == 0)
         status = fs_wakeup_queue_init(&loop->wakeups, &loop->uv, on_wakeup);
     if (status == 0)
@@ -69,4 +116,5 @@ void fs_loop_stop(struct fs_loop *loop)
 void fs_loop_destroy(struct fs_loop *loop)
 {
     uv_loop_close(&loop->uv);
+    close(loop->epoll);
 }

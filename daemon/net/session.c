@@ -458,7 +458,7 @@ static struct fs_waits waits_for_client(const struct fs_session *session)
             .since = FS_MAX(session->frame_since, received_at >= resumed_at ? resumed_at : 0),
             .progress_at = FS_MAX(received_at, resumed_at)};
     }
-    if (writer->bytes && !fs_session_watches(session)) {
+    if (writer->bytes && !(reading && session->watcher)) {
         bool stop_reading =
             reading && held_up && !session->commands.running &&
             (!session->replies.frames || session->account.waiting || too_much_unread(session));

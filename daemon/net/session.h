@@ -67,11 +67,6 @@ bool fs_session_run(struct fs_session *session);
 /* Ends it, for want of the memory to go on. The next round finishes it. */
 void fs_session_fail(struct fs_session *session);
 
-static inline bool fs_session_watches(const struct fs_session *session)
-{
-    return session->watcher && session->state == FS_READING;
-}
-
 /* While this holds, schedule checks with `timeouts`. A check returns true if it ended the session. */
 bool fs_session_may_stall(const struct fs_session *session);
 bool fs_session_check_stall(struct fs_session *session);

@@ -20,14 +20,6 @@ from frames import json_line, random_frame
 from harness import FRAMESTATD, WRAPPER, SharedBuffer, sanitizer, wait_until
 from oracle import Oracle
 
-# Findings that are expected. The exchange must still show each of them.
-KNOWN_FAULTS = [
-    "epoll_ctl in libuv: the daemon died of SIGABRT",  # libuv aborts if it can't add a socket to its set
-    "malloc in libuv: the daemon died of SIGABRT",  # or can't grow its table of descriptors
-    "malloc in .*: bad_request: the settings hold a number of over 63 characters, or memory ran out",
-    "fstat(fs)?64 in framestatd: .*: bad_request: the descriptor must be a memfd",
-]
-
 FRAMES = [random_frame(seed) for seed in range(4)]
 REGION = {"name": "left", "x": 0, "y": 0, "width": 9, "height": 9}
 FIRST = {"stream": "first", "stats": ["mean", "percentiles", "motion"], "regions": [REGION]}
@@ -219,9 +211,7 @@ def test_each_call_fails_in_turn(tmp_path, scenario, config, mode):
     sweep = Sweep(tmp_path, scenario, mode, config)
     sweep.run()
 
-    known = {(fault, found) for fault in KNOWN_FAULTS for found in sweep.findings if re.match(fault, found)}
-    if new := sweep.findings.keys() - {found for _, found in known}:
-        pytest.fail("\n".join(map(sweep.describe, sorted(new))), pytrace=False)
-    assert scenario is reload or {fault for fault, _ in known} == set(KNOWN_FAULTS), "a known fault has gone"
+    if sweep.findings:
+        pytest.fail("\n".join(map(sweep.describe, sorted(sweep.findings))), pytrace=False)
     assert sweep.failed.count("malloc") > 20
     assert set(sweep.failed) >= ({"fopen"} if config else {"accept4", "recvmsg", "mmap", "epoll_ctl"})
