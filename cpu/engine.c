@@ -3,7 +3,7 @@
 #include "cpu/cost.h"
 #include "cpu/scan.h"
 #include "cpu/step.h"
-#include "cpu/x86/sets.h"
+#include "cpu/vector_kernels.h"
 
 #include <stdlib.h>
 
@@ -56,13 +56,13 @@ static void scan_plane(const struct job *job, const struct fs_window *window, ui
 {
     if (fs_plane_empty(&window->plane))
         return;
-    struct fs_reader reader = fs_reader_of(job->workspace, &window->plane);
+    struct fs_plane_rows reader = fs_plane_rows_of(job->workspace, &window->plane);
     struct fs_scan scan;
     fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
     if (!image)
         fs_scan_all_rows(&scan, &reader);
     while (scan.y < window->plane.height) {
-        struct fs_row row = fs_reader_row(&reader, scan.y);
+        struct fs_row row = fs_plane_row(&reader, scan.y);
         take_row(&scan, &row, image);
     }
     fs_scan_end(&scan);

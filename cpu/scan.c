@@ -117,13 +117,13 @@ static bool needs_sums_only(const struct fs_scan *scan)
            plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS);
 }
 
-static void add_row_group(struct fs_scan *scan, const struct fs_reader *reader, uint32_t count)
+static void add_row_group(struct fs_scan *scan, const struct fs_plane_rows *reader, uint32_t count)
 {
     struct fs_row rows[FS_ROW_GROUP];
     uint32_t unlisted[FS_ROW_GROUP];
     uint32_t *sums = scan->arrays[FS_ROWS] ? (uint32_t *)scan->arrays[FS_ROWS] + scan->y : unlisted;
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = fs_reader_row(reader, scan->y + i);
+        rows[i] = fs_plane_row(reader, scan->y + i);
     struct fs_totals *totals = scan->totals;
     totals->above[0] +=
         scan->kernels->sum_rows(rows, count, scan->window->thresholds[0], scan->workspace->sums, sums);
@@ -134,7 +134,7 @@ static void add_row_group(struct fs_scan *scan, const struct fs_reader *reader, 
         fs_band_end(scan);
 }
 
-void fs_scan_all_rows(struct fs_scan *scan, const struct fs_reader *reader)
+void fs_scan_all_rows(struct fs_scan *scan, const struct fs_plane_rows *reader)
 {
     bool in_groups = scan->kernels->sum_rows && needs_sums_only(scan);
     while (scan->y < reader->plane.height) {
@@ -142,7 +142,7 @@ void fs_scan_all_rows(struct fs_scan *scan, const struct fs_reader *reader)
         if (in_groups && left >= 2) {
             add_row_group(scan, reader, left >= FS_ROW_GROUP ? FS_ROW_GROUP : 2);
         } else {
-            struct fs_row row = fs_reader_row(reader, scan->y);
+            struct fs_row row = fs_plane_row(reader, scan->y);
             fs_scan_row(scan, &row);
         }
     }

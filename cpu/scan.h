@@ -41,6 +41,6 @@ bool fs_scan_rereads(const struct fs_scan *scan);
 void fs_scan_row(struct fs_scan *scan, const struct fs_row *row);
 
 /* Takes all the rows of a plane that is in memory. */
-void fs_scan_all_rows(struct fs_scan *scan, const struct fs_reader *reader);
+void fs_scan_all_rows(struct fs_scan *scan, const struct fs_plane_rows *reader);
 
 void fs_scan_end(struct fs_scan *scan);

@@ -81,7 +81,7 @@ void fs_select_ranks(const struct fs_scan *scan)
 {
     const struct fs_plane *plane = &scan->window->plane;
     const struct fs_settings *settings = scan->plan->settings;
-    const struct fs_reader reader = fs_reader_of(scan->workspace, plane);
+    const struct fs_plane_rows reader = fs_plane_rows_of(scan->workspace, plane);
     uint64_t samples = (uint64_t)plane->width * plane->height, ranks[FS_MAX_PERCENTILES];
     uint32_t *keys = scan->totals->ranked_keys, count = settings->percentile_count;
     uint32_t places[FS_MAX_PERCENTILES] = {0}; /* each percentile's table, then its cell in that */
@@ -95,7 +95,7 @@ void fs_select_ranks(const struct fs_scan *scan)
     for (;; tree.shift -= DIGIT_BITS) {
         memset(tree.cells + start, 0, (end - start) * sizeof(uint32_t));
         for (uint32_t y = 0; y < plane->height; y++)
-            count_row(tree, plane->sample, fs_reader_row(&reader, y));
+            count_row(tree, plane->sample, fs_plane_row(&reader, y));
         for (uint32_t i = 0; i < count; i++) {
             uint32_t digit = fs_find_rank(tree.cells + places[i], start ? DIGITS : end, &ranks[i]);
             keys[i] |= digit << tree.shift;

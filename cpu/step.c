@@ -5,7 +5,7 @@ void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernel
 {
     *stepper = (struct fs_stepper){.kernels = kernels, .workspace = workspace, .step = step};
     if (step->kind != FS_STEP_GATHER) {
-        stepper->from = fs_reader_of(workspace, &step->from);
+        stepper->from = fs_plane_rows_of(workspace, &step->from);
         return;
     }
     stepper->gather.workspace = workspace;
@@ -17,16 +17,16 @@ void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernel
 
 static void median3(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination)
 {
-    const struct fs_reader *from = &stepper->from;
-    struct fs_row below = fs_reader_row(from, FS_MIN(y + 1, from->plane.height - 1));
-    stepper->kernels->of[from->plane.sample].median3(
-        fs_reader_row(from, y ? y - 1 : 0).samples, fs_reader_row(from, y).samples, &below, out, destination);
+    const struct fs_plane_rows *from = &stepper->from;
+    struct fs_row below = fs_plane_row(from, FS_MIN(y + 1, from->plane.height - 1));
+    stepper->kernels->of[from->plane.sample].median3(fs_plane_row(from, y ? y - 1 : 0).samples,
+                                                     fs_plane_row(from, y).samples, &below, out, destination);
 }
 
 static void subtract_row_mean(const struct fs_stepper *stepper, uint32_t y, uint8_t *out,
                               const uint8_t *destination)
 {
-    struct fs_row row = fs_reader_row(&stepper->from, y);
+    struct fs_row row = fs_plane_row(&stepper->from, y);
     enum fs_sample sample = stepper->from.plane.sample;
     const struct fs_sample_kernels *kernels = &stepper->kernels->of[sample];
     struct fs_row_sum total = kernels->scan.sum(&row, 0, NULL);

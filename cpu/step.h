@@ -7,7 +7,7 @@ struct fs_stepper {
     const struct fs_kernels *kernels;
     const struct fs_workspace *workspace;
     const struct fs_step *step;
-    struct fs_reader from;
+    struct fs_plane_rows from;
     struct fs_gather gather;
 };
 

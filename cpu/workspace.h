@@ -54,20 +54,20 @@ static inline uint32_t fs_rows_ahead(uint64_t row_bytes)
     return fs_ceil_div(4 * FS_KIB, FS_MAX(row_bytes, 64));
 }
 
-struct fs_reader {
+struct fs_plane_rows {
     const struct fs_workspace *workspace;
     struct fs_plane plane;
     uint64_t ahead;
 };
 
-static inline struct fs_reader fs_reader_of(const struct fs_workspace *workspace,
-                                            const struct fs_plane *plane)
+static inline struct fs_plane_rows fs_plane_rows_of(const struct fs_workspace *workspace,
+                                                    const struct fs_plane *plane)
 {
     uint64_t row_bytes = (uint64_t)plane->width * fs_sample_bytes(plane->sample);
-    return (struct fs_reader){workspace, *plane, fs_rows_ahead(row_bytes) * plane->stride};
+    return (struct fs_plane_rows){workspace, *plane, fs_rows_ahead(row_bytes) * plane->stride};
 }
 
-static inline struct fs_row fs_reader_row(const struct fs_reader *reader, uint32_t y)
+static inline struct fs_row fs_plane_row(const struct fs_plane_rows *reader, uint32_t y)
 {
     const struct fs_plane *plane = &reader->plane;
     const uint8_t *samples =

@@ -54,9 +54,9 @@ char *fs_quote(const char *text)
     return quoted;
 }
 
-struct fs_label fs_label_number(double number)
+struct fs_short_text fs_label_number(double number)
 {
-    struct fs_label label = {"-"};
+    struct fs_short_text label = {"-"};
     if (fabs(number) < 1e15 && (number == rint(number) || fabs(number) >= 1000))
         snprintf(label.text, sizeof label.text, "%.0f", number);
     else if (!isnan(number))
@@ -69,9 +69,9 @@ struct unit {
     const char *name;
 };
 
-static struct fs_label in_units(double amount, const struct unit *units, size_t count)
+static struct fs_short_text in_units(double amount, const struct unit *units, size_t count)
 {
-    struct fs_label label = {"-"};
+    struct fs_short_text label = {"-"};
     while (count > 1 && amount < units[count - 1].size)
         count--;
     double scaled = amount / units[count - 1].size;
@@ -81,13 +81,13 @@ static struct fs_label in_units(double amount, const struct unit *units, size_t 
     return label;
 }
 
-struct fs_label fs_label_bytes(double bytes)
+struct fs_short_text fs_label_bytes(double bytes)
 {
     static const struct unit units[] = {{1, "B"}, {FS_KIB, "KiB"}, {FS_MIB, "MiB"}, {FS_GIB, "GiB"}};
     return in_units(bytes, units, FS_COUNT(units));
 }
 
-struct fs_label fs_label_seconds(double seconds)
+struct fs_short_text fs_label_seconds(double seconds)
 {
     static const struct unit units[] = {{1e-6, "us"}, {1e-3, "ms"}, {1, "s"},
                                         {60, "min"},  {3600, "h"},  {86400, "days"}};

@@ -15,10 +15,10 @@ size_t fs_printable(char *out, size_t size, const char *text, size_t columns);
 char *fs_quote(const char *text);
 
 /* Returned by value, so that several can be arguments of one printf. NaN reads "-". */
-struct fs_label {
+struct fs_short_text {
     char text[32];
 };
 
-struct fs_label fs_label_number(double number);
-struct fs_label fs_label_bytes(double bytes);
-struct fs_label fs_label_seconds(double seconds);
+struct fs_short_text fs_label_number(double number);
+struct fs_short_text fs_label_bytes(double bytes);
+struct fs_short_text fs_label_seconds(double seconds);

@@ -2,7 +2,7 @@
  * written with the compiler's vector operators, and the rest with the few functions here. */
 #pragma once
 
-#include "cpu/x86/sets.h"
+#include "cpu/vector_kernels.h"
 
 #include <immintrin.h>
 

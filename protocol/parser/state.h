@@ -1,4 +1,4 @@
-/* The inside of a parser, for parser.c, which reads the input, and parser_end.c, which judges its end. */
+/* The inside of a parser, for parser.c, which reads the input, and end.c, which judges its end. */
 #pragma once
 
 #include "protocol/containers/jpeg_framing.h"

@@ -1,5 +1,5 @@
 /* One connection's load: it keeps frames in flight, and checks and times their replies. */
-#include "client/command/bench/bench.h"
+#include "client/command/bench/load.h"
 #include "client/command/settings.h"
 
 #include <errno.h>

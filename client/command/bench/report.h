@@ -1,7 +1,7 @@
 /* The benchmark's result, as JSON or as a table. */
 #pragma once
 
-#include "client/command/bench/bench.h"
+#include "client/command/bench/load.h"
 #include "client/command/bench/process.h"
 
 struct fs_result {

@@ -12,15 +12,16 @@ enum { PATIENCE_MS = 2000, MOST_PATTERN = 256 };
 
 static int compare(const void *left, const void *right)
 {
-    const cJSON *a = ((const struct fs_stream *)left)->entry, *b = ((const struct fs_stream *)right)->entry;
+    const cJSON *a = ((const struct fs_top_stream *)left)->entry,
+                *b = ((const struct fs_top_stream *)right)->entry;
     int live = cJSON_IsTrue(fs_member(b, "connected")) - cJSON_IsTrue(fs_member(a, "connected"));
     return live ? live : strverscmp(a->string, b->string);
 }
 
-static void clear(struct fs_streams *streams)
+static void clear(struct fs_top_streams *streams)
 {
     for (size_t i = 0; i < streams->count; i++) {
-        fs_stream_unwatch(&streams->list[i]);
+        fs_top_stream_unwatch(&streams->list[i]);
         cJSON_Delete(streams->list[i].frame);
     }
     free(streams->list);
@@ -28,31 +29,31 @@ static void clear(struct fs_streams *streams)
 }
 
 /* Takes over what the last list knew of a stream, and says whether it was the chosen one. */
-static bool inherit(struct fs_stream *stream, struct fs_streams *last, double seconds)
+static bool inherit(struct fs_top_stream *stream, struct fs_top_streams *last, double seconds)
 {
     for (size_t i = 0; i < last->count; i++) {
-        struct fs_stream *old = &last->list[i];
+        struct fs_top_stream *old = &last->list[i];
         if (strcmp(old->entry->string, stream->entry->string) != 0)
             continue;
         double frames = fs_number(stream->entry, "frames") - fs_number(old->entry, "frames");
-        *stream = (struct fs_stream){stream->entry, frames < 0 ? NAN : frames / seconds, old->latency,
-                                     old->frame, old->watcher};
-        *old = (struct fs_stream){.entry = old->entry};
+        *stream = (struct fs_top_stream){stream->entry, frames < 0 ? NAN : frames / seconds, old->latency,
+                                         old->frame, old->watcher};
+        *old = (struct fs_top_stream){.entry = old->entry};
         return i == last->chosen;
     }
     return false;
 }
 
-static void adopt(struct fs_streams *streams, cJSON *status)
+static void adopt(struct fs_top_streams *streams, cJSON *status)
 {
-    struct fs_streams last = *streams;
+    struct fs_top_streams last = *streams;
     const cJSON *entries = fs_member(status, "streams"), *entry;
     streams->status = status;
     streams->refreshed = fs_now();
     streams->list = fs_need(calloc(cJSON_GetArraySize(entries) + 1, sizeof *streams->list));
     streams->count = streams->chosen = 0;
     cJSON_ArrayForEach (entry, entries)
-        streams->list[streams->count++] = (struct fs_stream){.entry = entry, .rate = NAN, .latency = NAN};
+        streams->list[streams->count++] = (struct fs_top_stream){.entry = entry, .rate = NAN, .latency = NAN};
     qsort(streams->list, streams->count, sizeof *streams->list, compare);
     for (size_t i = 0; i < streams->count; i++)
         if (inherit(&streams->list[i], &last, streams->refreshed - last.refreshed))
@@ -60,7 +61,7 @@ static void adopt(struct fs_streams *streams, cJSON *status)
     clear(&last);
 }
 
-void fs_streams_refresh(struct fs_streams *streams)
+void fs_top_streams_refresh(struct fs_top_streams *streams)
 {
     if (streams->error) {
         framestat_close(streams->client);
@@ -74,13 +75,13 @@ void fs_streams_refresh(struct fs_streams *streams)
         adopt(streams, fs_need(cJSON_Parse(framestat_answer(streams->client))));
 }
 
-void fs_streams_destroy(struct fs_streams *streams)
+void fs_top_streams_destroy(struct fs_top_streams *streams)
 {
     clear(streams);
     framestat_close(streams->client);
 }
 
-void fs_stream_watch(struct fs_stream *stream, const char *socket)
+void fs_top_stream_watch(struct fs_top_stream *stream, const char *socket)
 {
     if (stream->watcher || framestat_connect(&stream->watcher, socket))
         return;
@@ -91,23 +92,23 @@ void fs_stream_watch(struct fs_stream *stream, const char *socket)
         *special = '?';
     framestat_set_timeout(stream->watcher, PATIENCE_MS);
     if (framestat_watch(stream->watcher, pattern))
-        fs_stream_unwatch(stream);
-    fs_stream_collect(stream);
+        fs_top_stream_unwatch(stream);
+    fs_top_stream_collect(stream);
 }
 
-void fs_stream_unwatch(struct fs_stream *stream)
+void fs_top_stream_unwatch(struct fs_top_stream *stream)
 {
     framestat_close(stream->watcher);
     stream->watcher = NULL;
 }
 
-void fs_stream_collect(struct fs_stream *stream)
+void fs_top_stream_collect(struct fs_top_stream *stream)
 {
     for (bool first = true; stream->watcher && (first || framestat_unread(stream->watcher)); first = false) {
         const char *line;
         int error = framestat_receive(stream->watcher, &line, NULL, 0);
         if (error && error != -EAGAIN)
-            fs_stream_unwatch(stream);
+            fs_top_stream_unwatch(stream);
         if (error || !fs_line_has_type(line, "frame"))
             continue;
         double arrival = fs_age(0);
@@ -119,6 +120,6 @@ void fs_stream_collect(struct fs_stream *stream)
         cJSON_Delete(stream->frame);
         stream->frame = frame;
         stream->latency = arrival - fs_number(frame, "time");
-        fs_stream_unwatch(stream);
+        fs_top_stream_unwatch(stream);
     }
 }

@@ -4,29 +4,29 @@
 
 #include "client/command/command.h"
 
-struct fs_stream {
+struct fs_top_stream {
     const cJSON *entry; /* in the status; its key is the stream's name */
     double rate, latency;
     cJSON *frame;
     framestat_client *watcher;
 };
 
-struct fs_streams {
+struct fs_top_streams {
     const char *socket;
     framestat_client *client;
     int error;     /* of the last refresh */
     cJSON *status; /* the last that came */
     double refreshed;
-    struct fs_stream *list; /* by name, those with a sender first */
+    struct fs_top_stream *list; /* by name, those with a sender first */
     size_t count, chosen;
 };
 
-void fs_streams_refresh(struct fs_streams *streams);
-void fs_streams_destroy(struct fs_streams *streams);
+void fs_top_streams_refresh(struct fs_top_streams *streams);
+void fs_top_streams_destroy(struct fs_top_streams *streams);
 
 /* Starts waiting for a stream's next frame, unless it is waiting already. */
-void fs_stream_watch(struct fs_stream *stream, const char *socket);
-void fs_stream_unwatch(struct fs_stream *stream);
+void fs_top_stream_watch(struct fs_top_stream *stream, const char *socket);
+void fs_top_stream_unwatch(struct fs_top_stream *stream);
 
 /* Takes that frame if it has come. */
-void fs_stream_collect(struct fs_stream *stream);
+void fs_top_stream_collect(struct fs_top_stream *stream);

@@ -13,7 +13,7 @@
 enum { MOST_ROWS = 12, TABLE_TOP = FS_SUMMARY_LINES + 1, FIGURES_WIDTH = 62 };
 
 struct top {
-    struct fs_streams streams;
+    struct fs_top_streams streams;
     size_t first, shown; /* the streams on the screen */
     unsigned channel;
     double interval;
@@ -32,11 +32,11 @@ static void watch_shown(struct top *top)
 {
     scroll_to_chosen(top);
     for (size_t i = 0; i < top->streams.count; i++) {
-        struct fs_stream *stream = &top->streams.list[i];
+        struct fs_top_stream *stream = &top->streams.list[i];
         if (!top->streams.error && i >= top->first && i < top->first + top->shown)
-            fs_stream_watch(stream, top->streams.socket);
+            fs_top_stream_watch(stream, top->streams.socket);
         else
-            fs_stream_unwatch(stream);
+            fs_top_stream_unwatch(stream);
     }
 }
 
@@ -57,7 +57,7 @@ static void draw_table(const struct top *top)
     draw_row(TABLE_TOP, "STREAM",
              (const char *[]){"STATE", "FRAMES/S", "FRAMES", "ERRORS", "DROPPED", "LATENCY", "AGE"});
     for (size_t i = 0; i < top->shown; i++) {
-        const struct fs_stream *stream = &top->streams.list[top->first + i];
+        const struct fs_top_stream *stream = &top->streams.list[top->first + i];
         const cJSON *entry = stream->entry;
         attrset(top->first + i == top->streams.chosen ? A_REVERSE : A_NORMAL);
         draw_row(TABLE_TOP + 1 + (int)i, entry->string,
@@ -136,13 +136,13 @@ static bool read_keys(struct top *top)
 static bool await_news(struct top *top, double deadline)
 {
     struct pollfd watched[1 + MOST_ROWS] = {{STDIN_FILENO, POLLIN, 0}};
-    struct fs_stream *shown = top->streams.list + top->first;
+    struct fs_top_stream *shown = top->streams.list + top->first;
     for (size_t i = 0; i < top->shown; i++)
         watched[1 + i] = (struct pollfd){shown[i].watcher ? framestat_fd(shown[i].watcher) : -1, POLLIN, 0};
     poll(watched, 1 + top->shown, (int)fmin(fmax(ceil((deadline - fs_now()) * 1000), 0), 60000));
     for (size_t i = 0; i < top->shown; i++)
         if (watched[1 + i].revents)
-            fs_stream_collect(&shown[i]);
+            fs_top_stream_collect(&shown[i]);
     return !(watched[0].revents & ~POLLIN);
 }
 
@@ -155,7 +155,7 @@ static void run(struct top *top)
             if (!await_news(top, deadline) || !read_keys(top))
                 return;
         }
-        fs_streams_refresh(&top->streams);
+        fs_top_streams_refresh(&top->streams);
     }
 }
 
@@ -177,7 +177,7 @@ int fs_top_main(int argc, char **argv)
     top.streams.client = fs_connect(top.streams.socket);
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         fs_die(FS_EXIT_USAGE, "top needs a terminal; scripts can use framestat status or framestat watch");
-    fs_streams_refresh(&top.streams);
+    fs_top_streams_refresh(&top.streams);
     fs_check(top.streams.client, top.streams.error);
 
     /* Where a shell has exported these, ncurses would ignore a resize. */
@@ -195,6 +195,6 @@ int fs_top_main(int argc, char **argv)
     run(&top);
     endwin();
     delscreen(screen);
-    fs_streams_destroy(&top.streams);
+    fs_top_streams_destroy(&top.streams);
     return FS_EXIT_OK;
 }

@@ -1,4 +1,4 @@
-/* framestat bench: what its parts share. */
+/* The connections of framestat bench: what they share, and what they count. */
 #pragma once
 
 #include "client/command/bench/latency.h"
