@@ -6,11 +6,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define PAUSE_MS 100
 
 struct fs_polled_listener {
-    uv_poll_t poll;
     struct fs_acceptor *acceptor;
     const struct fs_listener *socket;
     struct fs_listener_config config;
@@ -42,29 +42,37 @@ static bool accept_waiting(struct fs_polled_listener *listener)
     return true;
 }
 
-static void on_connection(uv_poll_t *poll, int status, int events);
-
-static void poll_all(struct fs_acceptor *acceptor, int events)
+static bool poll_all(struct fs_acceptor *acceptor, int operation, uint32_t events)
 {
-    for (size_t i = 0; i < acceptor->sockets.count; i++)
-        uv_poll_start(&acceptor->listeners[i].poll, events, on_connection);
+    for (size_t i = 0; i < acceptor->sockets.count; i++) {
+        struct fs_polled_listener *listener = &acceptor->listeners[i];
+        if (epoll_ctl(acceptor->epoll, operation, listener->socket->fd,
+                      &(struct epoll_event){events, {.ptr = listener}}))
+            return false;
+    }
+    return true;
 }
 
 static void on_pause_over(uv_timer_t *timer)
 {
-    poll_all(FS_CONTAINER(timer, struct fs_acceptor, pause), UV_READABLE);
+    poll_all(FS_CONTAINER(timer, struct fs_acceptor, pause), EPOLL_CTL_MOD, EPOLLIN);
 }
 
 static void on_connection(uv_poll_t *poll, int status, int events)
 {
-    struct fs_polled_listener *listener = FS_CONTAINER(poll, struct fs_polled_listener, poll);
+    struct fs_acceptor *acceptor = FS_CONTAINER(poll, struct fs_acceptor, poll);
+    struct epoll_event event;
+    (void)status;
     (void)events;
-    if (accept_waiting(listener) && status == 0)
+    if (epoll_wait(acceptor->epoll, &event, 1, 0) != 1)
+        return;
+    struct fs_polled_listener *listener = event.data.ptr;
+    if (accept_waiting(listener))
         return;
     /* The socket stays readable, so polling on would spin. Clients wait in its backlog meanwhile. */
     fs_log_limited(LOG_WARNING, "cannot accept a connection on %s for now: %m", listener->socket->path);
-    poll_all(listener->acceptor, 0);
-    uv_timer_start(&listener->acceptor->pause, on_pause_over, PAUSE_MS, 0);
+    poll_all(acceptor, EPOLL_CTL_MOD, EPOLLONESHOT);
+    uv_timer_start(&acceptor->pause, on_pause_over, PAUSE_MS, 0);
 }
 
 static const struct fs_listener_config *find_entry(const struct fs_config *config, const char *path)
@@ -108,23 +116,25 @@ bool fs_acceptor_start(struct fs_acceptor *acceptor, uv_loop_t *main_loop, struc
         struct fs_polled_listener *listener = &acceptor->listeners[i];
         listener->acceptor = acceptor;
         listener->socket = &acceptor->sockets.all[i];
-        int status = uv_poll_init(main_loop, &listener->poll, listener->socket->fd);
-        if (status != 0)
-            return fs_fail(error, FS_INTERNAL, "cannot poll %s: %s", listener->socket->path,
-                           uv_strerror(status));
     }
     fs_acceptor_configure(acceptor);
-    poll_all(acceptor, UV_READABLE);
-    return true;
+    acceptor->epoll = epoll_create1(EPOLL_CLOEXEC);
+    int status = acceptor->epoll >= 0 && poll_all(acceptor, EPOLL_CTL_ADD, EPOLLIN)
+                     ? uv_poll_init(main_loop, &acceptor->poll, acceptor->epoll)
+                     : -errno;
+    if (status == 0)
+        status = uv_poll_start(&acceptor->poll, UV_READABLE, on_connection);
+    return status == 0 || fs_fail(error, FS_INTERNAL, "cannot poll the listeners: %s", uv_strerror(status));
 }
 
 void fs_acceptor_stop(struct fs_acceptor *acceptor)
 {
     fs_listeners_unlink(&acceptor->sockets);
     uv_close((uv_handle_t *)&acceptor->pause, NULL);
+    uv_close((uv_handle_t *)&acceptor->poll, NULL);
+    close(acceptor->epoll);
     for (size_t i = 0; i < acceptor->sockets.count; i++) {
         struct fs_polled_listener *listener = &acceptor->listeners[i];
-        uv_close((uv_handle_t *)&listener->poll, NULL);
         if (listener->socket->lock_fd >= 0)
             accept_waiting(listener); /* to tell them why */
     }

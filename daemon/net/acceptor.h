@@ -13,6 +13,8 @@ struct fs_acceptor {
     size_t loop_count;
 
     struct fs_polled_listener *listeners;
+    int epoll; /* see struct fs_loop */
+    uv_poll_t poll;
     uv_timer_t pause;
 };
 
