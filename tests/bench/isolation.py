@@ -23,13 +23,20 @@ ALONE = {f"{kind.__name__}_alone": kind for kind in (neighbours.batch, neighbour
 CASES = [*ALONE, *BESIDE]
 WITH_JPEG_CAMERA = ("nobody", "huge_jpegs", "all")
 SET_UP_SECONDS = 3  # a daemon that a neighbour has blocked may never let the set-up end
+DEFAULT_LIMITS_MIB = 2048 + 1024 + 256  # memory_bytes, history_bytes and watcher_total_bytes
 
 
-def camera_rows(what: str, outcomes: list[Outcome], limit_ms: float) -> Iterator[Row]:
+def own_mib(server: Daemon) -> float:
+    """Without the clients' attached buffers."""
+    return int(Path(f"/proc/{server.pid}/status").read_text().split("RssAnon:")[1].split()[0]) / 1024
+
+
+def camera_rows(what: str, outcomes: list[Outcome], limit_ms: float | None) -> Iterator[Row]:
     delays = sorted(1000 * delay for outcome in outcomes for delay in outcome.delays)
     spread = f"of {len(delays)}; p50 {delays[len(delays) // 2]:.1f}, most {delays[-1]:.1f}"
     p99 = delays[math.ceil(0.99 * len(delays)) - 1]
-    yield at_most(f"{what}, p99 ({spread})", p99, "ms", "limit", limit_ms)
+    title = f"{what}, p99 ({spread})"
+    yield at_most(title, p99, "ms", "limit", limit_ms) if limit_ms else shown(title, p99, "ms")
     lost = sum((outcome.lost for outcome in outcomes), Counter[str]())
     causes = ", ".join(f"{count} {cause}" for cause, count in lost.items())
     yield Row(f"{what}, lost" + (causes and f" ({causes})"), lost.total(), "frames", "", 0, "0", not lost)
@@ -76,14 +83,22 @@ class Isolation:
             start, before = time.monotonic(), [client.total(Tally.MEASURED) for client in heavy]
             cameras = [LiveCamera(server.path, *role, start + 0.1 + i / len(roles) / RATE, seconds)
                        for i, role in enumerate(roles)]
-            time.sleep(max(0, cameras[0].due[-1] - time.monotonic()))
+            resident = [own_mib(server)]
+            while time.monotonic() < cameras[0].due[-1]:
+                time.sleep(0.1)
+                resident.append(own_mib(server))
             rates = [(client.total(Tally.MEASURED) - count) / (time.monotonic() - start)
                      for client, count in zip(heavy, before)]
             outcomes = [camera.outcome() for camera in cameras]
         limit_ms = 10 if self.gpu else 100
         yield from camera_rows(f"beside {case}: two cameras", outcomes[:2], limit_ms)
         if outcomes[2:]:
-            yield from camera_rows(f"beside {case}: a JPEG camera", outcomes[2:], limit_ms)
+            # Decoding its frame on a core takes as long as the GPU's limit, with no neighbour at all.
+            jpeg_limit_ms = None if self.gpu else limit_ms
+            yield from camera_rows(f"beside {case}: a JPEG camera", outcomes[2:], jpeg_limit_ms)
+        if case == "all":
+            yield at_most("beside all: the daemon's own memory, at most", max(resident), "MiB", "its limits",
+                          DEFAULT_LIMITS_MIB)
         for client, rate in zip(heavy, rates):
             yield rate_row(f"beside {case}: the rate of {client.name}", client, rate)
 

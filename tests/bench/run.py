@@ -16,6 +16,7 @@ import against
 import daemon_rows
 import gpu_rows
 import isolation
+import observers
 import plot
 import python_map
 from rig import Daemon, Gpu, Unavailable, daemon
@@ -67,6 +68,7 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "latency": lambda run: daemon_rows.latency(run.gpu_server),
     "isolation": lambda run: isolation.Isolation(run.build, run.gpu_if_any, run.options.seconds).measure(
         run.options.cases),
+    "observers": lambda run: observers.measure(run.build),
     "socket": lambda run: daemon_rows.socket(run.server),
     "mjpeg": lambda run: daemon_rows.mjpeg(run.server),
     "memory": lambda run: daemon_rows.gpu_memory(run.gpu and run.build),
