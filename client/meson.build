@@ -17,7 +17,7 @@ example_source = files('example/capture.c')
 latency_source = files('command/bench/latency.c')
 
 executable('framestat',
-  'command/main.c', 'command/command.c', 'command/display.c', 'command/options.c', 'command/settings.c',
+  'command/main.c', 'command/command.c', 'command/display.c', 'command/option.c', 'command/options.c', 'command/settings.c',
   'command/send.c', 'command/input.c', 'command/sniff.c', 'command/progress.c', 'command/watch.c',
   'command/status.c', 'command/summary.c', 'command/metrics.c',
   'command/top/top.c', 'command/top/streams.c', 'command/top/charts.c',

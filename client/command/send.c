@@ -2,6 +2,7 @@
  * side by side and `motion` compares them. Any other input has a connection to itself. */
 #include "client/command/display.h"
 #include "client/command/input.h"
+#include "client/command/options.h"
 #include "client/command/progress.h"
 #include "client/command/settings.h"
 

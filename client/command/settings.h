@@ -1,7 +1,7 @@
 /* The options that become a connection's settings. The daemon judges their values. */
 #pragma once
 
-#include "client/command/options.h"
+#include "client/command/option.h"
 #include "stats/frame.h"
 
 /* Each one's target is to be the settings' JSON object. */

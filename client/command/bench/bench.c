@@ -1,5 +1,6 @@
 /* framestat bench: its options, and the run as a whole. */
 #include "client/command/bench/report.h"
+#include "client/command/options.h"
 #include "client/command/settings.h"
 
 #include <errno.h>
