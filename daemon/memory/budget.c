@@ -6,6 +6,7 @@
 #define HEADROOM_FACTOR 8
 #define RESERVE_DIVISOR 4
 #define NEARLY_FULL_DIVISOR 16
+#define REFUSAL_COUNTS_FOR FS_SECOND /* longer than from one check for stalls to the next */
 
 void fs_budget_init(struct fs_budget *budget)
 {
@@ -121,6 +122,24 @@ static void join_queue(struct fs_account *account, unsigned queue, uint64_t byte
     wake_waiters(budget);
 }
 
+static uint64_t refused_since(const struct fs_budget *budget)
+{
+    return budget->refused_at + REFUSAL_COUNTS_FOR > fs_now() ? budget->refused_since : 0;
+}
+
+/* A connection that drops its frames needs the memory as much as one that waits. */
+static void note_refusal(struct fs_account *account)
+{
+    struct fs_budget *budget = account->budget;
+    uint64_t now = fs_now(), oldest = refused_since(budget);
+    if (!account->refused_since)
+        account->refused_since = now;
+    if (!oldest || account->refused_since <= oldest) {
+        budget->refused_since = account->refused_since;
+        budget->refused_at = now;
+    }
+}
+
 static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t partial, bool wait)
 {
     struct fs_budget *budget = account->budget;
@@ -134,8 +153,10 @@ static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t
     const struct fs_account *first = TAILQ_FIRST(&budget->queues[queue]);
     if (account->overdrawing || ((!first || first == account || partial) && fits(budget, account, bytes)))
         return FS_GRANTED;
-    if (!wait)
+    if (!wait) {
+        note_refusal(account);
         return FS_NOT_NOW;
+    }
     join_queue(account, queue, bytes, partial);
     if (!may_overdraw(budget, account))
         return FS_NOT_NOW;
@@ -150,6 +171,7 @@ enum fs_grant fs_account_take(struct fs_account *account, uint64_t bytes, uint64
     if (grant == FS_GRANTED) {
         update(account, account->used + bytes, account->waiting);
         leave_queue(account);
+        account->refused_since = 0;
     }
     pthread_mutex_unlock(&account->budget->lock);
     return grant;
@@ -203,10 +225,13 @@ struct fs_pressure fs_account_pressure(const struct fs_account *account)
     const struct fs_account *oldest = TAILQ_FIRST(&budget->by_age);
     if (oldest == account)
         oldest = TAILQ_NEXT(oldest, age_link);
+    uint64_t since = refused_since(budget);
+    if (oldest && (!since || oldest->waiting_since < since))
+        since = oldest->waiting_since;
     /* Those within this share together leave room for the largest frame. */
     uint64_t share = budget->limit / RESERVE_DIVISOR / FS_MAX(budget->holders, 1);
     struct fs_pressure pressure = {.fair_share = FS_MAX(share, budget->own_share),
-                                   .waiting_since = oldest ? oldest->waiting_since : 0,
+                                   .waiting_since = since,
                                    .nearly_full =
                                        !budget->overdrawn &&
                                        budget->used + budget->limit / NEARLY_FULL_DIVISOR > budget->limit};

@@ -15,6 +15,8 @@ struct fs_account {
     struct fs_wakeup *wakeup; /* posted when a wait may be over */
     uint64_t used;
     bool overdrawing;
+    uint64_t
+        refused_since; /* the first of the requests in a row that would not wait and found no room, or 0 */
 
     bool waiting; /* the rest is set while it is */
     uint64_t wanted, partial, waiting_since;
@@ -29,9 +31,10 @@ struct fs_budget {
     uint64_t limit;
     atomic_uint_fast64_t own_share; /* a connection may hold this much without leaving any free */
     uint64_t used;
-    uint64_t holders; /* accounts that hold memory or wait for it */
-    uint64_t stuck;   /* held by unfinished frames that wait for more */
-    bool overdrawn;   /* one of those was let past the limit */
+    uint64_t holders;                   /* accounts that hold memory or wait for it */
+    uint64_t stuck;                     /* held by unfinished frames that wait for more */
+    bool overdrawn;                     /* one of those was let past the limit */
+    uint64_t refused_since, refused_at; /* the oldest such run of late, and its last request */
     struct fs_account_list queues[FS_BUDGET_QUEUES], by_age;
 };
 
@@ -40,7 +43,7 @@ enum fs_grant { FS_GRANTED, FS_NOT_NOW, FS_NEVER };
 /* Whether others need the memory that an account holds. */
 struct fs_pressure {
     uint64_t fair_share;
-    uint64_t waiting_since; /* of the other account that has waited longest, or 0 */
+    uint64_t waiting_since; /* of the other account that has gone without longest, or 0 */
     bool nearly_full;
 };
 

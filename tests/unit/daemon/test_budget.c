@@ -66,6 +66,18 @@ static void large_requests_go_in_turn(void **state)
     assert_int_equal(fs_account_pressure(accounts).waiting_since, 0);
 }
 
+static void dropped_frames_are_pressure_too(void **state)
+{
+    (void)state;
+    assert_int_equal(take(0, FS_GIB, 0), FS_GRANTED);
+    assert_int_equal(fs_account_take(&accounts[1], FS_GIB, 0, false), FS_NOT_NOW);
+    uint64_t first = accounts[1].refused_since;
+    assert_int_not_equal(first, 0);
+    assert_int_equal(fs_account_take(&accounts[1], FS_GIB, 0, false), FS_NOT_NOW);
+    assert_int_equal(fs_account_pressure(accounts).waiting_since, first);
+    assert_false(accounts[1].waiting);
+}
+
 static void unfinished_frames_cannot_deadlock(void **state)
 {
     (void)state;
@@ -122,6 +134,7 @@ int main(void)
                                         rig_tear_down),
         cmocka_unit_test_setup_teardown(greedy_clients_leave_room_for_a_lighter_one, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(large_requests_go_in_turn, set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(dropped_frames_are_pressure_too, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(unfinished_frames_cannot_deadlock, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(a_lower_limit_holds_for_old_accounts_and_waiters, set_up,
                                         rig_tear_down),
