@@ -1,6 +1,6 @@
 #include "client/command/display.h"
 
-#include "client/command/command.h"
+#include "stats/util.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,7 +37,9 @@ size_t fs_printable(char *out, size_t size, const char *text, size_t columns)
 
 char *fs_quote(const char *text)
 {
-    char *quoted = fs_need(malloc(strlen("\\u0000") * strlen(text) + sizeof "\"\""));
+    char *quoted = malloc(strlen("\\u0000") * strlen(text) + sizeof "\"\"");
+    if (!quoted)
+        return NULL;
     char *end = stpcpy(quoted, "\"");
     while (*text) {
         wchar_t character;

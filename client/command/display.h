@@ -11,7 +11,7 @@ size_t fs_next_character(const char *text, wchar_t *character);
 size_t fs_printable(char *out, size_t size, const char *text, size_t columns);
 
 /* A JSON string with its quotes, safe on a terminal: control characters are escaped, and bytes that aren't
- * UTF-8 become U+FFFD. Release it with free(). */
+ * UTF-8 become U+FFFD. Release it with free(); NULL if memory ran out. */
 char *fs_quote(const char *text);
 
 /* Returned by value, so that several can be arguments of one printf. NaN reads "-". */

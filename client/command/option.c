@@ -1,6 +1,9 @@
 #include "client/command/option.h"
 
+#include "stats/frame.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

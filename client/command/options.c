@@ -1,7 +1,6 @@
 #include "client/command/options.h"
 
 #include "client/command/settings.h"
-#include "stats/frame.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -45,7 +45,7 @@ static void print_reply(struct sender *sender, struct fs_input *input, const cha
 {
     if (sender->output_is_terminal)
         fs_progress_hide(&sender->progress);
-    char *name = fs_quote(input->name);
+    char *name = fs_need(fs_quote(input->name));
     fwrite(reply, 1, length ? length - 1 : 0, stdout);
     printf(",\"file\":%s}\n", name);
     free(name);
