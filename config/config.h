@@ -5,8 +5,6 @@
 #include "stats/error.h"
 #include "stats/settings.h"
 
-#include <stdio.h>
-
 #define FS_DEFAULT_SOCKET "/run/framestat/framestat.sock"
 #define FS_MAX_SOCKET_PATH 107
 
@@ -33,10 +31,3 @@ struct fs_config {
     size_t listener_count;       /* at least 1 */
     struct fs_listener_config *listeners;
 };
-
-/* Reads the flags and the file that they name. It can be called again, to reload. The error's message names
- * the flag, or the file and its line or key. */
-bool fs_config_load(struct fs_config *config, int argc, char **argv, struct fs_error *error);
-void fs_config_destroy(struct fs_config *config);
-
-void fs_config_print_help(FILE *out);

@@ -3,6 +3,8 @@
 
 #include "config/config.h"
 
+#include <stdio.h>
+
 struct cJSON;
 
 struct fs_flags {
@@ -14,3 +16,5 @@ struct fs_flags {
 /* Destroy `flags` even if it fails. */
 bool fs_flags_read(struct fs_flags *flags, int argc, char **argv, struct fs_error *error);
 void fs_flags_destroy(struct fs_flags *flags);
+
+void fs_config_print_help(FILE *out);

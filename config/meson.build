@@ -1,5 +1,5 @@
 config_dep = declare_dependency(
-  link_with: static_library('config', 'config.c', 'engine_keys.c', 'file.c', 'flags.c', 'processors.c',
+  link_with: static_library('config', 'engine_keys.c', 'file.c', 'flags.c', 'load.c', 'processors.c',
     dependencies: protocol_dep),
   dependencies: protocol_dep)
 

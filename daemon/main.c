@@ -1,3 +1,5 @@
+#include "config/flags.h"
+#include "config/load.h"
 #include "daemon/base/log.h"
 #include "daemon/service.h"
 

@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "config/load.h"
 #include "daemon/backend.h"
 #include "daemon/base/log.h"
 #include "daemon/batch/hang_detector.h"

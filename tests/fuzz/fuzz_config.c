@@ -1,5 +1,5 @@
 /* The configuration file: it loads with a listener, or is refused with a message. */
-#include "config/config.h"
+#include "config/load.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "tests/unit/daemon/rig.h"
 
+#include "config/load.h"
 #include "cpu/engine.h"
 #include "protocol/requests/header.h"
 

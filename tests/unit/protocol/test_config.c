@@ -1,4 +1,5 @@
-#include "config/config.h"
+#include "config/flags.h"
+#include "config/load.h"
 #include "tests/unit/protocol/checks.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "config/config.h"
+#include "config/load.h"
 
 #include "config/engine_keys.h"
 #include "config/file.h"
