@@ -2,7 +2,7 @@
  * band of rows, those partial totals move into the window's arrays of blocks and columns. */
 #pragma once
 
-#include "cpu/scan.h"
+#include "cpu/scan_state.h"
 
 void fs_band_begin(struct fs_scan *scan);
 

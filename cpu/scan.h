@@ -1,33 +1,9 @@
 /* Totals one window. Each row passes through the kernels that the plan needs while it is in the cache. */
 #pragma once
 
-#include "cpu/kernels.h"
+#include "cpu/scan_state.h"
 
 #define FS_NEEDS_ROW_SUM (FS_NEED_ABOVE | FS_NEED_BLOCKS | FS_NEED_ROWS | FS_NEED_COLUMNS | FS_NEED_SUM)
-
-struct fs_scan {
-    const struct fs_kernels *all_kernels;
-    const struct fs_sample_kernels *kernels; /* of the plane's type */
-    bool floats;
-    enum fs_cell line_cell;
-    const struct fs_workspace *workspace;
-    const struct fs_plan *plan;
-    const struct fs_window *window;
-    struct fs_totals *totals;
-    void *arrays[FS_ARRAYS]; /* NULL for those that aren't needed */
-
-    uint32_t y;
-    const uint8_t *above, *middle; /* the two rows before */
-
-    /* A band is the rows whose column totals the workspace holds. */
-    uint32_t band_end, band_limit;
-    bool band_has_invalid;
-    uint32_t blocks_end; /* the row below the current row of blocks */
-    size_t first_block;
-
-    bool tallied;
-    uint32_t tally_shift;
-};
 
 /* The window isn't empty, and `totals`, the frame's, are zeros. */
 void fs_scan_begin(struct fs_scan *scan, const struct fs_kernels *kernels,

@@ -1,7 +1,5 @@
 #include "cpu/select.h"
 
-#include "cpu/tally.h"
-
 #include <math.h>
 
 #define DIGIT_BITS 8

@@ -1,7 +1,10 @@
 /* Exact percentiles by radix selection: one pass over the plane for each digit of the samples' keys. */
 #pragma once
 
-#include "cpu/scan.h"
+#include "cpu/scan_state.h"
+
+/* Below this many samples, clearing and reading 65,536 counters costs more than it saves. */
+#define FS_MANY_SAMPLES 8192
 
 /* Tables of counters are read in groups, whose totals the compiler vectorises. */
 #define FS_COUNTER_GROUP 64

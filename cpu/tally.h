@@ -1,10 +1,7 @@
 /* Counts how often each integer value occurs, which gives both the histogram and the percentiles. */
 #pragma once
 
-#include "cpu/scan.h"
-
-/* Below this many samples, clearing and reading 65,536 counters costs more than it saves. */
-#define FS_MANY_SAMPLES 8192
+#include "cpu/scan_state.h"
 
 /* Whether the plan needs a tally, and a window with this plane suits one. */
 bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane);

@@ -1,3 +1,4 @@
+#include "protocol/parser/parser.h"
 #include "protocol/parser/state.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "protocol/containers/jpeg_framing.h"
 #include "protocol/containers/netpbm.h"
 #include "protocol/containers/signature.h"
-#include "protocol/parser/parser.h"
+#include "protocol/limits.h"
 #include "protocol/requests/header.h"
 
 #define MAX_UNREPORTED_SKIP 4096

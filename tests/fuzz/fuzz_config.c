@@ -2,6 +2,7 @@
 #include "config/load.h"
 #include "tests/fuzz/target.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
