@@ -16,6 +16,11 @@ MOST_SOURCES = 16
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
 
 
+def module_of(file: Path) -> Path:
+    """stats/ counts as one: a plan is made from the table of statistics, whose rows read plans."""
+    return file.parent if file.parent == Path("stats") else file.with_suffix("")
+
+
 def circle(files: list[Path], unit_of: Callable[[Path], Path]) -> list[Path]:
     uses: dict[Path, set[Path]] = defaultdict(set)
     for file in files:
@@ -29,8 +34,7 @@ def circle(files: list[Path], unit_of: Callable[[Path], Path]) -> list[Path]:
 
 
 def faults(files: list[Path]) -> Iterator[str]:
-    units: dict[str, Callable[[Path], Path]] = {"modules": lambda file: file.with_suffix(""),
-                                                "folders": lambda file: file.parent}
+    units: dict[str, Callable[[Path], Path]] = {"modules": module_of, "folders": lambda file: file.parent}
     for kind, unit_of in units.items():
         if found := circle(files, unit_of):
             yield f"these {kind} include each other: {' -> '.join(map(str, found))}"
