@@ -12,6 +12,7 @@
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
 #define STEPS_BETWEEN_CLOCKS 8
+#define LEAST_WATCHED_BYTES (4 * FS_KIB)
 #define WATCHED_BYTES (64 * FS_KIB)
 
 bool fs_session_init(struct fs_session *session, struct fs_server *server, struct fs_loop *loop,
@@ -311,8 +312,8 @@ static bool send_answers(struct fs_session *session, bool *more)
 
 static void stop_watching(struct fs_session *session)
 {
-    fs_watcher_remove(session->watcher);
-    session->watcher = NULL;
+    if (fs_watcher_remove(session->watcher))
+        session->watcher = NULL;
     /* No line can follow half of one. */
     if (session->inside_line)
         fs_writer_discard(&session->writer);
@@ -323,7 +324,10 @@ static void stop_watching(struct fs_session *session)
 static bool send_watched_lines(struct fs_session *session)
 {
     char text[WATCHED_BYTES];
-    size_t bytes = fs_watcher_read(session->watcher, text, sizeof text);
+    /* The piece is charged to the connection, and must stay within its own share: a watcher never times out.
+     */
+    size_t room = FS_MAX(session->server->budget.own_share / 2, LEAST_WATCHED_BYTES);
+    size_t bytes = fs_watcher_read(session->watcher, text, FS_MIN(room, sizeof text));
     if (!bytes)
         return false;
     if (!fs_writer_copy(&session->writer, text, bytes)) {

@@ -20,6 +20,13 @@ struct item {
     uint64_t missed_before;
 };
 
+#define MALLOC_OVERHEAD 16
+#define LINE_CHARGE (sizeof(struct fs_watched_line) + MALLOC_OVERHEAD)
+#define ITEM_CHARGE (sizeof(struct item) + MALLOC_OVERHEAD)
+
+/* Enough that the search for who pays is rare, and few enough that the lock is soon free. */
+#define DROPS_AT_ONCE 1024
+
 struct fs_watcher {
     struct fs_watchers *watchers;
     LIST_ENTRY(fs_watcher) link;
@@ -60,7 +67,6 @@ struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup
     pthread_mutex_lock(&watchers->lock);
     watcher->serial = ++watchers->newest;
     LIST_INSERT_HEAD(&watchers->all, watcher, link);
-    watchers->count++;
     pthread_mutex_unlock(&watchers->lock);
     return watcher;
 }
@@ -75,7 +81,7 @@ static void release_line(struct fs_watchers *watchers, struct fs_watched_line *l
 {
     if (--line->references)
         return;
-    watchers->bytes -= sizeof *line + line->bytes;
+    watchers->bytes -= LINE_CHARGE + line->bytes;
     free(line);
 }
 
@@ -85,7 +91,7 @@ static void unqueue(struct fs_watcher *watcher, struct item *item)
      */
     TAILQ_REMOVE(&watcher->items, item, link);
     watcher->bytes -= item->line->bytes;
-    watcher->watchers->bytes -= sizeof *item;
+    watcher->watchers->bytes -= ITEM_CHARGE;
     release_line(watcher->watchers, item->line);
     free(item);
 }
@@ -111,23 +117,24 @@ void fs_watcher_stop(struct fs_watcher *watcher)
 {
     pthread_mutex_lock(&watcher->watchers->lock);
     watcher->stopped = true;
-    while (watcher->bytes && !has_only_a_begun_line(watcher))
-        drop_newest(watcher);
     pthread_mutex_unlock(&watcher->watchers->lock);
 }
 
-void fs_watcher_remove(struct fs_watcher *watcher)
+bool fs_watcher_remove(struct fs_watcher *watcher)
 {
     struct fs_watchers *watchers = watcher->watchers;
     pthread_mutex_lock(&watchers->lock);
     watcher->stopped = true;
     watcher->offset = 0;
-    while (watcher->bytes)
+    for (unsigned dropped = 0; dropped < DROPS_AT_ONCE && watcher->bytes; dropped++)
         drop_newest(watcher);
-    LIST_REMOVE(watcher, link);
-    watchers->count--;
-    release_watcher(watcher);
+    bool empty = !watcher->bytes;
+    if (empty) {
+        LIST_REMOVE(watcher, link);
+        release_watcher(watcher);
+    }
     pthread_mutex_unlock(&watchers->lock);
+    return empty;
 }
 
 bool fs_watcher_cut_off(const struct fs_watcher *watcher)
@@ -135,36 +142,34 @@ bool fs_watcher_cut_off(const struct fs_watcher *watcher)
     return watcher->cut_off;
 }
 
-/* Of the watchers that hold their fair share or more, the one whose next line is oldest; NULL if none holds
- * any.
- */
+/* The watcher that has held the most for the longest, or NULL if none holds any. */
 static struct fs_watcher *furthest_behind(const struct fs_watchers *watchers)
 {
-    uint64_t queued = 0, oldest = UINT64_MAX;
+    uint64_t now = fs_now() + 1;
+    double most = 0;
     struct fs_watcher *watcher, *found = NULL;
-    LIST_FOREACH (watcher, &watchers->all, link)
-        queued += watcher->bytes;
     LIST_FOREACH (watcher, &watchers->all, link) {
-        if (!watcher->bytes || watcher->bytes * watchers->count < queued)
+        if (!watcher->bytes)
             continue;
         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in unqueue() */
-        uint64_t published_at = TAILQ_FIRST(&watcher->items)->line->published_at;
-        if (published_at < oldest) {
-            oldest = published_at;
+        double held =
+            (double)watcher->bytes * (double)(now - TAILQ_FIRST(&watcher->items)->line->published_at);
+        if (held > most) {
+            most = held;
             found = watcher;
         }
     }
     return found;
 }
 
-/* A watcher pays with all the lines that it has not begun, so that this search is rare. */
 static void make_room(struct fs_watchers *watchers, uint64_t bytes)
 {
     for (struct fs_watcher *payer;
          watchers->bytes + bytes > watchers->limit && (payer = furthest_behind(watchers));) {
+        unsigned dropped = 0;
         do
             drop_newest(payer);
-        while (payer->bytes && !has_only_a_begun_line(payer));
+        while (++dropped < DROPS_AT_ONCE && payer->bytes && !has_only_a_begun_line(payer));
     }
 }
 
@@ -191,7 +196,7 @@ static void offer(struct fs_watcher *watcher, struct fs_watched_line *line)
     line->references++;
     watcher->missed = 0;
     watcher->bytes += line->bytes;
-    watcher->watchers->bytes += sizeof *item;
+    watcher->watchers->bytes += ITEM_CHARGE;
 }
 
 static bool matches(const struct fs_watcher *watcher, const char *stream)
@@ -290,8 +295,8 @@ void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audie
 
     pthread_mutex_lock(&watchers->lock);
     if (line) {
-        watchers->bytes += sizeof *line + line->bytes;
-        make_room(watchers, audience->count * sizeof(struct item));
+        watchers->bytes += LINE_CHARGE + line->bytes;
+        make_room(watchers, audience->count * ITEM_CHARGE);
     }
     for (size_t i = 0; i < audience->count; i++)
         offer(audience->watchers[i], line);
@@ -323,7 +328,7 @@ size_t fs_watcher_read(struct fs_watcher *watcher, char *to, size_t room)
 {
     char *at = to, *end = to + room;
     pthread_mutex_lock(&watcher->watchers->lock);
-    while (watcher->bytes && end - at >= FS_SHORT_LINE_BYTES) {
+    while (watcher->bytes && (watcher->offset || !watcher->stopped) && end - at >= FS_SHORT_LINE_BYTES) {
         struct item *item = TAILQ_FIRST(&watcher->items);
         at = write_gap(at, &item->missed_before); // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
         size_t left = item->line->bytes - watcher->offset, bytes = FS_MIN(left, (size_t)(end - at));

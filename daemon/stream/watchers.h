@@ -13,7 +13,6 @@ struct fs_watched_line;
 struct fs_watchers {
     pthread_mutex_t lock;
     atomic_uint_fast64_t newest; /* the serial number of the last one added */
-    size_t count;
     uint64_t bytes, limit;
     LIST_HEAD(, fs_watcher) all; /* the newest first */
 };
@@ -46,7 +45,9 @@ void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audienc
  * ran out. */
 struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup, const char *pattern,
                                   uint64_t limit);
-void fs_watcher_remove(struct fs_watcher *watcher);
+
+/* A long queue is freed in steps, so as not to hold up the loop: call it until it returns true. */
+bool fs_watcher_remove(struct fs_watcher *watcher);
 
 /* Copies the next bytes of its lines, and returns how many. `room` is at least FS_SHORT_LINE_BYTES. */
 size_t fs_watcher_read(struct fs_watcher *watcher, char *to, size_t room);

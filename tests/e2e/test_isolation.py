@@ -122,6 +122,22 @@ def test_stalled_watchers_hold_none_of_the_frames_memory(start_daemon):
     assert_matches(stalled[-1].reply(), oracle.measure(WHITE, **LONG_LINES))
 
 
+def test_cameras_beside_as_many_stalled_watchers_as_may_connect(start_daemon):
+    daemon = start_daemon(config={"limits": {**LIMITS, "memory_bytes": 16 * MIB, "connections": 256}})
+    stalled = [daemon.watch("long") for _ in range(250)]
+    daemon.exchange(WHITE, stream="long", **LONG_LINES)
+    assert not any(watcher.silent(10) for watcher in stalled)
+    assert_cameras_are_served(daemon)
+
+
+def test_a_watcher_with_a_long_queue_of_tiny_lines_leaves(start_daemon):
+    daemon = start_daemon()
+    watcher = daemon.watch()
+    daemon.exchange(b"P5 1 1 255 x" * 10_000, stats=["max"], replies=False)
+    watcher.close()
+    wait_until(lambda: daemon.status()["connections"] == 1, "the watcher to be forgotten")
+
+
 def test_a_watcher_that_sends_in_mid_line_still_gets_whole_lines(daemon):
     watcher = daemon.watch("interrupted")
     [reply] = daemon.exchange(WHITE, stream="interrupted", **LONG_LINES)

@@ -1,11 +1,13 @@
 #include "protocol/replies/lines.h"
 #include "tests/unit/daemon/rig.h"
 
+#include <unistd.h>
+
 #define LINE 10000
 #define PIECE 4000
 
 static struct fs_watchers *const watchers = &rig.server.streams.watchers;
-static char text[2 * LINE];
+static char text[4 * LINE];
 
 static void limit_all(uint64_t bytes)
 {
@@ -95,6 +97,23 @@ static void those_who_stall_inside_a_line_pay_for_one_who_keeps_up(void **state)
     fs_watcher_remove(quick);
 }
 
+static void one_who_is_reading_a_longer_line_does_not_pay_for_those_who_stalled(void **state)
+{
+    (void)state;
+    struct fs_watcher *stalled = fs_watcher_add(watchers, &rig.wakeups[1], "a", FS_MIB);
+    struct fs_watcher *reading = fs_watcher_add(watchers, &rig.wakeups[2], "b", FS_MIB);
+    limit_all(3 * LINE + LINE / 2);
+    publish("a");
+    fs_watcher_read(stalled, text, PIECE);
+    usleep(300000);
+    publish("b");
+    publish("b");
+    publish("b");
+    assert_true(fs_watcher_cut_off(stalled));
+    assert_int_equal(read_all(reading), 3 * LINE);
+    assert_true(fs_watcher_remove(stalled) && fs_watcher_remove(reading));
+}
+
 static void a_stopped_watcher_gets_the_rest_of_its_line_and_no_more(void **state)
 {
     (void)state;
@@ -114,6 +133,7 @@ int main(void)
         RIG_TEST(an_audience_follows_watchers_as_they_come_and_go),
         RIG_TEST(many_watchers_share_a_line_even_one_past_their_own_limit),
         RIG_TEST(those_who_stall_inside_a_line_pay_for_one_who_keeps_up),
+        RIG_TEST(one_who_is_reading_a_longer_line_does_not_pay_for_those_who_stalled),
         RIG_TEST(a_stopped_watcher_gets_the_rest_of_its_line_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
