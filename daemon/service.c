@@ -155,6 +155,7 @@ static void reload(struct service *service)
     fs_config_destroy(config);
     *config = fresh;
     fs_server_configure(&service->server, &config->limits);
+    wake_connections(service); /* an idle one may now hold more than its share */
     fs_acceptor_configure(&service->acceptor);
     fs_log(LOG_INFO, "reloaded: new connections get the new settings and limits");
 }

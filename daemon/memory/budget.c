@@ -6,6 +6,7 @@
 #define HEADROOM_FACTOR 8
 #define RESERVE_DIVISOR 4
 #define NEARLY_FULL_DIVISOR 16
+#define LONGEST_SEARCH 64            /* for a place in a queue, which may hold thousands of equal requests */
 #define REFUSAL_COUNTS_FOR FS_SECOND /* longer than from one check for stalls to the next */
 
 void fs_budget_init(struct fs_budget *budget)
@@ -31,7 +32,8 @@ static uint64_t headroom(const struct fs_budget *budget, uint64_t held)
     return FS_MIN(HEADROOM_FACTOR * held, reserve);
 }
 
-/* All that must leave the whole reserve free share the last queue, where none can starve a larger one. */
+/* All that must leave the whole reserve free share the last queue, so that batch clients can't starve a
+ * larger one. */
 static unsigned queue_for(const struct fs_budget *budget, uint64_t held)
 {
     if (held <= budget->own_share)
@@ -97,6 +99,14 @@ static void leave_queue(struct fs_account *account)
     wake_waiters(budget);
 }
 
+/* A frame that is under way goes first, because finishing it is what frees memory. A connection that holds
+ * nothing goes before those that would hold more. */
+static bool goes_before(const struct fs_account *account, uint64_t bytes, uint64_t partial,
+                        const struct fs_account *waiter)
+{
+    return partial || (!account->used && !waiter->partial && bytes < waiter->used + waiter->wanted);
+}
+
 static void join_queue(struct fs_account *account, unsigned queue, uint64_t bytes, uint64_t partial)
 {
     struct fs_budget *budget = account->budget;
@@ -114,9 +124,12 @@ static void join_queue(struct fs_account *account, unsigned queue, uint64_t byte
     account->queue = queue;
     if (!moves)
         return;
-    /* A frame that is under way goes first, because finishing it is what frees memory. */
-    if (partial)
-        TAILQ_INSERT_HEAD(&budget->queues[queue], account, queue_link);
+    struct fs_account *next = TAILQ_FIRST(&budget->queues[queue]);
+    unsigned passed = 0;
+    while (next && !goes_before(account, bytes, partial, next))
+        next = ++passed < LONGEST_SEARCH ? TAILQ_NEXT(next, queue_link) : NULL;
+    if (next)
+        TAILQ_INSERT_BEFORE(next, account, queue_link);
     else
         TAILQ_INSERT_TAIL(&budget->queues[queue], account, queue_link);
     wake_waiters(budget);
@@ -127,8 +140,13 @@ static uint64_t refused_since(const struct fs_budget *budget)
     return budget->refused_at + REFUSAL_COUNTS_FOR > fs_now() ? budget->refused_since : 0;
 }
 
+static uint64_t least_refused(const struct fs_budget *budget)
+{
+    return budget->least_refused_at + REFUSAL_COUNTS_FOR > fs_now() ? budget->least_refused : UINT64_MAX;
+}
+
 /* A connection that drops its frames needs the memory as much as one that waits. */
-static void note_refusal(struct fs_account *account)
+static void note_refusal(struct fs_account *account, uint64_t held)
 {
     struct fs_budget *budget = account->budget;
     uint64_t now = fs_now(), oldest = refused_since(budget);
@@ -137,6 +155,10 @@ static void note_refusal(struct fs_account *account)
     if (!oldest || account->refused_since <= oldest) {
         budget->refused_since = account->refused_since;
         budget->refused_at = now;
+    }
+    if (held <= least_refused(budget)) {
+        budget->least_refused = held;
+        budget->least_refused_at = now;
     }
 }
 
@@ -151,10 +173,12 @@ static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t
     }
     unsigned queue = queue_for(budget, held);
     const struct fs_account *first = TAILQ_FIRST(&budget->queues[queue]);
-    if (account->overdrawing || ((!first || first == account || partial) && fits(budget, account, bytes)))
+    if (account->overdrawing ||
+        ((!first || first == account || goes_before(account, bytes, partial, first)) &&
+         fits(budget, account, bytes)))
         return FS_GRANTED;
     if (!wait) {
-        note_refusal(account);
+        note_refusal(account, held);
         return FS_NOT_NOW;
     }
     join_queue(account, queue, bytes, partial);
@@ -218,6 +242,16 @@ void fs_account_give(struct fs_account *account, uint64_t bytes)
     pthread_mutex_unlock(&account->budget->lock);
 }
 
+static uint64_t least_wanted(const struct fs_budget *budget)
+{
+    uint64_t least = least_refused(budget);
+    for (unsigned i = 0; i < FS_BUDGET_QUEUES; i++) {
+        const struct fs_account *first = TAILQ_FIRST(&budget->queues[i]);
+        least = first ? FS_MIN(least, first->used + first->wanted) : least;
+    }
+    return least;
+}
+
 struct fs_pressure fs_account_pressure(const struct fs_account *account)
 {
     struct fs_budget *budget = account->budget;
@@ -232,8 +266,9 @@ struct fs_pressure fs_account_pressure(const struct fs_account *account)
     uint64_t share = budget->limit / RESERVE_DIVISOR / FS_MAX(budget->holders, 1);
     struct fs_pressure pressure = {.fair_share = FS_MAX(share, budget->own_share),
                                    .waiting_since = since,
+                                   .least_wanted = least_wanted(budget),
                                    .nearly_full =
-                                       !budget->overdrawn &&
+                                       (!budget->overdrawn || account->overdrawing) &&
                                        budget->used + budget->limit / NEARLY_FULL_DIVISOR > budget->limit};
     pthread_mutex_unlock(&budget->lock);
     return pressure;

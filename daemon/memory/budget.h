@@ -31,10 +31,11 @@ struct fs_budget {
     uint64_t limit;
     atomic_uint_fast64_t own_share; /* a connection may hold this much without leaving any free */
     uint64_t used;
-    uint64_t holders;                   /* accounts that hold memory or wait for it */
-    uint64_t stuck;                     /* held by unfinished frames that wait for more */
-    bool overdrawn;                     /* one of those was let past the limit */
-    uint64_t refused_since, refused_at; /* the oldest such run of late, and its last request */
+    uint64_t holders;                         /* accounts that hold memory or wait for it */
+    uint64_t stuck;                           /* held by unfinished frames that wait for more */
+    bool overdrawn;                           /* one of those was let past the limit */
+    uint64_t refused_since, refused_at;       /* the oldest such run of late, and its last request */
+    uint64_t least_refused, least_refused_at; /* the least that such an account would have held, and when */
     struct fs_account_list queues[FS_BUDGET_QUEUES], by_age;
 };
 
@@ -44,6 +45,7 @@ enum fs_grant { FS_GRANTED, FS_NOT_NOW, FS_NEVER };
 struct fs_pressure {
     uint64_t fair_share;
     uint64_t waiting_since; /* of the other account that has gone without longest, or 0 */
+    uint64_t least_wanted;  /* what the lightest account that goes without would hold, or UINT64_MAX */
     bool nearly_full;
 };
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* How long a client may hold more than its fair share of memory that others need now. */
-#define GRACE FS_SECOND
+#define GRACE_SECONDS 1
 /* A check that comes this late shows that the daemon was paused, or had no processor. */
 #define PAUSE FS_SECOND
 
@@ -35,7 +35,15 @@ static bool is_in_the_way(const struct fs_timeouts *timeouts, uint64_t now, cons
     bool needed = pressure->nearly_full ||
                   (pressure->waiting_since && has_passed(timeouts, now, pressure->waiting_since, seconds));
     return needed && wait->bytes > pressure->fair_share &&
-           has_passed(timeouts, now, wait->since, FS_MIN(seconds, (double)GRACE / FS_SECOND));
+           has_passed(timeouts, now, wait->since, FS_MIN(seconds, GRACE_SECONDS));
+}
+
+/* A sender that has stopped in mid-frame gives way at once to a client that needs about as much, or less. */
+static bool blocks_a_lighter_client(const struct fs_timeouts *timeouts, uint64_t now,
+                                    const struct fs_client_wait *wait, const struct fs_pressure *pressure)
+{
+    return wait->bytes > pressure->fair_share && pressure->least_wanted / 2 <= wait->bytes &&
+           has_passed(timeouts, now, wait->progress_at, GRACE_SECONDS);
 }
 
 enum fs_stall fs_timeouts_check(struct fs_timeouts *timeouts, uint64_t now, const struct fs_waits *waits,
@@ -65,7 +73,8 @@ enum fs_stall fs_timeouts_check(struct fs_timeouts *timeouts, uint64_t now, cons
                 timeouts->stall_seconds);
         return FS_STALLED_MESSAGE;
     }
-    if (is_in_the_way(timeouts, now, &waits->message, pressure)) {
+    if (is_in_the_way(timeouts, now, &waits->message, pressure) ||
+        blocks_a_lighter_client(timeouts, now, &waits->message, pressure)) {
         fs_fail(error, FS_TIMEOUT,
                 "the frame came too slowly: it held %" PRIu64 " bytes, over its fair share of %" PRIu64
                 ", while others needed them (memory_bytes, stall_seconds)",

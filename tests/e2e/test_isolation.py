@@ -34,7 +34,8 @@ def assert_cameras_are_served(daemon):
 
 
 def wait_until_held(daemon, least):
-    wait_until(lambda: daemon.status()["memory_bytes"] >= least, f"{least} bytes to be held")
+    wait_until(lambda: daemon.status()["memory_bytes"] >= least or "fair share" in daemon.log,
+               f"{least} bytes to be held")
 
 
 def queue_long_replies(daemon, buffer, count):
@@ -75,9 +76,9 @@ def test_cameras_beside_any_number_of_stalled_senders(start_daemon, side):
     assert_cameras_are_served(daemon)
 
 
-def test_stalled_senders_share_one_time_out(start_daemon):
-    """Two fit at a time. Only the first two get all of `stall_seconds`."""
-    daemon = start_daemon(config={"limits": {**LIMITS, "stall_seconds": 4}})
+def test_stalled_senders_give_way_to_a_frame_of_their_own_size(start_daemon):
+    """Two fit at a time, and none of them gets all of `stall_seconds`."""
+    daemon = start_daemon(config={"limits": LIMITS})
     header = {"width": 5000, "height": 4000}
     stalled = [daemon.connect() for _ in range(10)]
     for client in stalled:
@@ -87,6 +88,18 @@ def test_stalled_senders_share_one_time_out(start_daemon):
     errors = [client.reply() for client in stalled if not client.silent(0)]
     assert {error["code"] for error in errors} == {"timeout"}
     assert sum("over its fair share" in error["message"] for error in errors) >= 4
+
+
+def test_a_reload_that_lowers_memory_bytes_reaches_idle_clients(start_daemon):
+    limits = {"memory_bytes": 1024 * MIB, "connections": 16, "stall_seconds": 1}
+    daemon = start_daemon(config={"limits": limits})
+    for _ in range(6):
+        unread = daemon.connect()
+        unread.set(**LONG_LINES)
+        unread.send(WHITE)
+    wait_until(lambda: daemon.status()["frames"] == 6, "the replies to be written")
+    daemon.reload({"limits": {**limits, "memory_bytes": 8 * MIB}})
+    assert_matches(daemon.exchange(CAMERA), [REPLY])
 
 
 def test_a_slow_reader_pays_for_a_large_frame_and_a_light_one_does_not(start_daemon, closing):

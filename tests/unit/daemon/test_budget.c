@@ -47,15 +47,18 @@ static void greedy_clients_leave_room_for_a_lighter_one(void **state)
     assert_int_equal(budget->holders, 0);
 }
 
-static void large_requests_go_in_turn(void **state)
+static void large_requests_go_in_turn_but_a_lone_smaller_one_first(void **state)
 {
     (void)state;
+    assert_int_equal(take(2, 100 * FS_MIB, 0), FS_GRANTED);
     assert_int_equal(take(0, FS_GIB, 0), FS_GRANTED);
     assert_int_equal(take(1, 900 * FS_MIB, 0), FS_NOT_NOW);
     assert_int_equal(take(2, 100 * FS_MIB, 0), FS_NOT_NOW);
-    assert_int_equal(take(3, CAMERA, 0), FS_GRANTED);
-    assert_int_equal(fs_account_pressure(accounts).waiting_since, accounts[1].waiting_since);
-    assert_int_equal(fs_account_pressure(accounts).fair_share, LIMIT / 4 / 4);
+    assert_int_equal(take(3, 100 * FS_MIB, 0), FS_GRANTED);
+    struct fs_pressure pressure = fs_account_pressure(accounts);
+    assert_int_equal(pressure.waiting_since, accounts[1].waiting_since);
+    assert_int_equal(pressure.least_wanted, 900 * FS_MIB);
+    assert_int_equal(pressure.fair_share, LIMIT / 4 / 4);
     assert_false(rig_was_posted(1));
 
     fs_account_give(accounts, FS_GIB);
@@ -133,7 +136,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(one_connection_may_have_half_and_its_own_share, set_up,
                                         rig_tear_down),
         cmocka_unit_test_setup_teardown(greedy_clients_leave_room_for_a_lighter_one, set_up, rig_tear_down),
-        cmocka_unit_test_setup_teardown(large_requests_go_in_turn, set_up, rig_tear_down),
+        cmocka_unit_test_setup_teardown(large_requests_go_in_turn_but_a_lone_smaller_one_first, set_up,
+                                        rig_tear_down),
         cmocka_unit_test_setup_teardown(dropped_frames_are_pressure_too, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(unfinished_frames_cannot_deadlock, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(a_lower_limit_holds_for_old_accounts_and_waiters, set_up,

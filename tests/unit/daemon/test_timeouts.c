@@ -4,7 +4,7 @@
 
 #define START (100 * FS_SECOND)
 
-static const struct fs_pressure calm = {.fair_share = 1000};
+static const struct fs_pressure calm = {.fair_share = 1000, .least_wanted = UINT64_MAX};
 static const struct fs_client_wait stalled = {
     .overdue_closes = true, .bytes = 2000, .since = START, .progress_at = START};
 
@@ -37,8 +37,9 @@ static void a_slow_client_pays_only_if_it_holds_much_that_others_need(void **sta
 {
     (void)state;
     struct fs_waits slow = {.replies = {.bytes = 2000, .since = START}};
-    struct fs_pressure waiter = {.fair_share = 1000, .waiting_since = START + 5 * FS_SECOND};
-    struct fs_pressure full = {.fair_share = 1000, .nearly_full = true};
+    struct fs_pressure waiter = {
+        .fair_share = 1000, .least_wanted = UINT64_MAX, .waiting_since = START + 5 * FS_SECOND};
+    struct fs_pressure full = {.fair_share = 1000, .least_wanted = UINT64_MAX, .nearly_full = true};
     assert_int_equal(seconds_until(FS_NO_STALL, slow, calm), 99);
     assert_int_equal(seconds_until(FS_STALLED_REPLIES, slow, waiter), 35);
     assert_int_equal(seconds_until(FS_STALLED_REPLIES, slow, full), 1);
@@ -50,8 +51,18 @@ static void a_slow_client_pays_only_if_it_holds_much_that_others_need(void **sta
 static void time_outs_do_not_add_up(void **state)
 {
     (void)state;
-    struct fs_pressure waiter = {.fair_share = 1000, .waiting_since = START - 30 * FS_SECOND};
+    struct fs_pressure waiter = {
+        .fair_share = 1000, .least_wanted = UINT64_MAX, .waiting_since = START - 30 * FS_SECOND};
     assert_int_equal(seconds_until(FS_STALLED_MESSAGE, (struct fs_waits){.message = stalled}, waiter), 1);
+}
+
+static void a_stopped_sender_gives_way_to_a_lighter_client_but_not_to_a_heavier(void **state)
+{
+    (void)state;
+    struct fs_pressure waiter = {.fair_share = 1000, .waiting_since = START, .least_wanted = 2000};
+    assert_int_equal(seconds_until(FS_STALLED_MESSAGE, (struct fs_waits){.message = stalled}, waiter), 1);
+    waiter.least_wanted = 20000;
+    assert_int_equal(seconds_until(FS_STALLED_MESSAGE, (struct fs_waits){.message = stalled}, waiter), 30);
 }
 
 static void a_pause_of_the_daemon_starts_the_clocks_again(void **state)
@@ -71,6 +82,7 @@ int main(void)
         cmocka_unit_test(no_progress_ends_a_connection_after_stall_seconds),
         cmocka_unit_test(a_slow_client_pays_only_if_it_holds_much_that_others_need),
         cmocka_unit_test(time_outs_do_not_add_up),
+        cmocka_unit_test(a_stopped_sender_gives_way_to_a_lighter_client_but_not_to_a_heavier),
         cmocka_unit_test(a_pause_of_the_daemon_starts_the_clocks_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
