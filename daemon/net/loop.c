@@ -1,9 +1,12 @@
 #include "daemon/net/loop.h"
 
+#include "stats/clock.h"
+
 #include <errno.h>
 #include <unistd.h>
 
 #define EVENTS_AT_ONCE 64
+#define WAKEUPS_US 500
 
 bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member)
 {
@@ -50,8 +53,13 @@ static void on_wakeup(uv_async_t *async)
         LIST_FOREACH (member, &loop->members, link)
             fs_wakeup_post(&member->wakeup);
     }
-    /* Those that post themselves again wait for the next round, so that sockets get their turn. */
+    /* Sockets get their turn after a while, and before any connection runs twice. */
+    uint64_t until = fs_now() + WAKEUPS_US;
     for (size_t left = fs_wakeup_queue_count(&loop->wakeups); left; left--) {
+        if (fs_now() > until) {
+            fs_wakeup_queue_signal(&loop->wakeups);
+            break;
+        }
         struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
         if (wakeup) {
             struct fs_loop_member *member = FS_CONTAINER(wakeup, struct fs_loop_member, wakeup);

@@ -11,7 +11,7 @@
 /* A turn on the loop ends after this much reading, or this much time. */
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
-#define STEPS_BETWEEN_CLOCKS 8
+#define ANSWERS_BETWEEN_CLOCKS 8
 #define LEAST_WATCHED_BYTES (4 * FS_KIB)
 #define WATCHED_BYTES (64 * FS_KIB)
 
@@ -265,11 +265,10 @@ static void read_turn(struct fs_session *session)
     uint64_t start = fs_now(), most = session->reader.received + TURN_BYTES;
     if (session->wait == FS_WAIT_FOR_DAEMON)
         session->resumed_at = start;
-    unsigned steps = 0;
     do
         session->wait = read_step(session);
     while (session->wait == FS_WAIT_FOR_TURN && session->reader.received < most &&
-           (++steps % STEPS_BETWEEN_CLOCKS || fs_now() < start + TURN_US));
+           fs_now() < start + TURN_US);
     submit(session);
 }
 
@@ -295,7 +294,7 @@ static bool send_answers(struct fs_session *session, bool *more)
     uint64_t until = 0;
     for (struct fs_block *block; !session->inside_line && (block = next_answer(session));) {
         fs_writer_add(&session->writer, block);
-        if (++count % STEPS_BETWEEN_CLOCKS)
+        if (++count % ANSWERS_BETWEEN_CLOCKS)
             continue;
         until = until ? until : fs_now() + TURN_US;
         if (fs_now() >= until) {
