@@ -20,7 +20,10 @@
 #define CLASSES (64 << STEP_BITS)
 #define SLOTS_IN_CHUNK 32
 #define HUGE_PAGE (2 * FS_MIB)
-#define LARGEST_SHARED_CHUNK (4 * FS_MIB)
+/* Chunks of several slots are this large at most. Pinned ones are large to be pinned seldom. Plain ones are
+ * small, because one history or unread reply can keep a whole chunk resident. */
+#define PINNED_CHUNK (4 * FS_MIB)
+#define PLAIN_CHUNK (256 * FS_KIB)
 #define IDLE_TIME (5 * FS_SECOND)
 
 TAILQ_HEAD(chunk_list, fs_chunk);
@@ -71,15 +74,13 @@ static bool has_room(const struct fs_chunk *chunk)
     return (chunk->taken + 1) * chunk->slot_bytes <= chunk->bytes;
 }
 
-static struct fs_chunk *map_chunk(size_t slot_bytes)
+static struct fs_chunk *map_chunk(size_t slot_bytes, size_t most_bytes)
 {
     struct fs_chunk *chunk = calloc(1, sizeof *chunk);
     if (!chunk)
         return NULL;
     chunk->slot_bytes = slot_bytes;
-    chunk->bytes = FS_MIN(SLOTS_IN_CHUNK * slot_bytes, LARGEST_SHARED_CHUNK);
-    if (slot_bytes > LARGEST_SHARED_CHUNK / 8)
-        chunk->bytes = FS_MAX(LARGEST_SHARED_CHUNK / slot_bytes, 1) * slot_bytes;
+    chunk->bytes = FS_MAX(FS_MIN(most_bytes / slot_bytes, SLOTS_IN_CHUNK), 1) * slot_bytes;
     chunk->memory = mmap(NULL, chunk->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk->memory == MAP_FAILED) {
         free(chunk);
@@ -183,7 +184,8 @@ static struct fs_chunk *add_chunk(struct fs_pool *pool, enum fs_partition partit
                                   struct chunk_list *size_class, size_t slot_bytes)
 {
     pthread_mutex_unlock(&pool->lock);
-    struct fs_chunk *chunk = map_chunk(slot_bytes);
+    struct fs_chunk *chunk =
+        map_chunk(slot_bytes, partition == FS_PARTITION_PLAIN ? PLAIN_CHUNK : PINNED_CHUNK);
     pthread_mutex_lock(&pool->lock);
     if (!chunk)
         return NULL;
