@@ -22,7 +22,8 @@ struct worker {
 struct fs_thread_pool {
     struct fs_thread_pool_options options;
     pthread_mutex_t lock;
-    STAILQ_HEAD(, fs_task_queue) queues; /* those with tasks */
+    TAILQ_HEAD(queue_list, fs_task_queue) queues; /* those with tasks, by `due` */
+    uint64_t virtual_time;                        /* the `due` of the task that was taken last */
     SLIST_HEAD(, worker) idle; /* a stack, so that under a light load one warm thread does all the work */
     uint64_t queued_work;
     unsigned back_soon; /* threads with a short batch */
@@ -32,6 +33,24 @@ struct fs_thread_pool {
     struct worker workers[];
 };
 
+/* Self-clocked fair queueing. The search runs from both ends: equal tasks belong at the back, and
+ * a light one among heavy ones near the front. */
+static void schedule(struct fs_thread_pool *pool, struct fs_task_queue *queue, const struct fs_task *first)
+{
+    queue->due = pool->virtual_time + first->cost;
+    struct fs_task_queue *front = TAILQ_FIRST(&pool->queues), *back = TAILQ_LAST(&pool->queues, queue_list);
+    while (front && back->due > queue->due && front->due <= queue->due) {
+        front = TAILQ_NEXT(front, link);
+        back = TAILQ_PREV(back, queue_list, link);
+    }
+    if (!front)
+        TAILQ_INSERT_TAIL(&pool->queues, queue, link);
+    else if (back->due <= queue->due)
+        TAILQ_INSERT_AFTER(&pool->queues, back, queue, link);
+    else
+        TAILQ_INSERT_BEFORE(front, queue, link);
+}
+
 static size_t take_batch(struct worker *worker, struct fs_task **batch)
 {
     struct fs_thread_pool *pool = worker->pool;
@@ -40,8 +59,8 @@ static size_t take_batch(struct worker *worker, struct fs_task **batch)
     uint64_t work = 0, cost = 0, limit = options->batch_work;
     if (options->spread)
         limit = FS_MIN(limit, FS_MAX(pool->queued_work / options->threads, limit / LEAST_SHARE));
-    while (count < FS_MAX_BATCH && !STAILQ_EMPTY(&pool->queues)) {
-        struct fs_task_queue *queue = STAILQ_FIRST(&pool->queues);
+    while (count < FS_MAX_BATCH && !TAILQ_EMPTY(&pool->queues)) {
+        struct fs_task_queue *queue = TAILQ_FIRST(&pool->queues);
         struct fs_task *task = STAILQ_FIRST(&queue->tasks);
         if (count && (work + task->work >= limit || cost + task->cost > options->batch_cost))
             break;
@@ -49,9 +68,10 @@ static size_t take_batch(struct worker *worker, struct fs_task **batch)
         cost += task->cost;
         batch[count++] = task;
         STAILQ_REMOVE_HEAD(&queue->tasks, link);
-        STAILQ_REMOVE_HEAD(&pool->queues, link);
+        TAILQ_REMOVE(&pool->queues, queue, link);
+        pool->virtual_time = queue->due;
         if (!STAILQ_EMPTY(&queue->tasks))
-            STAILQ_INSERT_TAIL(&pool->queues, queue, link);
+            schedule(pool, queue, STAILQ_FIRST(&queue->tasks));
     }
     pool->queued_work -= work;
     pool->back_soon -= worker->has_short_batch;
@@ -77,7 +97,7 @@ static bool start_worker(struct fs_thread_pool *pool)
 static void unlock_and_wake(struct fs_thread_pool *pool)
 {
     bool can_wait =
-        STAILQ_EMPTY(&pool->queues) || (pool->back_soon && pool->queued_work < pool->options.short_work);
+        TAILQ_EMPTY(&pool->queues) || (pool->back_soon && pool->queued_work < pool->options.short_work);
     struct worker *worker = !can_wait || pool->stopping ? SLIST_FIRST(&pool->idle) : NULL;
     if (worker)
         SLIST_REMOVE_HEAD(&pool->idle, link);
@@ -144,7 +164,7 @@ struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options
         return NULL;
     pool->options = *options;
     pthread_mutex_init(&pool->lock, NULL);
-    STAILQ_INIT(&pool->queues);
+    TAILQ_INIT(&pool->queues);
     sem_init(&pool->running, 0, 0);
     for (unsigned i = 0; i < (options->on_demand ? 1 : options->threads); i++) {
         pthread_mutex_lock(&pool->lock);
@@ -190,7 +210,7 @@ void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *queu
         return;
     pthread_mutex_lock(&pool->lock);
     if (STAILQ_EMPTY(&queue->tasks))
-        STAILQ_INSERT_TAIL(&pool->queues, queue, link);
+        schedule(pool, queue, STAILQ_FIRST(tasks));
     for (const struct fs_task *task = STAILQ_FIRST(tasks); task; task = STAILQ_NEXT(task, link))
         pool->queued_work += task->work;
     STAILQ_CONCAT(&queue->tasks, tasks);

@@ -1,6 +1,6 @@
-/* Threads that take batches of tasks from the connections' queues, round robin. A free thread takes what is
- * ready at once, so the batch size grows with the load and an idle daemon adds no latency. Any thread may
- * push. */
+/* Threads that take batches of tasks from the connections' queues, by fair queueing: each gets an equal share
+ * of the cost, so a light one goes first. A free thread takes what is ready at once, so the batch size grows
+ * with the load and an idle daemon adds no latency. Any thread may push. */
 #pragma once
 
 #include "stats/engine.h"
@@ -18,7 +18,8 @@ STAILQ_HEAD(fs_task_list, fs_task);
 /* One connection's tasks in one pool, under that pool's lock. */
 struct fs_task_queue {
     struct fs_task_list tasks;
-    STAILQ_ENTRY(fs_task_queue) link;
+    uint64_t due; /* the virtual time at which its first task is finished */
+    TAILQ_ENTRY(fs_task_queue) link;
 };
 
 struct fs_thread_pool_options {

@@ -59,6 +59,7 @@ static struct destination to_workers(struct fs_pipeline *pipeline, struct fs_job
                                      uint64_t cost)
 {
     job->step = step;
+    job->task.cost = cost;
     job->done = false;
     unsigned index = class_of(cost, LIGHT_WORKER_COST);
     return (struct destination){pipeline->classes[index].workers, &job->source->workers[index]};

@@ -1,0 +1,63 @@
+#include "tests/unit/daemon/rig.h"
+
+#include <semaphore.h>
+
+#define QUEUES 4
+#define TASKS 100
+
+static struct fs_task tasks[QUEUES][TASKS], gate;
+static struct fs_task *order[QUEUES * TASKS];
+static size_t taken;
+static sem_t entered, opened;
+
+static void process(void *context, unsigned thread, struct fs_task **batch, size_t count)
+{
+    (void)context;
+    (void)thread;
+    (void)count;
+    if (*batch != &gate) {
+        order[taken++] = *batch;
+        return;
+    }
+    sem_post(&entered);
+    sem_wait(&opened);
+}
+
+static void queues_get_equal_shares_of_the_cost(void **state)
+{
+    (void)state;
+    static const uint64_t costs[QUEUES] = {100, 70, 100, 3};
+    struct fs_task_queue queues[QUEUES];
+    struct fs_thread_pool *pool = fs_thread_pool_create(
+        &(struct fs_thread_pool_options){.name = "test", .threads = 1, .process = process});
+    sem_init(&entered, 0, 0);
+    sem_init(&opened, 0, 0);
+    for (size_t i = 0; i < QUEUES; i++)
+        fs_task_queue_init(&queues[i]);
+    fs_thread_pool_push_one(pool, queues, &gate);
+    sem_wait(&entered);
+    for (size_t i = 0; i < QUEUES; i++) {
+        for (size_t j = 0; j < TASKS; j++) {
+            tasks[i][j].cost = costs[i];
+            fs_thread_pool_push_one(pool, &queues[i], &tasks[i][j]);
+        }
+    }
+    sem_post(&opened);
+    fs_thread_pool_destroy(pool);
+
+    assert_int_equal(taken, QUEUES * TASKS);
+    uint64_t served[QUEUES] = {0}, most = 0;
+    for (size_t i = 0; i < taken; i++) {
+        size_t queue = ((uintptr_t)order[i] - (uintptr_t)tasks) / sizeof tasks[0];
+        assert_ptr_equal(order[i], &tasks[queue][served[queue] / costs[queue]]);
+        served[queue] += costs[queue];
+        assert_true(served[queue] >= most);
+        most = served[queue];
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(queues_get_equal_shares_of_the_cost)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
