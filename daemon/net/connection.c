@@ -61,7 +61,7 @@ static void on_timer_closed(uv_handle_t *timer)
 static void close_socket(struct connection *connection)
 {
     connection->state = CLOSING;
-    close(connection->member.socket);
+    fs_loop_close_socket(connection->session.loop, &connection->member);
     uv_close((uv_handle_t *)&connection->timer, on_timer_closed);
 }
 

@@ -25,6 +25,13 @@ void fs_loop_wait_for(struct fs_loop *loop, struct fs_loop_member *member, uint3
     member->events = events;
 }
 
+void fs_loop_close_socket(struct fs_loop *loop, struct fs_loop_member *member)
+{
+    /* close() alone leaves it in the set while anyone else holds the file, as a reader of /proc may. */
+    epoll_ctl(loop->epoll, EPOLL_CTL_DEL, member->socket, NULL);
+    close(member->socket);
+}
+
 void fs_loop_leave(struct fs_loop *loop, struct fs_loop_member *member)
 {
     LIST_REMOVE(member, link);

@@ -37,7 +37,10 @@ bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member);
 /* Waits for EPOLLIN and EPOLLOUT as given. With neither, it gets a hang-up once. */
 void fs_loop_wait_for(struct fs_loop *loop, struct fs_loop_member *member, uint32_t events);
 
-/* After its socket is closed, and before it is freed. */
+/* It gets no more events, once those of this round are through. */
+void fs_loop_close_socket(struct fs_loop *loop, struct fs_loop_member *member);
+
+/* After that round, and before it is freed. */
 void fs_loop_leave(struct fs_loop *loop, struct fs_loop_member *member);
 
 /* The rest is for the main thread. `spare_cores` says whether the loop may busy-poll. */

@@ -14,7 +14,7 @@ from expect import assert_error, assert_matches
 ALL = oracle.STATISTICS
 MEDIAN, HALF, LEVEL = {"name": "median3"}, {"name": "subsample"}, {"name": "subtract_row_mean"}
 uninstrumented = pytest.mark.skipif(harness.instrumented(),
-                                    reason="under a sanitizer so large a frame would count as a hang")
+                                    reason="under a sanitizer so large a frame takes too long")
 
 
 def check(daemon, sent, **settings):
