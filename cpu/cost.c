@@ -1,7 +1,7 @@
 #include "cpu/cost.h"
 
-#include "cpu/select.h"
 #include "cpu/scan.h"
+#include "cpu/select.h"
 #include "cpu/tally.h"
 
 /* Nanoseconds, fitted to timings of the engine. Each kernel that a row passes through is a pass. */

@@ -48,6 +48,7 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
         fs_stream_plan(admitter->stream, jpeg ? &jpeg->shape.frame : &request->header->frame, error);
     if (!shared)
         return false;
+    needs->plan = shared;
     const struct fs_plan *plan = shared->plan;
     if (request->header->out.buffer >= 0) {
         needs->out =
@@ -62,7 +63,6 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
                        "the reply could take %" PRIu64 " bytes, over the limit of %" PRIu64
                        " (reply_bytes): ask for larger blocks, or fewer statistics, regions or bins",
                        reply, admitter->limits->reply_bytes);
-    needs->plan = shared;
     /* Room for a warning beside the figures, or for an error in their place. */
     needs->line = reply + FS_ESCAPED_BYTES(FS_JOB_MESSAGE);
     needs->results = plan->totals_bytes + (needs->out ? 0 : plan->image_bytes);

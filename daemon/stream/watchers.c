@@ -106,7 +106,8 @@ static void drop_newest(struct fs_watcher *watcher)
     struct item *item = TAILQ_LAST(&watcher->items, item_list);
     if (has_only_a_begun_line(watcher)) {
         watcher->offset = 0;
-        watcher->stopped = watcher->cut_off = true;
+        watcher->stopped = true;
+        watcher->cut_off = true;
         fs_wakeup_post(watcher->wakeup);
     }
     watcher->missed += item->missed_before + 1; // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
