@@ -21,7 +21,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { STACKS = 8192, DEPTH = 16, MOST_REPEATS = 100, PAGE = 4096 };
+enum { STACKS = 8192, DEPTH = 16, MOST_REPEATS = 100, PAGE = 4096, GETATTR_BYTES = 2048 };
 enum mode { OFF, ONCE, FROM_THEN_ON };
 
 static struct control {
@@ -80,12 +80,23 @@ static void describe(void *const *stack, int depth)
                              caller.dli_fname, (char *)stack[i] - 1 - (char *)caller.dli_fbase);
 }
 
+/* AddressSanitizer calls pthread_getattr_np() as each thread starts, and dies if that can't allocate. */
+static bool is_sanitizers(void *const *stack, int depth)
+{
+    for (int i = 0; i < depth; i++)
+        if ((uintptr_t)stack[i] - (uintptr_t)pthread_getattr_np < GETATTR_BYTES)
+            return true;
+    return false;
+}
+
 static bool fails(const char *call, int error)
 {
     if (control->mode == OFF)
         return false;
     void *stack[DEPTH];
     int depth = backtrace(stack, DEPTH);
+    if (is_sanitizers(stack, depth))
+        return false;
     pthread_mutex_lock(&lock);
     bool failing = control->mode == FROM_THEN_ON && error != EINTR && strcmp(control->failed, call) == 0;
     if (control->mode != OFF && !control->failed[0] && is_untried(stack, depth)) {
