@@ -11,7 +11,6 @@
 /* A turn on the loop ends after this much reading, or this much time. */
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
-#define ANSWERS_BETWEEN_CLOCKS 8
 #define LEAST_WATCHED_BYTES (4 * FS_KIB)
 #define WATCHED_BYTES (64 * FS_KIB)
 
@@ -290,14 +289,13 @@ static struct fs_block *next_answer(struct fs_session *session)
 /* Moves finished answers to the writer, and sends. False if nothing moved. */
 static bool send_answers(struct fs_session *session, bool *more)
 {
-    uint32_t frames = session->replies.frames, count = 0;
+    uint32_t frames = session->replies.frames;
     uint64_t until = 0;
     for (struct fs_block *block; !session->inside_line && (block = next_answer(session));) {
         fs_writer_add(&session->writer, block);
-        if (++count % ANSWERS_BETWEEN_CLOCKS)
-            continue;
-        until = until ? until : fs_now() + TURN_US;
-        if (fs_now() >= until) {
+        uint64_t now = fs_now();
+        until = until ? until : now + TURN_US;
+        if (now >= until) {
             *more = true;
             break;
         }
@@ -306,7 +304,7 @@ static bool send_answers(struct fs_session *session, bool *more)
         session->server->pending -= frames - session->replies.frames;
         fs_busy_poll_frame_answered(&session->loop->busy_poll);
     }
-    return fs_writer_flush(&session->writer) || count;
+    return fs_writer_flush(&session->writer) || until;
 }
 
 static void stop_watching(struct fs_session *session)

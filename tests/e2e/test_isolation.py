@@ -87,7 +87,7 @@ def test_stalled_senders_give_way_to_a_frame_of_their_own_size(start_daemon):
     assert_matches(daemon.exchange(header, bytes(20_000_000), stats=["max"]), [{"max": 0}])
     errors = [client.reply() for client in stalled if not client.silent(0)]
     assert {error["code"] for error in errors} == {"timeout"}
-    assert sum("over its fair share" in error["message"] for error in errors) >= 4
+    assert all("over its fair share" in error["message"] for error in errors)
 
 
 def test_a_reload_that_lowers_memory_bytes_reaches_idle_clients(start_daemon):
