@@ -23,7 +23,7 @@ struct fs_thread_pool {
     struct fs_thread_pool_options options;
     pthread_mutex_t lock;
     TAILQ_HEAD(queue_list, fs_task_queue) queues; /* those with tasks, by `due` */
-    uint64_t virtual_time;                        /* the `due` of the task that was taken last */
+    uint64_t virtual_time;                        /* the latest start of a task that was taken */
     SLIST_HEAD(, worker) idle; /* a stack, so that under a light load one warm thread does all the work */
     uint64_t queued_work;
     unsigned back_soon; /* threads with a short batch */
@@ -33,11 +33,11 @@ struct fs_thread_pool {
     struct worker workers[];
 };
 
-/* Self-clocked fair queueing. The search runs from both ends: equal tasks belong at the back, and
- * a light one among heavy ones near the front. */
+/* Tasks run in the order in which they would finish if the queues shared a thread equally. The search runs
+ * from both ends: equal tasks belong at the back, and a light one among heavy ones near the front. */
 static void schedule(struct fs_thread_pool *pool, struct fs_task_queue *queue, const struct fs_task *first)
 {
-    queue->due = pool->virtual_time + first->cost;
+    queue->due += first->cost;
     struct fs_task_queue *front = TAILQ_FIRST(&pool->queues), *back = TAILQ_LAST(&pool->queues, queue_list);
     while (front && back->due > queue->due && front->due <= queue->due) {
         front = TAILQ_NEXT(front, link);
@@ -69,7 +69,7 @@ static size_t take_batch(struct worker *worker, struct fs_task **batch)
         batch[count++] = task;
         STAILQ_REMOVE_HEAD(&queue->tasks, link);
         TAILQ_REMOVE(&pool->queues, queue, link);
-        pool->virtual_time = queue->due;
+        pool->virtual_time = FS_MAX(pool->virtual_time, queue->due - task->cost);
         if (!STAILQ_EMPTY(&queue->tasks))
             schedule(pool, queue, STAILQ_FIRST(&queue->tasks));
     }
@@ -209,8 +209,10 @@ void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *queu
     if (STAILQ_EMPTY(tasks))
         return;
     pthread_mutex_lock(&pool->lock);
-    if (STAILQ_EMPTY(&queue->tasks))
+    if (STAILQ_EMPTY(&queue->tasks)) {
+        queue->due = FS_MAX(queue->due, pool->virtual_time); /* idle time earns nothing */
         schedule(pool, queue, STAILQ_FIRST(tasks));
+    }
     for (const struct fs_task *task = STAILQ_FIRST(tasks); task; task = STAILQ_NEXT(task, link))
         pool->queued_work += task->work;
     STAILQ_CONCAT(&queue->tasks, tasks);

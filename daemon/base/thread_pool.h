@@ -18,7 +18,7 @@ STAILQ_HEAD(fs_task_list, fs_task);
 /* One connection's tasks in one pool, under that pool's lock. */
 struct fs_task_queue {
     struct fs_task_list tasks;
-    uint64_t due; /* the virtual time at which its first task is finished */
+    uint64_t due; /* the virtual time at which its first task, or else the last one taken, finishes */
     TAILQ_ENTRY(fs_task_queue) link;
 };
 
@@ -40,6 +40,7 @@ struct fs_thread_pool;
 static inline void fs_task_queue_init(struct fs_task_queue *queue)
 {
     STAILQ_INIT(&queue->tasks);
+    queue->due = 0;
 }
 
 /* NULL if memory or threads ran out. */

@@ -23,11 +23,10 @@ static void process(void *context, unsigned thread, struct fs_task **batch, size
     sem_wait(&opened);
 }
 
-static void queues_get_equal_shares_of_the_cost(void **state)
+/* Returns once the one thread is held at the gate. */
+static struct fs_thread_pool *start(struct fs_task_queue *queues)
 {
-    (void)state;
-    static const uint64_t costs[QUEUES] = {100, 70, 100, 3};
-    struct fs_task_queue queues[QUEUES];
+    taken = gate.cost = 0;
     struct fs_thread_pool *pool = fs_thread_pool_create(
         &(struct fs_thread_pool_options){.name = "test", .threads = 1, .process = process});
     sem_init(&entered, 0, 0);
@@ -36,6 +35,15 @@ static void queues_get_equal_shares_of_the_cost(void **state)
         fs_task_queue_init(&queues[i]);
     fs_thread_pool_push_one(pool, queues, &gate);
     sem_wait(&entered);
+    return pool;
+}
+
+static void queues_get_equal_shares_of_the_cost(void **state)
+{
+    (void)state;
+    static const uint64_t costs[QUEUES] = {100, 70, 100, 3};
+    struct fs_task_queue queues[QUEUES];
+    struct fs_thread_pool *pool = start(queues);
     for (size_t i = 0; i < QUEUES; i++) {
         for (size_t j = 0; j < TASKS; j++) {
             tasks[i][j].cost = costs[i];
@@ -56,8 +64,31 @@ static void queues_get_equal_shares_of_the_cost(void **state)
     }
 }
 
+static void a_light_task_goes_before_the_rest_of_a_round_of_heavy_ones(void **state)
+{
+    (void)state;
+    struct fs_task_queue queues[QUEUES], light;
+    struct fs_thread_pool *pool = start(queues);
+    fs_task_queue_init(&light);
+    gate.cost = 100;
+    fs_thread_pool_push_one(pool, queues, &gate);
+    for (size_t i = 1; i < QUEUES; i++) {
+        tasks[i][0].cost = 100;
+        fs_thread_pool_push_one(pool, &queues[i], tasks[i]);
+    }
+    sem_post(&opened);
+    sem_wait(&entered);
+    tasks[0][0].cost = 1;
+    fs_thread_pool_push_one(pool, &light, tasks[0]);
+    sem_post(&opened);
+    fs_thread_pool_destroy(pool);
+    assert_ptr_equal(order[0], tasks[0]);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(queues_get_equal_shares_of_the_cost)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(queues_get_equal_shares_of_the_cost),
+        cmocka_unit_test(a_light_task_goes_before_the_rest_of_a_round_of_heavy_ones)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
