@@ -8,6 +8,7 @@
 
 #define DEVICE_BYTES (5 * FS_GPU_BATCH_WORK)
 #define STAGING_BYTES (4 * FS_MIB)
+#define STAGED_TASK_BYTES (STAGING_BYTES / 2)
 #define PART_ALIGN 256
 
 #define BRIEF_BYTES FS_MIB
@@ -28,8 +29,8 @@ struct fs_gpu_lane {
     struct fs_gpu_scratch *scratch;
     bool used_scratch;   /* since it last rested */
     uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
-    /* Pinned, for the tasks and the totals; a heavy lane takes it with its first batch. It never grows,
-     * because freeing pinned memory stops every lane until the card is idle. */
+    /* Pinned, for the tasks, the totals and unpinned frames; a heavy lane takes it with its first batch. It
+     * never grows, because freeing pinned memory stops every lane until the card is idle. */
     uint8_t *staging;
 
     uint8_t *device; /* this batch's: the lane's own, or scratch */
@@ -115,7 +116,7 @@ static void lay_out(struct fs_gpu_lane *lane)
     layout->spare = layout->scratch + scratch;
     layout->end = layout->spare + lane->program.spare_bytes + FS_GPU_OVERREAD;
     layout->brief = layout->end <= BRIEF_BYTES;
-    layout->staged = layout->blocks_end <= STAGING_BYTES;
+    layout->staged = layout->zeroed <= STAGED_TASK_BYTES && layout->blocks_end <= STAGING_BYTES;
 }
 
 static void write_tasks(struct fs_gpu_lane *lane)
@@ -199,10 +200,13 @@ static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
     uint64_t zeros = layout->blocks - layout->zeroed;
     if (layout->brief)
         memset(lane->host + layout->zeroed, 0, zeros);
-    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, lane->stream,
-                                lane->heavy ? lane->events : NULL, error) &&
-           FS_CUDA(error, cudaMemcpyAsync, device, lane->host,
-                   layout->brief ? layout->blocks : layout->zeroed, cudaMemcpyHostToDevice, lane->stream) &&
+    uint64_t head = layout->brief ? layout->blocks : layout->zeroed;
+    /* The rest of the staging memory is free until the totals come down. */
+    uint64_t taken = lane->host == lane->staging ? fs_round_up(head, PART_ALIGN) : 0;
+    const struct fs_gpu_link link = {lane->stream, lane->heavy ? lane->events : NULL, lane->staging + taken,
+                                     STAGING_BYTES - taken};
+    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, &link, error) &&
+           FS_CUDA(error, cudaMemcpyAsync, device, lane->host, head, cudaMemcpyHostToDevice, lane->stream) &&
            (layout->brief ||
             FS_CUDA(error, cudaMemsetAsync, device + layout->zeroed, 0, zeros, lane->stream));
 }
@@ -246,7 +250,7 @@ static enum fs_outcome take_memory(struct fs_gpu_lane *lane, struct fs_error *er
 {
     const struct layout *layout = &lane->layout;
     cudaError_t status = lane->staging ? cudaSuccess : cudaMallocHost((void **)&lane->staging, STAGING_BYTES);
-    lane->host = layout->zeroed <= STAGING_BYTES ? lane->staging : malloc(layout->zeroed);
+    lane->host = layout->zeroed <= STAGED_TASK_BYTES ? lane->staging : malloc(layout->zeroed);
     lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
     if (status == cudaSuccess && !lane->host)
         status = cudaErrorMemoryAllocation;

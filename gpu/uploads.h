@@ -12,9 +12,19 @@ struct fs_gpu_uploads {
     uint64_t copy_offsets[FS_MAX_BATCH];
     const void *from[FS_MAX_BATCH];
     size_t sizes[FS_MAX_BATCH];
+    bool pinned[FS_MAX_BATCH];
+};
+
+/* What a lane lends its uploads. */
+struct fs_gpu_link {
+    cudaStream_t stream;
+    const cudaEvent_t *pacing; /* NULL, or two events: a large frame then goes in pieces */
+    uint8_t *bounce;           /* pinned memory, through which frames pass that are not */
+    size_t bounce_bytes;
 };
 
 void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count);
-/* With `pacing`, two events, a large frame goes in pieces, and the call waits for all but the last two. */
-bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device, cudaStream_t stream,
-                          const cudaEvent_t *pacing, struct fs_error *error);
+
+/* It waits for all but the last of any pieces. */
+bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device,
+                          const struct fs_gpu_link *link, struct fs_error *error);

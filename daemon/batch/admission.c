@@ -4,11 +4,15 @@
 
 #include <inttypes.h>
 
+/* Pinning more would hold up the other lanes, to save a small part of the time that decoding takes. */
+#define LARGEST_PINNED_JPEG (16 * FS_MIB)
+
 /* The sizes of what a job takes. */
 struct needs {
     struct fs_shared_plan *plan;
     uint64_t line, pixels, results, jpeg_copy;
     uint64_t elsewhere; /* taken by the engine, the decoder and the plan */
+    bool unpinned;
     uint8_t *out;
 };
 
@@ -72,6 +76,7 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
         needs->elsewhere += fs_shared_plan_bytes(shared);
     if (jpeg) {
         needs->pixels = fs_frame_bytes(&jpeg->shape.frame);
+        needs->unpinned = needs->pixels > LARGEST_PINNED_JPEG;
         needs->jpeg_copy = jpeg->slot.data ? 0 : jpeg->size;
         needs->elsewhere += jpeg->shape.decoder_bytes;
     } else if (!request->pixels) {
@@ -88,7 +93,8 @@ static struct fs_job *take_memory(const struct fs_admitter *admitter, const stru
     if (!job)
         return NULL;
     admitter->source->pending++;
-    if (fs_pool_take(pool, admitter->partition, needs->pixels, &job->pixels) &&
+    if (fs_pool_take(pool, needs->unpinned ? FS_PARTITION_PLAIN : admitter->partition, needs->pixels,
+                     &job->pixels) &&
         fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
         fs_pool_take(pool, FS_PARTITION_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
         return job;
@@ -112,12 +118,11 @@ static void describe(struct fs_job *job, const struct fs_admission_request *requ
             job->jpeg.slot = copy;
     }
     job->task.work = plan->work;
-    job->work =
-        (struct fs_work){.plan = plan,
-                         .pixels = request->pixels ? request->pixels : job->pixels.data,
-                         .mapping = request->pixels ? request->mapping : fs_slot_mapping(&job->pixels),
-                         .totals = job->results.data,
-                         .image = needs->out ? needs->out : job->results.data + plan->totals_bytes};
+    job->work = (struct fs_work){.plan = plan,
+                                 .pixels = request->pixels ? request->pixels : job->pixels.data,
+                                 .mapping = request->mapping,
+                                 .totals = job->results.data,
+                                 .image = needs->out ? needs->out : job->results.data + plan->totals_bytes};
     job->report.plan = plan;
     job->report.totals = job->work.totals;
     job->report.image = job->work.image;

@@ -134,7 +134,10 @@ static bool measure(struct fs_pipeline *pipeline, unsigned lane, struct fs_task 
     struct fs_work work[FS_MAX_BATCH];
     uint64_t cost = 0, scratch_bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        work[i] = job_of(batch[i])->work;
+        const struct fs_job *job = job_of(batch[i]);
+        work[i] = job->work;
+        if (job->pixels.data)
+            work[i].mapping = fs_slot_mapping(&job->pixels);
         cost += batch[i]->cost;
         scratch_bytes = FS_MAX(scratch_bytes, work[i].plan->scratch_bytes);
     }

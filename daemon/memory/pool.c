@@ -37,7 +37,7 @@ struct fs_chunk {
     void *free_slot; /* each holds the address of the next */
     uint64_t idle_since;
     atomic_bool wants_pin; /* until it joins the queue for that */
-    bool pinned;
+    atomic_bool pinned;
     struct chunk_list *size_class;
     TAILQ_ENTRY(fs_chunk) class_link; /* while it has room */
     TAILQ_ENTRY(fs_chunk) idle_link;  /* while it is empty */
@@ -274,5 +274,5 @@ void fs_slot_pin(const struct fs_slot *slot)
 
 const void *fs_slot_mapping(const struct fs_slot *slot)
 {
-    return slot->chunk->memory;
+    return slot->chunk->pinned ? slot->chunk->memory : NULL;
 }

@@ -41,5 +41,5 @@ void fs_slot_free(struct fs_slot *slot);
  * sender who only announces a frame costs neither the time nor the pages. */
 void fs_slot_pin(const struct fs_slot *slot);
 
-/* The start of the range that is pinned with the slot. */
+/* The start of the range that is pinned with the slot, or NULL while none is. */
 const void *fs_slot_mapping(const struct fs_slot *slot);
