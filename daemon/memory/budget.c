@@ -6,7 +6,7 @@
 #define HEADROOM_FACTOR 8
 #define RESERVE_DIVISOR 4
 #define NEARLY_FULL_DIVISOR 16
-#define LONGEST_SEARCH 64            /* for a place in a queue, which may hold thousands of equal requests */
+#define LONGEST_SEARCH 64            /* in a queue, which may hold thousands of equal requests */
 #define REFUSAL_COUNTS_FOR FS_SECOND /* longer than from one check for stalls to the next */
 
 void fs_budget_init(struct fs_budget *budget)
@@ -55,14 +55,23 @@ static bool may_overdraw(const struct fs_budget *budget, const struct fs_account
                budget->limit;
 }
 
+/* All at the front that fit together: one after another, each would wait for the loop of the one before. */
 static void wake_waiters(struct fs_budget *budget)
 {
     if (TAILQ_EMPTY(&budget->by_age))
         return;
     for (unsigned i = 0; i < FS_BUDGET_QUEUES; i++) {
-        const struct fs_account *first = TAILQ_FIRST(&budget->queues[i]);
-        if (first && (fits(budget, first, first->wanted) || may_overdraw(budget, first)))
-            fs_wakeup_post(first->wakeup);
+        struct fs_account *waiter = TAILQ_FIRST(&budget->queues[i]);
+        for (uint64_t promised = 0, count = 0; waiter && count < LONGEST_SEARCH; count++) {
+            uint64_t needed = waiter->wanted + headroom(budget, waiter->used + waiter->wanted);
+            if (budget->used + promised + needed > budget->limit && !may_overdraw(budget, waiter))
+                break;
+            if (!waiter->called)
+                fs_wakeup_post(waiter->wakeup);
+            waiter->called = true;
+            promised += waiter->wanted;
+            waiter = TAILQ_NEXT(waiter, queue_link);
+        }
     }
 }
 
@@ -95,6 +104,7 @@ static void leave_queue(struct fs_account *account)
     TAILQ_REMOVE(&budget->queues[account->queue], account, queue_link);
     TAILQ_REMOVE(&budget->by_age, account, age_link);
     budget->stuck -= account->partial;
+    account->called = false;
     update(account, account->used, false);
     wake_waiters(budget);
 }
@@ -166,6 +176,8 @@ static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t
 {
     struct fs_budget *budget = account->budget;
     uint64_t held = account->used + bytes;
+    bool called = account->called;
+    account->called = false;
     /* At its own limit it waits only for itself, and must not hold up the queue. */
     if (held > most_for_one(budget)) {
         leave_queue(account);
@@ -174,7 +186,7 @@ static enum fs_grant decide(struct fs_account *account, uint64_t bytes, uint64_t
     unsigned queue = queue_for(budget, held);
     const struct fs_account *first = TAILQ_FIRST(&budget->queues[queue]);
     if (account->overdrawing ||
-        ((!first || first == account || goes_before(account, bytes, partial, first)) &&
+        ((!first || first == account || called || goes_before(account, bytes, partial, first)) &&
          fits(budget, account, bytes)))
         return FS_GRANTED;
     if (!wait) {

@@ -20,6 +20,7 @@ struct fs_account {
 
     bool waiting; /* the rest is set while it is */
     uint64_t wanted, partial, waiting_since;
+    bool called; /* it was posted because its turn has come; other threads write this one */
     unsigned queue;
     TAILQ_ENTRY(fs_account) queue_link, age_link;
 };

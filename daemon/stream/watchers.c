@@ -320,7 +320,7 @@ void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audienc
 
 static char *write_gap(char *at, uint64_t *missed)
 {
-    at = *missed ? fs_write_gap(at, *missed) : at;
+    at = *missed ? fs_write_gap(at, *missed) : at; // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
     *missed = 0;
     return at;
 }

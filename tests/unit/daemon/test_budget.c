@@ -69,6 +69,20 @@ static void large_requests_go_in_turn_but_a_lone_smaller_one_first(void **state)
     assert_int_equal(fs_account_pressure(accounts).waiting_since, 0);
 }
 
+static void waiters_that_fit_together_are_woken_together(void **state)
+{
+    (void)state;
+    fs_account_force(accounts, LIMIT);
+    for (size_t i = 1; i <= 4; i++)
+        assert_int_equal(take(i, CAMERA, 0), FS_NOT_NOW);
+    fs_account_give(accounts, (3 + 8) * CAMERA);
+    assert_true(rig_was_posted(1) && rig_was_posted(2) && rig_was_posted(3));
+    assert_false(rig_was_posted(4));
+    assert_int_equal(take(4, CAMERA, 0), FS_NOT_NOW);
+    for (size_t i = 3; i >= 1; i--)
+        assert_int_equal(take(i, CAMERA, 0), FS_GRANTED);
+}
+
 static void dropped_frames_are_pressure_too(void **state)
 {
     (void)state;
@@ -138,6 +152,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(greedy_clients_leave_room_for_a_lighter_one, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(large_requests_go_in_turn_but_a_lone_smaller_one_first, set_up,
                                         rig_tear_down),
+        cmocka_unit_test_setup_teardown(waiters_that_fit_together_are_woken_together, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(dropped_frames_are_pressure_too, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(unfinished_frames_cannot_deadlock, set_up, rig_tear_down),
         cmocka_unit_test_setup_teardown(a_lower_limit_holds_for_old_accounts_and_waiters, set_up,
