@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define EVENTS_AT_ONCE 64
+/* Sockets and wakeups take turns of about one length, or under overload frames would be read faster than
+ * answered. */
+#define EVENTS_AT_ONCE 8
 #define WAKEUPS_US 500
 
 bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member)
