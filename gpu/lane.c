@@ -5,10 +5,12 @@
 #include "stats/clock.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define DEVICE_BYTES (5 * FS_GPU_BATCH_WORK)
 #define STAGING_BYTES (4 * FS_MIB)
 #define STAGED_TASK_BYTES (STAGING_BYTES / 2)
+#define HUGE_PAGE (2 * FS_MIB)
 #define PART_ALIGN 256
 
 #define BRIEF_BYTES FS_MIB
@@ -30,7 +32,7 @@ struct fs_gpu_lane {
     bool used_scratch;   /* since it last rested */
     uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
     /* Pinned, for the tasks, the totals and unpinned frames; a heavy lane takes it with its first batch. It
-     * never grows, because freeing pinned memory stops every lane until the card is idle. */
+     * never grows, because unpinning stops every lane until the card is idle. */
     uint8_t *staging;
 
     uint8_t *device; /* this batch's: the lane's own, or scratch */
@@ -42,6 +44,22 @@ struct fs_gpu_lane {
     struct fs_gpu_frame frames[FS_MAX_BATCH];
     struct fs_gpu_program program;
 };
+
+/* cudaMallocHost() would make the pages while it holds up the other lanes. */
+static cudaError_t allocate_staging(struct fs_gpu_lane *lane)
+{
+    uint8_t *memory = aligned_alloc(HUGE_PAGE, STAGING_BYTES);
+    if (!memory)
+        return cudaErrorMemoryAllocation;
+    madvise(memory, STAGING_BYTES, MADV_HUGEPAGE);
+    madvise(memory, STAGING_BYTES, MADV_POPULATE_WRITE);
+    cudaError_t status = cudaHostRegister(memory, STAGING_BYTES, cudaHostRegisterDefault);
+    if (status == cudaSuccess)
+        lane->staging = memory;
+    else
+        free(memory);
+    return status;
+}
 
 static bool create_stream(struct fs_gpu_lane *lane, int cost_class, struct fs_error *error)
 {
@@ -67,7 +85,7 @@ struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned 
     lane->scratch = scratch;
     if (create_stream(lane, (int)cost_class, error) &&
         (lane->heavy || (FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES) &&
-                         FS_CUDA(error, cudaMallocHost, (void **)&lane->staging, STAGING_BYTES))))
+                         fs_cuda_check(allocate_staging(lane), "pinning a lane's memory", error))))
         return lane;
     fs_gpu_lane_destroy(lane);
     return NULL;
@@ -78,7 +96,8 @@ void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
     if (lane->own_device)
         cudaFree(lane->own_device);
     if (lane->staging)
-        cudaFreeHost(lane->staging);
+        cudaHostUnregister(lane->staging);
+    free(lane->staging);
     for (size_t i = 0; i < FS_COUNT(lane->events); i++)
         if (lane->events[i])
             cudaEventDestroy(lane->events[i]);
@@ -249,7 +268,7 @@ static bool measure(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
 static enum fs_outcome take_memory(struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    cudaError_t status = lane->staging ? cudaSuccess : cudaMallocHost((void **)&lane->staging, STAGING_BYTES);
+    cudaError_t status = lane->staging ? cudaSuccess : allocate_staging(lane);
     lane->host = layout->zeroed <= STAGED_TASK_BYTES ? lane->staging : malloc(layout->zeroed);
     lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
     if (status == cudaSuccess && !lane->host)
