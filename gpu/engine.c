@@ -86,6 +86,9 @@ static bool choose_device(unsigned device, struct fs_error *error)
 {
     int driver = 0, count = 0;
     setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", false); /* as nvidia-smi counts, not fastest first */
+    /* This is the documented default, but only with it set did light batches never wait for a heavy kernel.
+     * Each queue more takes 10 MB. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8", false);
     cudaDriverGetVersion(&driver);
     if (!driver)
         return fs_fail(error, FS_INTERNAL, "no NVIDIA driver is installed, so CUDA cannot be used");
