@@ -21,6 +21,9 @@ static uint32_t band_limit(const struct fs_scan *scan)
         if (plan->needs & FS_NEED_BLOCKS)
             return UINT32_MAX / UINT16_MAX / FS_MIN(plan->block_width, scan->window->plane.width);
         break;
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         break;
     }

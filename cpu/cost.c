@@ -44,7 +44,7 @@ static double scan_passes(const struct fs_plan *plan, const struct fs_window *wi
 {
     const struct fs_plane *plane = &window->plane;
     uint32_t needs = plan->needs;
-    double passes = needs & FS_NEEDS_ROW_SUM || plan->may_leave_out ? 1 : 0;
+    double passes = needs & FS_NEEDS_ROW_SUM || window->may_leave_out ? 1 : 0;
     passes += needs & FS_NEED_ABOVE ? window->threshold_count - 1 : 0;
     passes += needs & FS_NEED_SQUARES ? 1 : 0;
     passes += needs & FS_NEED_EXTREMES ? 0.7 : 0;

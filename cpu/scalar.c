@@ -12,6 +12,9 @@ FS_GENERIC void put_sample(enum fs_sample sample, uint8_t *out, size_t x, uint32
     case FS_U16:
         ((uint16_t *)out)[x] = bits;
         break;
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         ((float *)out)[x] = fs_float_from_bits(bits);
     }
@@ -24,6 +27,9 @@ FS_GENERIC float value_at(enum fs_sample sample, const struct fs_row *row, size_
     case FS_U8:
     case FS_U16:
         return (float)fs_row_whole(sample, row, x);
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         return fs_row_real(row, x);
     }
@@ -112,6 +118,9 @@ FS_GENERIC uint32_t column_at(enum fs_sample sample, const void *columns, size_t
         return ((const uint16_t *)columns)[x];
     case FS_U16:
         return ((const uint32_t *)columns)[x];
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         break;
     }
@@ -127,6 +136,9 @@ FS_GENERIC void add_to_column(enum fs_sample sample, void *columns, size_t x, ui
     case FS_U16:
         ((uint32_t *)columns)[x] += value;
         break;
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         __builtin_unreachable();
     }
@@ -308,6 +320,9 @@ static void use_scans(struct fs_kernels *kernels, enum fs_sample sample)
     case FS_U16:
         use_whole_U16(kernels);
         break;
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         kernels->of[FS_F32].scan =
             (struct fs_scan_kernels){sum_real, weigh_real, square_real, bound_real, laplace_real};

@@ -88,7 +88,7 @@ void fs_scan_row(struct fs_scan *scan, const struct fs_row *row)
 
     if (needs & FS_NEEDS_ROW_SUM)
         add_sums(scan, kernels, row);
-    else if (plan->may_leave_out)
+    else if (scan->window->may_leave_out)
         scan->totals->invalid += scan->kernels->count_invalid(row, NULL);
     if (needs & FS_NEED_SQUARES && (!scan->floats || find_pivot(scan->totals, row)))
         kernels->square(row, scan->totals);

@@ -70,6 +70,9 @@ static void count_row(struct tree tree, enum fs_sample sample, struct fs_row row
         for (size_t x = 0; x < row.width; x++)
             count_key(tree, fs_row_whole(FS_U16, &row, x));
         break;
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         count_float_row(tree, row);
     }

@@ -91,6 +91,9 @@ static inline uint32_t fs_row_whole(enum fs_sample sample, const struct fs_row *
         memcpy(&word, row->samples + x * sizeof word, sizeof word);
         return word;
     }
+    case FS_S16:
+    case FS_U32:
+    case FS_S32:
     case FS_F32:
         break;
     }

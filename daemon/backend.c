@@ -13,7 +13,7 @@ bool fs_backend_try(struct fs_engine *engine, struct fs_error *error)
     struct fs_frame frame;
     fs_settings_init(&settings);
     fs_frame_init(&frame, "gray8", 4, 2);
-    struct fs_plan *plan = fs_plan_create(&frame, &settings, error);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, error);
     if (!plan)
         return false;
 

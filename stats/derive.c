@@ -1,15 +1,9 @@
+/* The figures that tell of the samples' values. */
 #include "stats/derive.h"
-
-#include <math.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter" /* only motion looks at the frame before */
 
-typedef unsigned __int128 uint128;
-
-#define CHECK_TOTALS(name, Type, kind, ...)                                                                  \
-    _Static_assert((kind) == FS_FLOAT || (kind) == FS_UNSIGNED, "whole totals and values have no sign");     \
-    _Static_assert(sizeof(Type) <= ((kind) == FS_FLOAT ? 4 : 2),                                             \
-                   "a key has 32 bits, and a sum of squares 64");
+#define CHECK_TOTALS(name, Type, ...) _Static_assert(sizeof(Type) <= 4, "a key has 32 bits, and a sum 64");
 FS_SAMPLES(CHECK_TOTALS)
 
 static bool is_float(const struct fs_measured *measured)
@@ -17,26 +11,33 @@ static bool is_float(const struct fs_measured *measured)
     return fs_sample_is_float(measured->plan->sample);
 }
 
-static uint64_t valid_samples(const struct fs_measured *measured)
+static fs_int128 whole_sum(const struct fs_measured *measured, union fs_total sum)
 {
-    const struct fs_plane *plane = &fs_measured_window(measured)->plane;
-    return (uint64_t)plane->width * plane->height -
-           (measured->plan->may_leave_out ? fs_measured_totals(measured)->invalid : 0);
+    return fs_cell_whole(fs_samples[measured->plan->sample].wide_cell, &sum, 0);
 }
 
-static struct fs_value sample_of_key(const struct fs_measured *measured, uint32_t key)
+struct fs_value fs_sum_value(const struct fs_measured *measured, union fs_total sum)
 {
-    if (!valid_samples(measured))
+    return is_float(measured) ? fs_fraction(measured, sum.real) : fs_whole(whole_sum(measured, sum));
+}
+
+struct fs_value fs_sample_value(const struct fs_measured *measured, uint32_t key)
+{
+    if (!fs_measured_samples(measured))
         return (struct fs_value){.kind = FS_VALUE_NULL};
     if (is_float(measured))
         return (struct fs_value){.kind = FS_VALUE_SAMPLE, .real = fs_key_float(key)};
-    return fs_whole(key);
+    return fs_whole((int64_t)fs_key_value(measured->plan->sample, key));
 }
 
-/* The numerator is exact, so a small variance beside a large mean loses nothing. */
-static double whole_variance(uint64_t count, uint128 sum_magnitude, uint128 squares)
+/* The subtraction is exact, so a small variance beside a large mean loses nothing. */
+static double whole_variance(uint64_t count, fs_int128 sum, fs_uint128 squares)
 {
-    return (double)(squares * count - sum_magnitude * sum_magnitude) / (double)count / (double)count;
+    fs_uint128 magnitude = sum < 0 ? -sum : sum, square = magnitude * magnitude;
+    fs_uint128 spread = squares - square / count;
+    if (spread >> 64)
+        return (double)spread / (double)count;
+    return (double)(spread * count - square % count) / (double)count / (double)count;
 }
 
 static double real_variance(uint64_t count, double sum, double squares)
@@ -54,18 +55,17 @@ bool fs_derive_count(const struct fs_measured *now, const struct fs_measured *be
 
 bool fs_derive_sum(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    union fs_total sum = fs_measured_totals(now)->sum;
-    values[0] = is_float(now) ? fs_fraction(now, sum.real) : fs_whole(sum.whole);
+    values[0] = fs_sum_value(now, fs_measured_totals(now)->sum);
     return true;
 }
 
 bool fs_derive_mean(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
     union fs_total sum = fs_measured_totals(now)->sum;
-    uint64_t count = valid_samples(now);
+    uint64_t count = fs_measured_samples(now);
     if (!count)
         return false;
-    values[0] = fs_fraction(now, (is_float(now) ? sum.real : (double)sum.whole) / (double)count);
+    values[0] = fs_fraction(now, fs_total_value(now->plan->sample, sum) / (double)count);
     return true;
 }
 
@@ -73,24 +73,25 @@ bool fs_derive_stddev(const struct fs_measured *now, const struct fs_measured *b
                       struct fs_value *values)
 {
     const struct fs_totals *totals = fs_measured_totals(now);
-    uint64_t count = valid_samples(now);
+    uint64_t count = fs_measured_samples(now);
     if (!count)
         return false;
+    fs_uint128 squares = totals->squares.whole + ((fs_uint128)totals->squares_high << 32);
     double variance = is_float(now) ? real_variance(count, totals->centred_sum, totals->squares.real)
-                                    : whole_variance(count, totals->sum.whole, totals->squares.whole);
+                                    : whole_variance(count, whole_sum(now, totals->sum), squares);
     values[0] = fs_fraction(now, sqrt(variance));
     return true;
 }
 
 bool fs_derive_min(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    values[0] = sample_of_key(now, ~fs_measured_totals(now)->inverted_min_key);
+    values[0] = fs_sample_value(now, ~fs_measured_totals(now)->inverted_min_key);
     return true;
 }
 
 bool fs_derive_max(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
 {
-    values[0] = sample_of_key(now, fs_measured_totals(now)->max_key);
+    values[0] = fs_sample_value(now, fs_measured_totals(now)->max_key);
     return true;
 }
 
@@ -98,42 +99,7 @@ bool fs_derive_percentiles(const struct fs_measured *now, const struct fs_measur
                            struct fs_value *values)
 {
     for (uint32_t i = 0; i < now->plan->settings->percentile_count; i++)
-        values[i] = sample_of_key(now, fs_measured_totals(now)->ranked_keys[i]);
-    return true;
-}
-
-/* The weighted mean and deviation of the indices of `weights`; false unless those add up above 0. Two passes,
- * because a narrow beam far from the origin would cancel in one. */
-static bool spread(const struct fs_measured *now, enum fs_array array, double *mean, double *deviation)
-{
-    struct fs_cells cells = fs_window_cells(now->plan, fs_measured_window(now), array);
-    const void *weights = fs_measured_array(now, array);
-    double total = 0, moment = 0, second_moment = 0;
-    for (uint32_t i = 0; i < cells.count; i++) {
-        total += fs_cell_value(cells.cell, weights, i);
-        moment += fs_cell_value(cells.cell, weights, i) * i;
-    }
-    if (total <= 0)
-        return false;
-    *mean = moment / total;
-    for (uint32_t i = 0; i < cells.count; i++)
-        second_moment += fs_cell_value(cells.cell, weights, i) * (i - *mean) * (i - *mean);
-    *deviation = sqrt(second_moment / total); /* negative weights can make it NaN, which is written as null */
-    return true;
-}
-
-bool fs_derive_centroid(const struct fs_measured *now, const struct fs_measured *before,
-                        struct fs_value *values)
-{
-    const struct fs_channel *channel = &now->plan->channels[now->channel];
-    const struct fs_window *window = fs_measured_window(now);
-    double x, y, sigma_x, sigma_y;
-    if (!spread(now, FS_COLUMN_WEIGHTS, &x, &sigma_x) || !spread(now, FS_ROW_WEIGHTS, &y, &sigma_y))
-        return false;
-    values[0] = fs_fraction(now, window->origin_x + x * channel->step_x);
-    values[1] = fs_fraction(now, window->origin_y + y * channel->step_y);
-    values[2] = fs_fraction(now, sigma_x * channel->step_x);
-    values[3] = fs_fraction(now, sigma_y * channel->step_y);
+        values[i] = fs_sample_value(now, fs_measured_totals(now)->ranked_keys[i]);
     return true;
 }
 
@@ -141,17 +107,35 @@ bool fs_derive_sharpness(const struct fs_measured *now, const struct fs_measured
                          struct fs_value *values)
 {
     const struct fs_totals *totals = fs_measured_totals(now);
-    const struct fs_plane *plane = &fs_measured_window(now)->plane;
-    if (plane->width < 3 || plane->height < 3)
+    const struct fs_window *window = fs_measured_window(now);
+    uint64_t width = window->plane.width, height = window->plane.height;
+    if (width < 3 || height < 3)
         return false;
-    if (!is_float(now)) {
-        uint64_t count = (uint64_t)(plane->width - 2) * (plane->height - 2);
-        uint64_t sum = totals->laplacian_sum.whole;
-        uint128 squares = totals->laplacian_squares.whole + ((uint128)totals->laplacian_squares_high << 32);
-        values[0] = fs_fraction(now, whole_variance(count, (int64_t)sum < 0 ? -sum : sum, squares));
-    } else if (totals->laplacian_count) {
-        values[0] = fs_fraction(now, real_variance(totals->laplacian_count, totals->laplacian_sum.real,
-                                                   totals->laplacian_squares.real));
-    }
+    uint64_t count = window->may_leave_out ? totals->laplacian_count : (width - 2) * (height - 2);
+    if (!count)
+        return false;
+    fs_uint128 squares = totals->laplacian_squares.whole +
+                         ((fs_uint128)totals->laplacian_squares_high << 32) +
+                         ((fs_uint128)totals->laplacian_squares_top << 64);
+    double variance = is_float(now)
+                          ? real_variance(count, totals->laplacian_sum.real, totals->laplacian_squares.real)
+                          : whole_variance(count, (int64_t)totals->laplacian_sum.whole, squares);
+    values[0] = fs_fraction(now, variance);
+    return true;
+}
+
+bool fs_derive_net(const struct fs_measured *now, const struct fs_measured *before, struct fs_value *values)
+{
+    const struct fs_totals *totals = fs_measured_totals(now);
+    if (fs_measured_window(now)->outline || !totals->border_count)
+        return false;
+    uint64_t count = fs_measured_samples(now);
+    uint32_t border = totals->border_count;
+    double net =
+        is_float(now)
+            ? totals->sum.real - (double)count / border * totals->border_sum.real
+            : (double)(whole_sum(now, totals->sum) * border - whole_sum(now, totals->border_sum) * count) /
+                  border;
+    values[0] = fs_fraction(now, net);
     return true;
 }

@@ -1,4 +1,5 @@
-/* The interface of a back end. Input is validated above it, and an engine keeps no state between frames. */
+/* The interface of a back end. Input is validated above it, and between frames an engine keeps only the
+ * references and recordings that it is given. */
 #pragma once
 
 #include "stats/plan.h"
@@ -21,11 +22,13 @@ struct fs_work {
     /* With `host_scratch`: plan->scratch_bytes and FS_SCRATCH_SLACK, aligned to 64. A batch's frames may
      * share it. If it is NULL, the lane allocates its own and keeps it until it rests. */
     uint8_t *scratch;
+    /* For a plan that `records`. A frame that is also measured is two works, which share one upload. */
+    struct fs_recording *recording;
 };
 
 enum fs_outcome {
     FS_MEASURED,
-    FS_NO_MEMORY, /* this batch is lost, but the engine still works */
+    FS_NO_MEMORY, /* this batch is lost and none of it was recorded, but the engine still works */
     FS_BROKEN,
 };
 
@@ -60,6 +63,22 @@ struct fs_engine {
 
     /* Called by a lane's thread after some idle seconds, to give back what large frames made it allocate. */
     void (*rest)(struct fs_engine *engine, unsigned lane);
+
+    /* The next five are slow, and callable from any thread while lanes run. */
+
+    /* Sets `resident`. A plan's references are held while its frames are measured. On the host, an engine
+     * keeps less than the values' size again. */
+    enum fs_outcome (*hold)(struct fs_engine *engine, struct fs_reference *reference, struct fs_error *error);
+    void (*release)(struct fs_engine *engine, struct fs_reference *reference);
+
+    /* Sets `totals`. */
+    enum fs_outcome (*start_recording)(struct fs_engine *engine, struct fs_recording *recording,
+                                       struct fs_error *error);
+    /* Gives a value for each pixel, NaN where no sample counted. No lane may be adding to the recording, and
+     * it can only be dropped afterwards. */
+    enum fs_outcome (*finish_recording)(struct fs_engine *engine, struct fs_recording *recording,
+                                        float *values, struct fs_error *error);
+    void (*drop_recording)(struct fs_engine *engine, struct fs_recording *recording);
 
     void (*destroy)(struct fs_engine *engine);
 };

@@ -6,12 +6,13 @@
 #include <strings.h>
 
 // clang-format off
-#define MONO(coding, bits) {FS_CODING_##coding, FS_MONO, bits, 1, 0, 0, {{0, 0, 1}}}
+#define MONO(coding, bits) {FS_CODING_##coding, FS_MONO, bits, 1, 0, 0, {{0, 0, 1}}, false}
+#define DEPTH {FS_CODING_U16, FS_MONO, 16, 1, 0, 0, {{0, 0, 1}}, true}
 #define RGB(coding, bits, red, blue, pitch) \
-    {FS_CODING_##coding, FS_RGB, bits, 1, 0, 0, {{0, red, pitch}, {0, 1, pitch}, {0, blue, pitch}}}
-#define PACKED_YUV(y, u, v) {FS_CODING_U8, FS_YUV, 8, 1, 1, 0, {{0, y, 2}, {0, u, 4}, {0, v, 4}}}
+    {FS_CODING_##coding, FS_RGB, bits, 1, 0, 0, {{0, red, pitch}, {0, 1, pitch}, {0, blue, pitch}}, false}
+#define PACKED_YUV(y, u, v) {FS_CODING_U8, FS_YUV, 8, 1, 1, 0, {{0, y, 2}, {0, u, 4}, {0, v, 4}}, false}
 #define PLANAR(coding, colour, bits, shift_x, shift_y) \
-    {FS_CODING_##coding, colour, bits, 3, shift_x, shift_y, {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}}
+    {FS_CODING_##coding, colour, bits, 3, shift_x, shift_y, {{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}, false}
 
 static const struct {
     const char *names[6];
@@ -23,6 +24,10 @@ static const struct {
     {{"gray14", "gray14le", "Mono14", "Y14"},              MONO(U16, 14)},
     {{"gray16", "gray16le", "Mono16", "Y16", "GRAY16_LE"}, MONO(U16, 16)},
     {{"gray16be", "GRAY16_BE"},                            MONO(U16_BE, 16)},
+    {{"gray16s", "Int16"},                                 MONO(S16, 15)},
+    {{"gray32", "UInt32"},                                 MONO(U32, 32)},
+    {{"gray32s", "Int32"},                                 MONO(S32, 31)},
+    {{"Z16"},                                              DEPTH},
     {{"gray32f", "grayf32le"},                             MONO(F32, 32)},
     {{"Mono10p"},                                          MONO(BITS10, 10)},
     {{"Mono12p"},                                          MONO(BITS12, 12)},
@@ -38,7 +43,7 @@ static const struct {
     {{"rgb32f_planar"},                                    PLANAR(F32, FS_RGB, 32, 0, 0)},
     {{"yuyv", "yuyv422", "YUY2"},                          PACKED_YUV(0, 1, 3)},
     {{"uyvy", "uyvy422"},                                  PACKED_YUV(1, 0, 2)},
-    {{"nv12"}, {FS_CODING_U8, FS_YUV, 8, 2, 1, 1, {{0, 0, 1}, {1, 0, 2}, {1, 1, 2}}}},
+    {{"nv12"}, {FS_CODING_U8, FS_YUV, 8, 2, 1, 1, {{0, 0, 1}, {1, 0, 2}, {1, 1, 2}}, false}},
     {{"yuv420p", "I420", "YUV420"},                        PLANAR(U8, FS_YUV, 8, 1, 1)},
     {{"yuv422p"},                                          PLANAR(U8, FS_YUV, 8, 1, 0)},
     {{"yuv444p"},                                          PLANAR(U8, FS_YUV, 8, 0, 0)},

@@ -8,6 +8,9 @@ enum fs_coding {
     FS_CODING_U8,
     FS_CODING_U16,
     FS_CODING_F32,
+    FS_CODING_S16,
+    FS_CODING_U32,
+    FS_CODING_S32,
     FS_CODING_U16_BE,
     FS_CODING_F32_BE,
     FS_CODING_BITS10, /* Mono10p */
@@ -30,10 +33,11 @@ struct fs_component {
 struct fs_format {
     uint8_t coding; /* enum fs_coding */
     uint8_t colour; /* enum fs_colour */
-    uint8_t bits;   /* full scale is 2^bits - 1, or 1 for floats */
+    uint8_t bits;   /* full scale is 2^bits - 1, or 1 for floats; a sign is not counted */
     uint8_t planes; /* a fourth is alpha, as large as the first */
     uint8_t chroma_shift_x, chroma_shift_y;
     struct fs_component components[3]; /* r g b, or y u v */
+    uint8_t depth;                     /* 0 is no reading, so `valid` starts at 1 by default */
 };
 
 /* Looks up any name or alias except `jpeg`. `bayer` is the mosaic that the name implies, if any. */
@@ -55,6 +59,12 @@ FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
     case FS_CODING_F32:
     case FS_CODING_F32_BE:
         return FS_F32;
+    case FS_CODING_S16:
+        return FS_S16;
+    case FS_CODING_U32:
+        return FS_U32;
+    case FS_CODING_S32:
+        return FS_S32;
     case FS_CODING_U16:
     case FS_CODING_U16_BE:
     case FS_CODING_BITS10:

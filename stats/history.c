@@ -16,7 +16,7 @@ bool fs_history_find(const struct fs_measured *now, struct fs_measured *before)
     for (uint32_t i = 0; i < b->region_count; i++) {
         if (strcmp(region->name, b->regions[i].name) == 0) {
             before->window = i + 1;
-            return memcmp(&region->rectangle, &b->regions[i].rectangle, sizeof region->rectangle) == 0;
+            return memcmp(&region->outline, &b->regions[i].outline, sizeof region->outline) == 0;
         }
     }
     return false;

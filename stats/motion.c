@@ -1,8 +1,6 @@
 /* Motion compares a window's block totals with those of the last measured frame. */
 #include "stats/derive.h"
 
-#include <math.h>
-
 struct comparison {
     uint64_t compared, moved;
     double change;
@@ -27,12 +25,15 @@ static void compare_row(const struct fs_measured *now, const struct fs_measured 
                  old_count = area - (old_invalid ? old_invalid[i] : 0);
         double sum = fs_cell_value(plan->block_cell, sums, i),
                old_sum = fs_cell_value(plan->block_cell, old_sums, i);
-        result->identical &= sum == old_sum;
+        double change = sum - old_sum;
+        if (plan->block_cell == FS_CELL_U64 || plan->block_cell == FS_CELL_S64) /* too long for a double */
+            change = (double)(fs_cell_whole(plan->block_cell, sums, i) -
+                              fs_cell_whole(plan->block_cell, old_sums, i));
+        result->identical &= change == 0;
         if (!count || !old_count)
             continue;
         /* One rounding where possible, so a difference of exactly the threshold is not above it. */
-        double difference =
-            fabs(count == old_count ? (sum - old_sum) / count : sum / count - old_sum / old_count);
+        double difference = fabs(count == old_count ? change / count : sum / count - old_sum / old_count);
         result->compared++;
         result->change += difference;
         if (difference > plan->motion_threshold) {
@@ -43,25 +44,6 @@ static void compare_row(const struct fs_measured *now, const struct fs_measured 
             result->bottom = y;
         }
     }
-}
-
-/* The frame's pixels that the moved blocks stand for, within the frame and the region. */
-static struct fs_rectangle moved_box(const struct fs_measured *now, const struct comparison *result)
-{
-    const struct fs_plan *plan = now->plan;
-    const struct fs_channel *channel = &plan->channels[now->channel];
-    const struct fs_window *window = fs_measured_window(now);
-    uint64_t across = (uint64_t)plan->block_width * channel->step_x;
-    uint64_t down = (uint64_t)plan->block_height * channel->step_y;
-    uint64_t x = window->origin_x + result->left * across, y = window->origin_y + result->top * down;
-    uint64_t right = FS_MIN(window->origin_x + (result->right + 1) * across, plan->frame.width);
-    uint64_t bottom = FS_MIN(window->origin_y + (result->bottom + 1) * down, plan->frame.height);
-    if (now->window) {
-        const struct fs_rectangle *region = &plan->settings->regions[now->window - 1].rectangle;
-        right = FS_MIN(right, (uint64_t)region->x + region->width);
-        bottom = FS_MIN(bottom, (uint64_t)region->y + region->height);
-    }
-    return (struct fs_rectangle){x, y, right - x, bottom - y};
 }
 
 bool fs_derive_motion(const struct fs_measured *now, const struct fs_measured *before,
@@ -76,7 +58,10 @@ bool fs_derive_motion(const struct fs_measured *now, const struct fs_measured *b
     const struct fs_value null = {.kind = FS_VALUE_NULL};
     values[0] = result.compared ? fs_fraction(now, result.change / (double)result.compared) : null;
     values[1] = fs_whole(result.moved);
-    values[2] = result.moved ? (struct fs_value){.kind = FS_VALUE_BOX, .box = moved_box(now, &result)} : null;
+    uint64_t across = now->plan->block_width, down = now->plan->block_height;
+    values[2] = result.moved ? fs_box_value(now, result.left * across, result.top * down,
+                                            (result.right + 1) * across, (result.bottom + 1) * down)
+                             : null;
     values[3] = (struct fs_value){.kind = FS_VALUE_BOOLEAN, .whole = result.identical};
     return true;
 }

@@ -45,7 +45,7 @@ FS_INLINE uint32_t fs_float_bits(float value)
     return bits;
 }
 
-/* Element `index` of the row that starts `bit` bits after `base`: its value, or a float's bits. */
+/* Element `index` of the row that starts `bit` bits after `base`, as a plane's bits. */
 FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_t bit, size_t index)
 {
     const uint8_t *at = base + (bit >> 3);
@@ -53,10 +53,13 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     case FS_CODING_U8:
         return at[index];
     case FS_CODING_U16:
+    case FS_CODING_S16:
         return at[2 * index] | at[2 * index + 1] << 8;
     case FS_CODING_U16_BE:
         return at[2 * index] << 8 | at[2 * index + 1];
     case FS_CODING_F32:
+    case FS_CODING_U32:
+    case FS_CODING_S32:
         at += 4 * index;
         return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
     case FS_CODING_F32_BE:
@@ -80,7 +83,7 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     }
 }
 
-/* Sample (x, y) of a source whose space starts at `base`: its value, or a float's bits. */
+/* Sample (x, y) of a source whose space starts at `base`, as a plane's bits. */
 FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_t *base, uint32_t x,
                                     uint32_t y)
 {
@@ -91,7 +94,7 @@ FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_
         return red;
     uint32_t green = fs_element(source->coding, base, bit + source->green * 8, index);
     uint32_t blue = fs_element(source->coding, base, bit + source->blue * 8, index);
-    if (fs_coding_sample(source->coding) != FS_F32) /* unsigned integers of up to 16 bits */
+    if (fs_coding_sample(source->coding) != FS_F32) /* RGB integers are unsigned, of up to 16 bits */
         return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
     return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +
                                  0.114 * fs_float_from_bits(blue)));

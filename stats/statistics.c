@@ -4,13 +4,15 @@
 
 _Static_assert(FS_MAX_THRESHOLDS <= FS_MAX_VALUES && FS_MAX_PERCENTILES <= FS_MAX_VALUES, "lists must fit");
 
-static uint32_t listed_thresholds(const struct fs_plan *plan)
+static uint32_t listed_thresholds(const struct fs_plan *plan, const struct fs_window *window)
 {
-    return plan->settings->threshold_is_list ? plan->settings->threshold_count : 0;
+    (void)plan;
+    return window->threshold_is_list ? window->threshold_count : 0;
 }
 
-static uint32_t listed_percentiles(const struct fs_plan *plan)
+static uint32_t listed_percentiles(const struct fs_plan *plan, const struct fs_window *window)
 {
+    (void)window;
     return plan->settings->percentile_count;
 }
 
@@ -74,6 +76,39 @@ const struct fs_statistic fs_statistics[FS_STATISTICS] = {
                    {"blocks",    NULL,     "motion_blocks",    "blocks that changed"},
                    {"box",       NULL,     NULL,               NULL},
                    {"identical", NULL,     "motion_identical", "whether no block sum changed"}}},
+    [FS_STAT_PEAK] = {"peak", "position and value of the largest sample",
+        .needs = FS_NEED_PEAK, .brief = true,
+        .shape = FS_SHAPE_RECORD, .derive = fs_derive_peak,
+        .fields = {{"x",     NULL,   "peak_x",     "the largest sample's column"},
+                   {"y",     NULL,   "peak_y",     "the largest sample's row"},
+                   {"value", "peak", "peak_value", "the sample at the peak"}}},
+    [FS_STAT_NET] = {"net", "the sum, less the background at the border",
+        .needs = FS_NEED_SUM | FS_NEED_BORDER, .brief = true,
+        .shape = FS_SHAPE_VALUE, .derive = fs_derive_net,
+        .fields = {{NULL, "net", "net", "the sum, less the background at the border"}}},
+    [FS_STAT_LABEL_SUMS] = {"label_sums", "the sum of each label's samples",
+        .needs = FS_NEED_LABELS,
+        .shape = FS_SHAPE_CELLS, .array = FS_LABEL_SUMS},
+    [FS_STAT_LABEL_MEANS] = {"label_means", "their mean",
+        .needs = FS_NEED_LABELS,
+        .shape = FS_SHAPE_MEANS, .array = FS_LABEL_SUMS},
+    [FS_STAT_SPOTS] = {"spots", "groups of touching samples above the threshold",
+        .needs = FS_NEED_SPOTS, .brief = true,
+        .shape = FS_SHAPE_SPOTS, .derive = fs_derive_spots,
+        .fields = {{"count", "spots", "spots", "spots above the threshold"}}},
+    [FS_STAT_BEAM] = {"beam", "a laser beam's position and widths, after ISO 11146",
+        .needs = FS_NEED_BEAM, .brief = true,
+        .shape = FS_SHAPE_RECORD, .derive = fs_derive_beam,
+        .fields = {{"x",          "beam_x", "beam_x",          "the beam's column"},
+                   {"y",          "beam_y", "beam_y",          "the beam's row"},
+                   {"width",      NULL,     "beam_width",      "the beam's width"},
+                   {"height",     NULL,     "beam_height",     "the beam's height"},
+                   {"major",      "major",  "beam_major",      "the beam's longer diameter"},
+                   {"minor",      "minor",  "beam_minor",      "the beam's shorter diameter"},
+                   {"angle",      NULL,     "beam_angle",      "the beam's tilt in degrees"},
+                   {"total",      NULL,     "beam_weight",     "the beam's sum above the background"},
+                   {"background", NULL,     "beam_background", "the mean of the corners"},
+                   {"converged",  NULL,     "beam_converged",  "whether the beam's window settled"}}},
     [FS_STAT_IMAGE] = {"image", "the plane after filters",
         .needs = FS_NEED_IMAGE,
         .shape = FS_SHAPE_IMAGE},

@@ -19,6 +19,12 @@ enum fs_statistic_id {
     FS_STAT_CENTROID,
     FS_STAT_SHARPNESS,
     FS_STAT_MOTION,
+    FS_STAT_PEAK,
+    FS_STAT_NET,
+    FS_STAT_LABEL_SUMS,
+    FS_STAT_LABEL_MEANS,
+    FS_STAT_SPOTS,
+    FS_STAT_BEAM,
     FS_STAT_IMAGE,
     FS_STATISTICS,
 };
@@ -28,9 +34,10 @@ _Static_assert(FS_STATISTICS < 32, "`stats` in the settings has a bit for each")
 enum fs_value_kind {
     FS_VALUE_NULL,
     FS_VALUE_WHOLE,
-    FS_VALUE_FIXED,  /* a figure of an integer plane */
-    FS_VALUE_REAL,   /* a figure of a float plane */
-    FS_VALUE_SAMPLE, /* a float sample, to be given exactly */
+    FS_VALUE_NEGATIVE, /* a whole number below 0; `whole` is its magnitude */
+    FS_VALUE_FIXED,    /* a figure of an integer plane */
+    FS_VALUE_REAL,     /* a figure of a float plane */
+    FS_VALUE_SAMPLE,   /* a float sample, to be given exactly */
     FS_VALUE_BOOLEAN,
     FS_VALUE_BOX, /* inside the frame */
 };
@@ -49,10 +56,11 @@ enum fs_shape {
     FS_SHAPE_VALUE,
     FS_SHAPE_LIST,   /* `length` values */
     FS_SHAPE_RECORD, /* a value for each of `fields` */
+    FS_SHAPE_SPOTS,  /* a record of their count, with a list of records: see fs_spot_derive() */
     /* These list an `array` of the totals. */
     FS_SHAPE_CELLS,
     FS_SHAPE_GRID,  /* in rows */
-    FS_SHAPE_MEANS, /* of FS_ROWS or FS_COLUMNS: each cell over its number of samples */
+    FS_SHAPE_MEANS, /* of FS_ROWS, FS_COLUMNS or FS_LABEL_SUMS: each cell over its number of samples */
     /* The plane itself, which isn't a figure. */
     FS_SHAPE_IMAGE,
 };
@@ -81,8 +89,9 @@ struct fs_statistic {
     enum fs_shape shape;
     fs_derivation *derive;
     enum fs_array array;
-    uint32_t (*length)(const struct fs_plan *plan); /* 0 for one value that isn't in a list */
-    const char *index_label;                        /* tells a list's entries apart in Prometheus */
+    /* 0 for one value that isn't in a list. */
+    uint32_t (*length)(const struct fs_plan *plan, const struct fs_window *window);
+    const char *index_label; /* tells a list's entries apart in Prometheus */
     struct fs_field fields[FS_MAX_VALUES];
 };
 
@@ -91,6 +100,11 @@ extern const struct fs_statistic fs_statistics[FS_STATISTICS];
 static inline bool fs_settings_ask_for(const struct fs_settings *settings, enum fs_statistic_id id)
 {
     return settings->stats & 1U << id;
+}
+
+static inline bool fs_window_asks_for(const struct fs_window *window, enum fs_statistic_id id)
+{
+    return window->stats & 1U << id;
 }
 
 static inline uint32_t fs_field_count(const struct fs_statistic *statistic)

@@ -1,7 +1,9 @@
-/* Raw totals: what an engine returns for one window. Floats that aren't finite are in no total but `invalid`
- * and the arrays named after it. Totals that the plan doesn't need may hold anything. */
+/* Raw totals: what an engine returns for one window. A sample is *left out* if it is excluded, is a float
+ * that isn't finite, or lies outside the window's outline. It is then in no total but `invalid` or `outside`,
+ * and the arrays named after `invalid`. Totals that the window doesn't need may hold anything. */
 #pragma once
 
+#include "stats/beam.h"
 #include "stats/plane.h"
 #include "stats/settings.h"
 
@@ -18,10 +20,15 @@ enum fs_need {
     FS_NEED_LAPLACIAN = 1 << 9,
     FS_NEED_BINS = 1 << 10,
     FS_NEED_RANKS = 1 << 11,
-    FS_NEED_IMAGE = 1 << 12,
+    FS_NEED_IMAGE = 1 << 12, /* only of a whole plane */
+    FS_NEED_PEAK = 1 << 13,
+    FS_NEED_BORDER = 1 << 14, /* never with an outline */
+    FS_NEED_LABELS = 1 << 15,
+    FS_NEED_SPOTS = 1 << 16,
+    FS_NEED_BEAM = 1 << 17,
 };
 
-/* `whole` for a plane of integers, `real` for one of floats. */
+/* `whole` for a plane of integers, in two's complement if they are signed, and `real` for one of floats. */
 union fs_total {
     uint64_t whole;
     double real;
@@ -29,21 +36,42 @@ union fs_total {
 
 /* All zeros is the totals of no samples. */
 struct fs_totals {
-    uint64_t invalid; /* always counted if the plan may leave samples out */
+    /* Always counted if the window may leave samples out. One that is outside the outline isn't invalid. */
+    uint64_t invalid, outside;
     uint64_t above[FS_MAX_THRESHOLDS];
     union fs_total sum;
-    /* Integers: the sum of v². Floats: the sums of (v - pivot)² and of v - pivot, where the engine chooses
-     * any finite sample as the pivot, so that a large mean doesn't swamp the variance. */
+    /* Integers: the sum of v² is squares + (squares_high << 32), split in any way. Floats: the sums of
+     * (v - pivot)² and of v - pivot, where the engine chooses any sample that counts as the pivot, so that a
+     * large mean doesn't swamp the variance. */
     union fs_total squares;
+    uint64_t squares_high;
     double centred_sum;
     uint32_t pivot_key; /* the engine's own */
     uint32_t inverted_min_key, max_key;
     uint32_t ranked_keys[FS_MAX_PERCENTILES];
-    uint64_t laplacian_count;     /* floats only: samples that are finite, with four finite neighbours */
+    uint64_t laplacian_count; /* only if samples may be left out: those that count, as their neighbours do */
     union fs_total laplacian_sum; /* two's complement */
-    /* Integers: the sum is laplacian_squares + (laplacian_squares_high << 32), split in any way. */
+    /* Integers: the sum is laplacian_squares + (..._high << 32) + (..._top << 64), split in any way. */
     union fs_total laplacian_squares;
-    uint64_t laplacian_squares_high;
+    uint64_t laplacian_squares_high, laplacian_squares_top;
+    uint64_t peak; /* the greatest fs_peak_code() */
+    union fs_total border_sum;
+    uint32_t border_count;
+    uint32_t spot_count; /* of at least `min_area` */
+};
+
+/* Positions are in samples of the window. For integers a sample's weight is its key less the first
+ * threshold's. For floats it is v less the window's `spot_base`, in doubles. */
+struct fs_spot {
+    union fs_total sum, weight;
+    uint32_t first; /* y × width + x of its first sample in row order */
+    uint32_t area, max_key;
+    uint32_t left, top, right, bottom; /* inclusive */
+    uint32_t unused;
+    /* The sums of weight × x and × y. For integers, each is moment + (moment_high << 32), split in any way,
+     * and `x_sum` and `y_sum` are the plain sums of the positions. */
+    union fs_total x_moment, y_moment;
+    uint64_t x_moment_high, y_moment_high, x_sum, y_sum;
 };
 
 /* The arrays that may follow a window's `struct fs_totals`. */
@@ -53,23 +81,46 @@ enum fs_array {
     FS_COLUMNS,        /* " */
     FS_ROW_WEIGHTS,    /* sums of the samples above the first threshold */
     FS_COLUMN_WEIGHTS, /* " */
-    FS_BINS,           /* the rest are uint32_t */
+    FS_BINS,           /* these five are uint32_t */
     FS_BLOCK_INVALID,
     FS_ROW_INVALID,    /* comes with FS_ROWS where samples may be left out */
     FS_COLUMN_INVALID, /* comes with FS_COLUMNS where samples may be left out */
+    FS_LABEL_COUNTS,
+    FS_LABEL_SUMS, /* in the sample type's `wide_cell` */
+    FS_SPOTS,      /* struct fs_spot: the first `spot_count`, or as many as fit, in the order of the reply */
+    FS_BEAM,       /* one struct fs_beam */
     FS_ARRAYS,
 };
 
 FS_INLINE uint32_t fs_cell_bytes(enum fs_cell cell)
 {
-    return cell == FS_CELL_U32 ? sizeof(uint32_t) : sizeof(uint64_t);
+    return cell == FS_CELL_U32 || cell == FS_CELL_S32 ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
-FS_INLINE double fs_cell_value(enum fs_cell cell, const void *cells, size_t index)
+/* For any cell but FS_CELL_F64. */
+static inline fs_int128 fs_cell_whole(enum fs_cell cell, const void *cells, size_t index)
+{
+    if (cell == FS_CELL_U32)
+        return ((const uint32_t *)cells)[index];
+    if (cell == FS_CELL_S32)
+        return ((const int32_t *)cells)[index];
+    if (cell == FS_CELL_U64)
+        return ((const uint64_t *)cells)[index];
+    return ((const int64_t *)cells)[index];
+}
+
+static inline double fs_cell_value(enum fs_cell cell, const void *cells, size_t index)
 {
     if (cell == FS_CELL_F64)
         return ((const double *)cells)[index];
-    return cell == FS_CELL_U32 ? ((const uint32_t *)cells)[index] : (double)((const uint64_t *)cells)[index];
+    if (cell == FS_CELL_U64)
+        return (double)((const uint64_t *)cells)[index];
+    return (double)(int64_t)fs_cell_whole(cell, cells, index);
+}
+
+static inline double fs_total_value(enum fs_sample sample, union fs_total total)
+{
+    return fs_cell_value(fs_samples[sample].wide_cell, &total, 0);
 }
 
 /* A key orders samples as unsigned integers. An integer's is its distance from the type's least. */
@@ -88,6 +139,12 @@ FS_INLINE float fs_key_float(uint32_t key)
 static inline double fs_key_value(enum fs_sample sample, int64_t key)
 {
     return fs_sample_is_float(sample) ? fs_key_float(key) : fs_samples[sample].least + (double)key;
+}
+
+/* Greatest for the largest sample, and of those the first. -0 must be given the key of +0. */
+FS_INLINE uint64_t fs_peak_code(uint32_t key, uint32_t x, uint32_t y, uint32_t width)
+{
+    return (uint64_t)key << 32 | (uint32_t) ~(y * width + x);
 }
 
 struct fs_binning {

@@ -11,6 +11,9 @@
 #define FS_INLINE static inline
 #endif
 
+typedef unsigned __int128 fs_uint128;
+typedef __int128 fs_int128;
+
 #define FS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define FS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define FS_MAX(a, b) ((a) > (b) ? (a) : (b))

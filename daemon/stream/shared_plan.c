@@ -24,7 +24,7 @@ struct fs_shared_plan *fs_shared_plan_create(const struct fs_frame *frame,
                                              struct fs_shared_settings *settings,
                                              const struct fs_engine *engine, struct fs_error *error)
 {
-    struct fs_plan *plan = fs_plan_create(frame, &settings->values, error);
+    struct fs_plan *plan = fs_plan_create(frame, &settings->values, NULL, error);
     if (!plan)
         return NULL;
     struct fs_shared_plan *shared = malloc(sizeof *shared);

@@ -13,17 +13,21 @@
 #define FLOAT_SAMPLE_NS 400 /* printf is tried until the digits read back exactly */
 
 /* Most reals take under half of this, and those that need an exponent four times as much. */
-static const double write_cell_ns[] = {[FS_CELL_U32] = 0.8, [FS_CELL_U64] = 4, [FS_CELL_F64] = 50};
+static const double write_cell_ns[] = {
+    [FS_CELL_U32] = 0.8, [FS_CELL_U64] = 4, [FS_CELL_F64] = 50, [FS_CELL_S32] = 4, [FS_CELL_S64] = 4};
 
 static double derivation_cost(const struct fs_statistic *statistic, const struct fs_plan *plan,
                               const struct fs_window *window)
 {
-    bool samples = statistic->needs & (FS_NEED_EXTREMES | FS_NEED_RANKS);
+    bool samples = statistic->needs & (FS_NEED_EXTREMES | FS_NEED_RANKS | FS_NEED_PEAK);
     double value = !fs_sample_is_float(plan->sample) ? VALUE_NS
                    : samples                         ? FLOAT_SAMPLE_NS
                                                      : write_cell_ns[FS_CELL_F64];
-    double cost =
-        fs_value_count(statistic, plan) * (value + (statistic->shape == FS_SHAPE_RECORD ? MEMBER_NS : 0));
+    double cost = fs_value_count(statistic, plan, window) *
+                  (value + (statistic->shape == FS_SHAPE_RECORD ? MEMBER_NS : 0));
+    if (statistic->shape == FS_SHAPE_SPOTS)
+        cost += window->spot_capacity * (FS_SPOT_FIELDS * (MEMBER_NS + value) +
+                                         (fs_sample_is_float(plan->sample) ? FLOAT_SAMPLE_NS : 0));
     for (enum fs_array array = 0; array < FS_ARRAYS; array++) {
         struct fs_cells cells = fs_window_cells(plan, window, array);
         if (statistic->needs & cells.need && cells.summed)
@@ -39,7 +43,9 @@ static double figure_cost(const struct fs_statistic *statistic, const struct fs_
         return derivation_cost(statistic, plan, window);
     struct fs_cells cells = fs_window_cells(plan, window, statistic->array);
     double cell = write_cell_ns[cells.cell];
-    if (statistic->shape == FS_SHAPE_MEANS && cells.cell != FS_CELL_F64)
+    if (statistic->shape == FS_SHAPE_MEANS && cells.need == FS_NEED_LABELS)
+        cell = write_cell_ns[FS_CELL_F64];
+    else if (statistic->shape == FS_SHAPE_MEANS && cells.cell != FS_CELL_F64)
         cell *= 2;
     return (cell * cells.count + ROW_NS) * cells.rows;
 }
@@ -48,7 +54,7 @@ static double window_cost(const struct fs_plan *plan, const struct fs_window *wi
 {
     double cost = 0;
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
-        if (fs_settings_ask_for(plan->settings, id) && fs_statistics[id].shape != FS_SHAPE_IMAGE)
+        if (fs_window_asks_for(window, id) && fs_statistics[id].shape != FS_SHAPE_IMAGE)
             cost += MEMBER_NS + figure_cost(&fs_statistics[id], plan, window);
     return cost;
 }

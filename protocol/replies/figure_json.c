@@ -5,9 +5,11 @@
 #include "protocol/replies/text.h"
 
 #include <math.h>
+#include <stdio.h>
 
-#define MAX_VALUE_TEXT 25 /* a box; an exact float has 24 characters at most */
-#define MAX_IMAGE_TEXT 96 /* without its data */
+#define MAX_VALUE_TEXT 25                /* a box; an exact float has 24 characters at most */
+#define SMALL_MEAN_TEXT FS_MAX_REAL_TEXT /* no less than a 32-bit mean with four decimals */
+#define MAX_IMAGE_TEXT 96                /* without its data */
 
 /* Items are written with a comma after each, and the last comma becomes the bracket. */
 static char *close_list(char *at, char bracket)
@@ -31,6 +33,8 @@ static char *write_value(char *at, struct fs_value value)
     switch (value.kind) {
     case FS_VALUE_WHOLE:
         return fs_write_whole(at, value.whole);
+    case FS_VALUE_NEGATIVE:
+        return fs_write_whole(stpcpy(at, "-"), value.whole);
     case FS_VALUE_FIXED:
         return write_fixed(at, value.real);
     case FS_VALUE_REAL:
@@ -50,6 +54,38 @@ static char *write_value(char *at, struct fs_value value)
     return stpcpy(at, "null");
 }
 
+/* Four decimals would leave little of a photon counter's mean. */
+static bool is_small(struct fs_value value)
+{
+    return value.kind == FS_VALUE_FIXED && value.real != 0 && fabs(value.real) < 1;
+}
+
+static char *write_derived(char *at, struct fs_value value)
+{
+    return is_small(value) ? at + snprintf(at, MAX_VALUE_TEXT, "%.6g", value.real) : write_value(at, value);
+}
+
+/* It ends with a comma, and is left open. */
+static char *write_members(char *at, const struct fs_field *fields, const struct fs_value *values,
+                           uint32_t count)
+{
+    *at++ = '{';
+    for (uint32_t i = 0; i < count; i++, *at++ = ',')
+        at = write_derived(stpcpy(fs_write_string(at, fields[i].key), ":"), values[i]);
+    return at;
+}
+
+static char *write_spots(char *at, const struct fs_figure *figure)
+{
+    at = stpcpy(write_members(at, figure->fields, figure->values, figure->count), "\"list\":[");
+    for (uint32_t i = 0, count = fs_spots_listed(&figure->measured); i < count; i++, *at++ = ',') {
+        struct fs_value values[FS_SPOT_FIELDS];
+        fs_spot_derive(&figure->measured, i, values);
+        at = close_list(write_members(at, fs_spot_fields, values, FS_SPOT_FIELDS), '}');
+    }
+    return stpcpy(close_list(at, ']'), "}");
+}
+
 /* Whether the vector code of digit_runs.h can write the cells. */
 static bool is_digit_run(const struct fs_listing *listing)
 {
@@ -65,6 +101,11 @@ static char *write_cells(char *at, struct fs_listing listing, size_t first, size
             struct fs_value value = fs_listing_value(&listing, i);
             at = fs_write_real(at, value.kind == FS_VALUE_REAL ? value.real : NAN);
         }
+    else if (listing.counts)
+        for (size_t i = first; i < first + count; i++, *at++ = ',') {
+            struct fs_value value = fs_listing_value(&listing, i);
+            at = is_small(value) ? fs_write_real(at, value.real) : write_value(at, value);
+        }
     else if (!is_digit_run(&listing))
         for (size_t i = first; i < first + count; i++, *at++ = ',')
             at = write_value(at, fs_listing_value(&listing, i));
@@ -79,17 +120,16 @@ char *fs_write_figure(char *at, const struct fs_figure *figure)
 {
     switch (figure->shape) {
     case FS_SHAPE_VALUE:
-        return write_value(at, figure->values[0]);
+        return write_derived(at, figure->values[0]);
     case FS_SHAPE_LIST:
         *at++ = '[';
         for (uint32_t i = 0; i < figure->count; i++, *at++ = ',')
-            at = write_value(at, figure->values[i]);
+            at = write_derived(at, figure->values[i]);
         return close_list(at, ']');
     case FS_SHAPE_RECORD:
-        *at++ = '{';
-        for (uint32_t i = 0; i < figure->count; i++, *at++ = ',')
-            at = write_value(stpcpy(fs_write_string(at, figure->fields[i].key), ":"), figure->values[i]);
-        return close_list(at, '}');
+        return close_list(write_members(at, figure->fields, figure->values, figure->count), '}');
+    case FS_SHAPE_SPOTS:
+        return write_spots(at, figure);
     case FS_SHAPE_GRID:
         *at++ = '[';
         for (size_t row = 0; row < figure->rows; row++, *at++ = ',')
@@ -112,14 +152,31 @@ static uint64_t cell_bound(enum fs_shape shape, const struct fs_plan *plan, cons
         return FS_MAX_REAL_TEXT;
     if (!cells->summed)
         return digits_of(cells->samples);
-    uint64_t largest = (uint64_t)fs_samples[plan->sample].largest;
-    return shape == FS_SHAPE_MEANS ? digits_of(largest) + strlen(".0001")
-                                   : digits_of(cells->samples * largest);
+    const struct fs_sample_type *type = &fs_samples[plan->sample];
+    uint64_t largest = (uint64_t)fmax(type->largest, -type->least);
+    if (shape != FS_SHAPE_MEANS)
+        return type->is_signed + digits_of(cells->samples * largest);
+    return cells->need == FS_NEED_LABELS ? SMALL_MEAN_TEXT
+                                         : type->is_signed + digits_of(largest) + strlen(".0001");
 }
 
 static uint64_t list_bound(uint64_t count, uint64_t item)
 {
     return strlen("[]") + count * (item + strlen(","));
+}
+
+static uint64_t record_bound(const struct fs_field *fields, uint32_t count)
+{
+    uint64_t bound = list_bound(count, MAX_VALUE_TEXT);
+    for (uint32_t i = 0; i < count; i++)
+        bound += fs_string_bound(fields[i].key) + strlen(":");
+    return bound;
+}
+
+uint64_t fs_spot_list_bound(const struct fs_window *window)
+{
+    return strlen("\"list\":") +
+           list_bound(window->spot_capacity, record_bound(fs_spot_fields, FS_SPOT_FIELDS));
 }
 
 uint64_t fs_figure_bound(const struct fs_statistic *statistic, const struct fs_plan *plan,
@@ -132,9 +189,9 @@ uint64_t fs_figure_bound(const struct fs_statistic *statistic, const struct fs_p
         uint64_t row = list_bound(cells.count, cell_bound(statistic->shape, plan, &cells));
         return statistic->shape == FS_SHAPE_GRID ? list_bound(cells.rows, row) : row;
     }
-    uint32_t count = fs_value_count(statistic, plan);
-    uint64_t bound = list_bound(count, MAX_VALUE_TEXT);
-    for (uint32_t i = 0; i < count && statistic->shape == FS_SHAPE_RECORD; i++)
-        bound += fs_string_bound(statistic->fields[i].key) + strlen(":");
-    return bound;
+    uint32_t count = fs_value_count(statistic, plan, window);
+    if (statistic->shape == FS_SHAPE_SPOTS)
+        return record_bound(statistic->fields, count) + fs_spot_list_bound(window);
+    return statistic->shape == FS_SHAPE_RECORD ? record_bound(statistic->fields, count)
+                                               : list_bound(count, MAX_VALUE_TEXT);
 }

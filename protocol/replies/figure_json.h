@@ -8,3 +8,6 @@ char *fs_write_figure(char *at, const struct fs_figure *figure);
 /* The most that is written for this statistic of this window, apart from an image's data. */
 uint64_t fs_figure_bound(const struct fs_statistic *statistic, const struct fs_plan *plan,
                          const struct fs_window *window);
+
+/* How much of the bound of `spots` is for its list. */
+uint64_t fs_spot_list_bound(const struct fs_window *window);

@@ -63,16 +63,20 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
 
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
         const struct fs_statistic *statistic = &fs_statistics[id];
-        if (!fs_settings_ask_for(report->plan->settings, id) || statistic->shape == FS_SHAPE_IMAGE)
+        if (!fs_window_asks_for(fs_measured_window(&now), id) || statistic->shape == FS_SHAPE_IMAGE)
             continue;
         struct fs_figure figure;
         fs_figure_derive(&figure, id, &now, comparable ? &before : NULL);
         const char *member = writer->at;
         writer->at = fs_write_figure(write_key(writer->at, statistic->name), &figure);
-        if (statistic->brief && window == 0)
+        if (statistic->brief && window == 0 && figure.shape == FS_SHAPE_SPOTS) {
+            figure.shape = FS_SHAPE_RECORD; /* without the list */
+            writer->brief = fs_write_figure(write_key(writer->brief, statistic->name), &figure);
+        } else if (statistic->brief && window == 0) {
             keep_brief(writer, member);
+        }
     }
-    if (report->plan->may_leave_out) {
+    if (report->plan->reports_invalid) {
         const char *member = writer->at;
         writer->at = write_number(writer->at, "invalid", fs_measured_totals(&now)->invalid);
         if (window == 0)
@@ -199,11 +203,12 @@ static void add_window_bounds(const struct fs_plan *plan, const struct fs_channe
     bounds->brief += window ? 0 : WINDOW_TEXT;
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
         const struct fs_statistic *statistic = &fs_statistics[id];
-        if (!fs_settings_ask_for(plan->settings, id))
+        if (!fs_window_asks_for(&channel->windows[window], id))
             continue;
         uint64_t member = fs_string_bound(statistic->name) + 2 +
                           fs_figure_bound(statistic, plan, &channel->windows[window]);
         bounds->line += member;
+        member -= statistic->shape == FS_SHAPE_SPOTS ? fs_spot_list_bound(&channel->windows[window]) : 0;
         bounds->brief += statistic->brief && window == 0 ? member : 0;
     }
 }

@@ -1,5 +1,7 @@
 #include "protocol/requests/json_value.h"
 
+#include "stats/reference.h"
+
 #include "protocol/requests/name_list.h"
 
 #include <inttypes.h>
@@ -69,6 +71,19 @@ bool fs_json_whole32(const cJSON *value, const char *key, uint32_t least, uint32
     return true;
 }
 
+bool fs_json_signed32(const cJSON *value, const char *key, int32_t least, int32_t most, int32_t *number,
+                      struct fs_error *error)
+{
+    double given = cJSON_GetNumberValue(value);
+    if (given >= least && given <= most && given == floor(given)) {
+        *number = (int32_t)given;
+        return true;
+    }
+    char expected[80];
+    snprintf(expected, sizeof expected, "a whole number from %d to %d", least, most);
+    return fs_json_refuse(value, key, expected, error);
+}
+
 bool fs_json_finite(const cJSON *value, const char *key, double *number, struct fs_error *error)
 {
     *number = cJSON_GetNumberValue(value);
@@ -93,6 +108,25 @@ bool fs_json_string(const cJSON *value, const char *key, char *string, size_t ca
     char expected[64];
     snprintf(expected, sizeof expected, "a string of up to %zu bytes", capacity - 1);
     return fs_json_refuse(value, key, expected, error);
+}
+
+bool fs_json_reference_name(const cJSON *value, const char *key, char *name, struct fs_error *error)
+{
+    const char *given = cJSON_GetStringValue(value);
+    if (given && fs_is_reference_name(given))
+        return fs_json_string(value, key, name, FS_MAX_REFERENCE_NAME + 1, error);
+    return fs_json_refuse(
+        value, key,
+        "the name of a reference: 1 to 64 of A-Z a-z 0-9 _ - and ., starting with a letter or digit", error);
+}
+
+bool fs_json_list(const cJSON *value, const char *key, int least, int most, struct fs_error *error)
+{
+    if (!cJSON_IsArray(value))
+        return fs_json_refuse(value, key, "a list, in [ ]", error);
+    int count = cJSON_GetArraySize(value);
+    return (count >= least && count <= most) ||
+           fs_fail(error, FS_BAD_REQUEST, "\"%s\" takes %d to %d items, not %d", key, least, most, count);
 }
 
 bool fs_json_choice(const cJSON *value, const char *key, const char *const *choices, unsigned count,

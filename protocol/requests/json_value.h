@@ -16,10 +16,18 @@ bool fs_json_whole(const cJSON *value, const char *key, uint64_t least, uint64_t
                    struct fs_error *error);
 bool fs_json_whole32(const cJSON *value, const char *key, uint32_t least, uint32_t most, uint32_t *number,
                      struct fs_error *error);
+bool fs_json_signed32(const cJSON *value, const char *key, int32_t least, int32_t most, int32_t *number,
+                      struct fs_error *error);
 bool fs_json_finite(const cJSON *value, const char *key, double *number, struct fs_error *error);
 bool fs_json_boolean(const cJSON *value, const char *key, bool *boolean, struct fs_error *error);
 bool fs_json_string(const cJSON *value, const char *key, char *string, size_t capacity,
                     struct fs_error *error);
+
+/* `name` has room for FS_MAX_REFERENCE_NAME and a terminator. A valid name is safe as a file's. */
+bool fs_json_reference_name(const cJSON *value, const char *key, char *name, struct fs_error *error);
+
+/* Checks that it is a list of `least` to `most` items. */
+bool fs_json_list(const cJSON *value, const char *key, int least, int most, struct fs_error *error);
 
 /* Finds a string among `count` choices. */
 bool fs_json_choice(const cJSON *value, const char *key, const char *const *choices, unsigned count,

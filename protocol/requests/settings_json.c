@@ -1,6 +1,6 @@
 #include "protocol/requests/settings_json.h"
 
-#include "protocol/requests/json_value.h"
+#include "protocol/requests/region_json.h"
 #include "stats/statistics.h"
 
 #include <math.h>
@@ -11,46 +11,22 @@ typedef bool value_reader(struct fs_settings *settings, const cJSON *value, stru
 static bool read_items(struct fs_settings *settings, const cJSON *value, int least, int most,
                        value_reader *read_item, struct fs_error *error)
 {
-    if (!cJSON_IsArray(value))
-        return fs_json_refuse(value, value->string, "a list, in [ ]", error);
-    int count = cJSON_GetArraySize(value);
-    if (count < least || count > most)
-        return fs_fail(error, FS_BAD_REQUEST, "\"%s\" takes %d to %d items, not %d", value->string, least,
-                       most, count);
+    if (!fs_json_list(value, value->string, least, most, error))
+        return false;
     for (const cJSON *item = value->child; item; item = item->next)
         if (!read_item(settings, item, error))
             return false;
     return true;
 }
 
-static bool add_statistic(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
-{
-    const char *names[FS_STATISTICS];
-    for (unsigned i = 0; i < FS_STATISTICS; i++)
-        names[i] = fs_statistics[i].name;
-    unsigned index;
-    if (!fs_json_choice(value, "stats", names, FS_STATISTICS, &index, error))
-        return fs_error_locate(error, "unknown statistic");
-    settings->stats |= 1U << index;
-    return true;
-}
-
 static bool read_stats(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
-    return read_items(settings, value, 0, INT32_MAX, add_statistic, error);
-}
-
-static bool add_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
-{
-    return fs_json_finite(value, "threshold", &settings->thresholds[settings->threshold_count++], error);
+    return fs_stats_read(&settings->stats, value, error);
 }
 
 static bool read_threshold(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
-    settings->threshold_is_list = cJSON_IsArray(value);
-    if (!settings->threshold_is_list)
-        return add_threshold(settings, value, error);
-    return read_items(settings, value, 1, FS_MAX_THRESHOLDS, add_threshold, error);
+    return fs_thresholds_read(&settings->thresholds, value, error);
 }
 
 static bool read_block(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
@@ -101,6 +77,57 @@ static bool read_motion_threshold(struct fs_settings *settings, const cJSON *val
            fs_json_refuse(value, "motion_threshold", "a finite number from 0 up", error);
 }
 
+static bool read_border(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_whole32(value, "border", 1, FS_MAX_SIDE, &settings->border, error);
+}
+
+static bool read_labels(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_reference_name(value, "labels", settings->labels, error);
+}
+
+static bool read_min_area(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_whole32(value, "min_area", 1, UINT32_MAX, &settings->min_area, error);
+}
+
+static bool read_max_spots(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_whole32(value, "max_spots", 0, FS_MAX_SPOTS, &settings->max_spots, error);
+}
+
+static bool read_clip(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->strict_beam = cJSON_IsFalse(value);
+    settings->clip = settings->strict_beam ? FS_BEAM_CLIP : cJSON_GetNumberValue(value);
+    return (isfinite(settings->clip) && settings->clip >= 0) ||
+           fs_json_refuse(value, "clip", "a finite number from 0 up, or false", error);
+}
+
+/* NaN if it is neither null nor a finite number. */
+static double valid_end(const cJSON *end, double open)
+{
+    double number = cJSON_GetNumberValue(end);
+    return cJSON_IsNull(end) ? open : isfinite(number) ? number : NAN;
+}
+
+static bool read_valid(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    settings->has_valid = true;
+    settings->valid_low = valid_end(cJSON_GetArrayItem(value, 0), -INFINITY);
+    settings->valid_high = valid_end(cJSON_GetArrayItem(value, 1), INFINITY);
+    return (cJSON_IsArray(value) && cJSON_GetArraySize(value) == 2 &&
+            settings->valid_low <= settings->valid_high) ||
+           fs_json_refuse(value, "valid",
+                          "[low,high], each a finite number or null, with low no more than high", error);
+}
+
+static bool read_mask(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_json_reference_name(value, "mask", settings->mask, error);
+}
+
 static bool read_switch(const cJSON *value, const char *off, const char *on, bool *is_on,
                         struct fs_error *error)
 {
@@ -115,11 +142,26 @@ static bool read_channels(struct fs_settings *settings, const cJSON *value, stru
     return read_switch(value, "luma", "each", &settings->each_channel, error);
 }
 
+static bool read_operands(struct fs_filter *filter, const cJSON *value, struct fs_error *error)
+{
+    const cJSON *dark = fs_json_member(value, "dark"), *flat = fs_json_member(value, "flat");
+    if (flat && !cJSON_IsNull(flat) && !fs_json_reference_name(flat, "flat", filter->flat, error))
+        return false;
+    if (!dark || cJSON_IsNull(dark))
+        return true;
+    if (cJSON_IsString(dark))
+        return fs_json_reference_name(dark, "dark", filter->dark, error);
+    filter->dark_level = cJSON_GetNumberValue(dark);
+    return isfinite(filter->dark_level) ||
+           fs_json_refuse(dark, "dark", "a finite number or the name of a reference", error);
+}
+
 static bool read_filter(struct fs_filter *filter, const cJSON *value, struct fs_error *error)
 {
-    static const char *const keys[FS_FILTER_KINDS][3] = {[FS_SUBSAMPLE] = {"name", "factor"},
+    static const char *const keys[FS_FILTER_KINDS][5] = {[FS_SUBSAMPLE] = {"name", "factor"},
                                                          [FS_MEDIAN3] = {"name"},
-                                                         [FS_SUBTRACT_ROW_MEAN] = {"name", "gain"}};
+                                                         [FS_SUBTRACT_ROW_MEAN] = {"name", "gain"},
+                                                         [FS_CORRECT] = {"name", "dark", "flat", "gain"}};
     bool bare = !cJSON_IsObject(value);
     unsigned kind;
     if (!fs_json_choice(bare ? value : fs_json_member(value, "name"), "name", fs_filter_names,
@@ -131,7 +173,12 @@ static bool read_filter(struct fs_filter *filter, const cJSON *value, struct fs_
     filter->gain = kind == FS_SUBTRACT_ROW_MEAN ? 1 : 0;
     const cJSON *factor = bare ? NULL : fs_json_member(value, "factor"),
                 *gain = bare ? NULL : fs_json_member(value, "gain");
-    return (!factor || fs_json_whole32(factor, "factor", 2, 64, &filter->factor, error)) &&
+    if (kind == FS_CORRECT) {
+        gain = cJSON_IsNull(gain) ? NULL : gain;
+        filter->has_gain = gain;
+    }
+    return (bare || read_operands(filter, value, error)) &&
+           (!factor || fs_json_whole32(factor, "factor", 2, 64, &filter->factor, error)) &&
            (!gain || fs_json_finite(gain, "gain", &filter->gain, error));
 }
 
@@ -147,27 +194,12 @@ static bool read_filters(struct fs_settings *settings, const cJSON *value, struc
     return read_items(settings, value, 0, FS_MAX_FILTERS, add_filter, error);
 }
 
-static bool read_extent(const cJSON *region, const char *key, uint32_t *pixels, struct fs_error *error)
-{
-    return fs_json_whole32(fs_json_member(region, key), key, 0, INT32_MAX, pixels, error);
-}
-
-static bool read_region(struct fs_region *region, const cJSON *value, struct fs_error *error)
-{
-    static const char *const keys[] = {"name", "x", "y", "width", "height", NULL};
-    struct fs_rectangle *rectangle = &region->rectangle;
-    return fs_json_check_keys(value, "a region", keys, error) &&
-           fs_json_string(fs_json_member(value, "name"), "name", region->name, sizeof region->name, error) &&
-           read_extent(value, "x", &rectangle->x, error) && read_extent(value, "y", &rectangle->y, error) &&
-           read_extent(value, "width", &rectangle->width, error) &&
-           read_extent(value, "height", &rectangle->height, error);
-}
-
 static bool add_region(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
     uint32_t index = settings->region_count++;
     struct fs_region *region = &settings->regions[index];
-    if (!read_region(region, value, error))
+    *region = (struct fs_region){0};
+    if (!fs_region_read(region, value, error))
         return fs_error_locate(error, "regions[%u]", index);
     for (uint32_t i = 0; i < index; i++)
         if (strcmp(settings->regions[i].name, region->name) == 0)
@@ -216,10 +248,11 @@ static bool apply_one(const struct setting *setting, struct fs_settings *setting
 {
     char *members = (char *)settings + setting->start;
     if (cJSON_IsNull(value)) {
-        memmove(members, (const char *)base + setting->start, setting->end - setting->start);
+        memmove(members, (const char *)base + setting->start,
+                FS_MIN(setting->end, fs_settings_bytes(base)) - setting->start);
         return true;
     }
-    memset(members, 0, setting->end - setting->start);
+    memset(members, 0, FS_MIN(setting->end, fs_settings_bytes(settings)) - setting->start);
     return setting->read(settings, value, error);
 }
 

@@ -19,22 +19,37 @@ static cJSON *create_pair(double first, double second)
     return cJSON_CreateDoubleArray((double[]){first, second}, 2);
 }
 
-static cJSON *print_stats(const struct fs_settings *settings)
+static cJSON *create_name(const char *reference)
+{
+    return *reference ? cJSON_CreateString(reference) : cJSON_CreateNull();
+}
+
+static cJSON *create_stats(uint32_t stats)
 {
     cJSON *list = cJSON_CreateArray();
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
-        if (fs_settings_ask_for(settings, id))
+        if (stats & 1U << id)
             add(&list, NULL, cJSON_CreateString(fs_statistics[id].name));
     return list;
 }
 
+static cJSON *create_thresholds(const struct fs_thresholds *thresholds)
+{
+    if (!thresholds->count)
+        return cJSON_CreateNull();
+    if (!thresholds->is_list)
+        return cJSON_CreateNumber(thresholds->values[0]);
+    return cJSON_CreateDoubleArray(thresholds->values, (int)thresholds->count);
+}
+
+static cJSON *print_stats(const struct fs_settings *settings)
+{
+    return create_stats(settings->stats);
+}
+
 static cJSON *print_threshold(const struct fs_settings *settings)
 {
-    if (!settings->threshold_count)
-        return cJSON_CreateNull();
-    if (!settings->threshold_is_list)
-        return cJSON_CreateNumber(settings->thresholds[0]);
-    return cJSON_CreateDoubleArray(settings->thresholds, (int)settings->threshold_count);
+    return create_thresholds(&settings->thresholds);
 }
 
 static cJSON *print_block(const struct fs_settings *settings)
@@ -72,13 +87,54 @@ static cJSON *print_channels(const struct fs_settings *settings)
     return cJSON_CreateString(settings->each_channel ? "each" : "luma");
 }
 
+static cJSON *print_border(const struct fs_settings *settings)
+{
+    return cJSON_CreateNumber(settings->border);
+}
+
+static cJSON *print_labels(const struct fs_settings *settings)
+{
+    return create_name(settings->labels);
+}
+
+static cJSON *print_min_area(const struct fs_settings *settings)
+{
+    return cJSON_CreateNumber(settings->min_area);
+}
+
+static cJSON *print_max_spots(const struct fs_settings *settings)
+{
+    return cJSON_CreateNumber(settings->max_spots);
+}
+
+static cJSON *print_clip(const struct fs_settings *settings)
+{
+    return settings->strict_beam ? cJSON_CreateFalse() : cJSON_CreateNumber(settings->clip);
+}
+
+/* cJSON prints an infinite end as null. */
+static cJSON *print_valid(const struct fs_settings *settings)
+{
+    return settings->has_valid ? create_pair(settings->valid_low, settings->valid_high) : cJSON_CreateNull();
+}
+
+static cJSON *print_mask(const struct fs_settings *settings)
+{
+    return create_name(settings->mask);
+}
+
 static cJSON *create_filter(const struct fs_filter *filter)
 {
     cJSON *object = cJSON_CreateObject();
     add(&object, "name", cJSON_CreateString(fs_filter_names[filter->kind]));
     if (filter->kind == FS_SUBSAMPLE)
         add(&object, "factor", cJSON_CreateNumber(filter->factor));
-    if (filter->kind == FS_SUBTRACT_ROW_MEAN)
+    if (filter->kind == FS_CORRECT)
+        add(&object, "dark",
+            *filter->dark ? create_name(filter->dark) : cJSON_CreateNumber(filter->dark_level));
+    if (*filter->flat)
+        add(&object, "flat", create_name(filter->flat));
+    if (filter->kind == FS_SUBTRACT_ROW_MEAN || filter->has_gain)
         add(&object, "gain", cJSON_CreateNumber(filter->gain));
     return object;
 }
@@ -91,14 +147,32 @@ static cJSON *print_filters(const struct fs_settings *settings)
     return list;
 }
 
+static void add_outline(cJSON **region, const struct fs_outline *outline)
+{
+    if (outline->kind == FS_POLYGON) {
+        cJSON *corners = cJSON_CreateArray();
+        for (uint32_t i = 0; i < outline->corner_count; i++)
+            add(&corners, NULL, create_pair(outline->corners[i].x, outline->corners[i].y));
+        add(region, "polygon", corners);
+        return;
+    }
+    add(region, "x", cJSON_CreateNumber(outline->bounds.x));
+    add(region, "y", cJSON_CreateNumber(outline->bounds.y));
+    add(region, "width", cJSON_CreateNumber(outline->bounds.width));
+    add(region, "height", cJSON_CreateNumber(outline->bounds.height));
+    if (outline->kind == FS_ELLIPSE)
+        add(region, "shape", cJSON_CreateString("ellipse"));
+}
+
 static cJSON *create_region(const struct fs_region *region)
 {
     cJSON *object = cJSON_CreateObject();
     add(&object, "name", cJSON_CreateString(region->name));
-    add(&object, "x", cJSON_CreateNumber(region->rectangle.x));
-    add(&object, "y", cJSON_CreateNumber(region->rectangle.y));
-    add(&object, "width", cJSON_CreateNumber(region->rectangle.width));
-    add(&object, "height", cJSON_CreateNumber(region->rectangle.height));
+    add_outline(&object, &region->outline);
+    if (region->has_stats)
+        add(&object, "stats", create_stats(region->stats));
+    if (region->thresholds.count)
+        add(&object, "threshold", create_thresholds(&region->thresholds));
     return object;
 }
 

@@ -130,7 +130,7 @@ static double time_request(struct fs_engine *engine, struct pool *pool, const ch
     settings = defaults;
     struct fs_error error;
     struct fs_plan *plan = fs_settings_apply(&settings, &defaults, json, &error)
-                               ? fs_plan_create(&frame, &settings, &error)
+                               ? fs_plan_create(&frame, &settings, NULL, &error)
                                : NULL;
     if (!plan)
         errx(EXIT_FAILURE, "%s", error.message);

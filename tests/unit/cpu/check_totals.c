@@ -56,7 +56,8 @@ static double sample_at(const struct window *window, size_t x, size_t y)
 static double threshold_of(const struct window *window, uint32_t index)
 {
     const struct fs_plan *plan = window->plan;
-    return plan->settings->threshold_count ? plan->settings->thresholds[index] : plan->frame.full_scale / 2;
+    return plan->settings->thresholds.count ? plan->settings->thresholds.values[index]
+                                            : plan->frame.full_scale / 2;
 }
 
 static size_t cell_of(const struct window *window, enum fs_array array, size_t x, size_t y)
@@ -118,7 +119,7 @@ static bool check_array(const struct window *window, enum fs_array array)
 
 static bool check_above(const struct window *window)
 {
-    for (uint32_t i = 0; i < FS_MAX(window->plan->settings->threshold_count, 1); i++) {
+    for (uint32_t i = 0; i < FS_MAX(window->plan->settings->thresholds.count, 1); i++) {
         uint64_t above = 0;
         for (size_t j = 0; j < window->count; j++)
             above += window->finite[j] > threshold_of(window, i);

@@ -24,7 +24,7 @@ static double *reference_samples(struct fs_engine *reference, const struct fs_ca
     struct fs_settings settings = made->settings;
     settings.stats = 1U << FS_STAT_IMAGE;
     struct fs_error error;
-    struct fs_plan *plan = fs_plan_create(&made->plan->frame, &settings, &error);
+    struct fs_plan *plan = fs_plan_create(&made->plan->frame, &settings, NULL, &error);
     if (!plan)
         errx(EXIT_FAILURE, "%s", error.message);
     struct fs_work work = {.plan = plan,
@@ -63,8 +63,8 @@ static bool check_channel(const struct fs_work *work, uint32_t index, const doub
     const struct fs_window *whole = &channel->windows[0];
     for (uint32_t i = 0; i < work->plan->window_count; i++) {
         const struct fs_window *window = &channel->windows[i];
-        size_t x = (window->origin_x - whole->origin_x) / channel->step_x;
-        size_t y = (window->origin_y - whole->origin_y) / channel->step_y;
+        size_t x = (window->positions.x - whole->positions.x) / whole->positions.step_x;
+        size_t y = (window->positions.y - whole->positions.y) / whole->positions.step_y;
         size_t first = fs_plane_empty(&window->plane) ? 0 : y * whole->plane.width + x;
         if (!fs_check_totals(&(struct fs_measured){work->plan, work->totals, index, i}, samples + first,
                              whole->plane.width)) {

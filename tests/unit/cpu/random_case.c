@@ -148,7 +148,7 @@ static void choose_regions(uint64_t *state, const struct fs_frame *frame, struct
 {
     settings->region_count = one_in(state, 20) ? FS_MAX_REGIONS : fs_random_in(state, 1, 4);
     for (uint32_t i = 0; i < settings->region_count; i++) {
-        struct fs_rectangle *rectangle = &settings->regions[i].rectangle;
+        struct fs_rectangle *rectangle = &settings->regions[i].outline.bounds;
         snprintf(settings->regions[i].name, sizeof settings->regions[i].name, "%u", i);
         rectangle->x = fs_random_in(state, 0, frame->width);
         rectangle->y = fs_random_in(state, 0, frame->height);
@@ -167,10 +167,10 @@ static void choose_settings(uint64_t *state, const struct fs_frame *frame, struc
     settings->stats = ONE_OF(state, stats);
     settings->block_width = choose_block(state);
     settings->block_height = one_in(state, 3) ? choose_block(state) : settings->block_width;
-    settings->threshold_count = fs_random_in(state, 0, one_in(state, 3) ? FS_MAX_THRESHOLDS : 1);
-    settings->threshold_is_list = settings->threshold_count > 1;
-    for (uint32_t i = 0; i < settings->threshold_count; i++)
-        settings->thresholds[i] = choose_level(state, frame->full_scale);
+    settings->thresholds.count = fs_random_in(state, 0, one_in(state, 3) ? FS_MAX_THRESHOLDS : 1);
+    settings->thresholds.is_list = settings->thresholds.count > 1;
+    for (uint32_t i = 0; i < settings->thresholds.count; i++)
+        settings->thresholds.values[i] = choose_level(state, frame->full_scale);
     choose_distribution(state, frame->full_scale, settings);
     settings->each_channel = frame->bayer || one_in(state, 3);
     if (one_in(state, 2))
@@ -259,7 +259,7 @@ struct fs_case *fs_case_create(uint64_t seed)
     struct fs_frame frame = choose_frame(&state, made->format);
     choose_settings(&state, &frame, &made->settings);
     struct fs_error error;
-    made->plan = fs_plan_create(&frame, &made->settings, &error);
+    made->plan = fs_plan_create(&frame, &made->settings, NULL, &error);
     if (!made->plan)
         errx(EXIT_FAILURE, "%s", error.message);
 
@@ -310,7 +310,7 @@ void fs_case_describe(const struct fs_case *made)
             "  needs %#x, block %ux%u, threshold %g, %u bins, %u channels, %u regions, filters:",
             made->seed, frame->width, frame->height, made->format, frame->format.coding, frame->stride,
             frame->bayer, (const void *)made->work.pixels, made->work.mapping ? " (pinned)" : "",
-            made->plan->needs, settings->block_width, settings->block_height, settings->thresholds[0],
+            made->plan->needs, settings->block_width, settings->block_height, settings->thresholds.values[0],
             settings->bins, made->plan->channel_count, settings->region_count);
     for (uint32_t i = 0; i < settings->filter_count; i++)
         fprintf(stderr, " %s(%g)", fs_filter_names[settings->filters[i].kind],

@@ -54,7 +54,7 @@ static const struct fs_totals *measure(struct fixture *fixture, const char *form
     struct fs_frame frame;
     struct fs_error error;
     assert_true(fs_frame_init(&frame, format, width, height));
-    struct fs_plan *plan = fs_plan_create(&frame, &fixture->settings, &error);
+    struct fs_plan *plan = fs_plan_create(&frame, &fixture->settings, NULL, &error);
     assert_non_null(plan);
     forget_frame(fixture);
     fixture->work = (struct fs_work){.plan = plan,

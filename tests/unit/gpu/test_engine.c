@@ -41,11 +41,11 @@ static void takes_more_tasks_than_its_pinned_memory_holds(void **state)
     fs_settings_init(&settings);
     settings.stats = 1U << FS_STAT_SUM | 1U << FS_STAT_PERCENTILES;
     while (settings.region_count < FS_MAX_REGIONS)
-        settings.regions[settings.region_count++].rectangle = (struct fs_rectangle){1, 0, 1, 2};
+        settings.regions[settings.region_count++].outline.bounds = (struct fs_rectangle){1, 0, 1, 2};
     struct fs_frame frame;
     struct fs_error error;
     fs_frame_init(&frame, "gray8", 2, 2);
-    struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
     uint8_t *totals = malloc(FS_MAX_BATCH * plan->totals_bytes);
     for (size_t i = 0; i < FS_MAX_BATCH; i++)
         batch[i] =

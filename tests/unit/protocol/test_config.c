@@ -53,7 +53,7 @@ static void assert_defaults(void)
     assert_string_equal(config.listeners[0].path, "/run/framestat/framestat.sock");
     assert_int_equal(config.listeners[0].mode, 0660);
     assert_int_equal(config.listeners[0].settings.stats, 7);
-    assert_int_equal(config.listeners[0].settings.threshold_count, 0);
+    assert_int_equal(config.listeners[0].settings.thresholds.count, 0);
     assert_int_equal(config.listeners[0].settings.block_width, 16);
 }
 
@@ -93,8 +93,9 @@ static void listeners_build_on_the_files_settings(void **state)
     assert_true(config.limits.stall_seconds == 0.25 && config.limits.memory_bytes == 8000000000);
     assert_true(config.listener_count == 2 && !config.default_listener);
     const struct fs_listener_config *a = &config.listeners[0], *b = &config.listeners[1];
-    assert_true(a->mode == 0660 && a->watch && a->settings.thresholds[0] == 1 && a->settings.bins == 256);
-    assert_true(b->mode == 0600 && !b->watch && b->settings.thresholds[0] == 2 &&
+    assert_true(a->mode == 0660 && a->watch && a->settings.thresholds.values[0] == 1 &&
+                a->settings.bins == 256);
+    assert_true(b->mode == 0600 && !b->watch && b->settings.thresholds.values[0] == 2 &&
                 b->settings.block_width == 4);
 }
 
@@ -105,7 +106,8 @@ static void flags_win_over_the_file(void **state)
         load("--backend=cpu --threshold 8 --threshold -.5,9 --block 2x3 --stats count", layered), "ok");
     const struct fs_settings *settings = &config.listeners[1].settings;
     assert_true(config.backend == FS_BACKEND_CPU && config.device == 1 && config.settings.block_height == 3);
-    assert_true(settings->threshold_count == 2 && settings->thresholds[0] == -0.5 && settings->bins == 5);
+    assert_true(settings->thresholds.count == 2 && settings->thresholds.values[0] == -0.5 &&
+                settings->bins == 5);
     assert_true(settings->block_width == 2 && settings->block_height == 3 && settings->stats == 1);
 
     assert_string_equal(load("--socket /c --check-config", layered), "ok");

@@ -46,13 +46,13 @@ static void choose_settings(const struct geometry *geometry, uint32_t stats, boo
     settings.each_channel = each_channel;
     settings.block_width = settings.block_height = geometry->block;
     settings.bins = geometry->bins;
-    settings.threshold_is_list = true;
-    settings.threshold_count = FS_MAX_THRESHOLDS;
+    settings.thresholds.is_list = true;
+    settings.thresholds.count = FS_MAX_THRESHOLDS;
     settings.percentile_count = FS_MAX_PERCENTILES;
     settings.region_count = geometry->regions;
     for (uint32_t i = 0; i < settings.region_count; i++) {
         longest_name(settings.regions[i].name, i);
-        settings.regions[i].rectangle = (struct fs_rectangle){i % 2, 0, INT32_MAX, INT32_MAX};
+        settings.regions[i].outline.bounds = (struct fs_rectangle){i % 2, 0, INT32_MAX, INT32_MAX};
     }
 }
 
@@ -159,7 +159,7 @@ static void for_each_plan(uint32_t stats, void (*check)(const struct fs_plan *pl
             frame.bayer = i % 2 ? FS_BAYER_RGGB : FS_BAYER_NONE;
             choose_settings(&geometries[i / 2], stats, frame.bayer);
             struct fs_error error;
-            struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+            struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
             assert_non_null(plan);
             check(plan);
             free(plan);
@@ -209,7 +209,7 @@ static void check_widest_values(const struct fs_plan *plan)
         const struct fs_statistic *statistic = &fs_statistics[id];
         for (size_t kind = 0; kind < FS_COUNT(widest) && statistic->derive; kind++) {
             struct fs_figure figure = {.shape = statistic->shape,
-                                       .count = fs_value_count(statistic, plan),
+                                       .count = fs_value_count(statistic, plan, plan->channels[0].windows),
                                        .fields = statistic->fields};
             for (size_t i = 0; i < FS_MAX_VALUES; i++)
                 figure.values[i] = widest[kind];

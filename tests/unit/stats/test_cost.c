@@ -25,9 +25,9 @@ static struct costs costs_of(const char *format, uint32_t width, uint32_t height
     assert_true(fs_settings_apply(&settings, &settings, object, &error));
     cJSON_Delete(object);
     for (settings.region_count = 0; settings.region_count < regions; settings.region_count++)
-        settings.regions[settings.region_count].rectangle = (struct fs_rectangle){0, 0, width, height};
+        settings.regions[settings.region_count].outline.bounds = (struct fs_rectangle){0, 0, width, height};
     assert_true(fs_frame_init(&frame, format, width, height));
-    struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
     assert_non_null(plan);
     struct costs costs = {plan->work, fs_cpu_cost(plan), fs_gpu_cost(plan), fs_reply_cost(plan)};
     free(plan);

@@ -21,7 +21,7 @@ static struct fs_plan *plan_for(const char *format, uint32_t width, uint32_t hei
     struct fs_frame frame;
     struct fs_error error;
     assert_true(fs_frame_init(&frame, format, width, height));
-    struct fs_plan *plan = fs_plan_create(&frame, &settings, &error);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
     assert_non_null(plan);
     return plan;
 }
@@ -74,8 +74,8 @@ static void unpacking_and_subsampling_are_one_step(void **state)
 
 static int64_t key_of_threshold(const char *format, double threshold)
 {
-    settings.threshold_count = settings.region_count = 1;
-    settings.thresholds[0] = threshold;
+    settings.thresholds.count = settings.region_count = 1;
+    settings.thresholds.values[0] = threshold;
     struct fs_plan *plan = plan_for(format, 1, 1);
     int64_t key = plan->channels[0].windows[1].thresholds[0];
     free(plan);
