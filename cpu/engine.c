@@ -80,7 +80,7 @@ static void scan_step(const struct job *job, const struct fs_step *step, const s
     for (uint32_t y = 0; y < step->to.height; y++) {
         uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y % FS_RING_ROWS];
         fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
-        take_row(&scan, &(struct fs_row){out, out, step->to.width}, image);
+        take_row(&scan, &(struct fs_row){.samples = out, .ahead = out, .width = step->to.width}, image);
     }
     fs_scan_end(&scan);
 }

@@ -14,6 +14,7 @@ endif
 cpu_dep = declare_dependency(
   link_with: static_library('cpu',
     'engine.c', 'workspace.c', 'step.c', 'scan.c', 'band.c', 'tally.c', 'select.c', 'scalar.c', 'cost.c',
+    'resident.c',
     link_with: vector_libraries,
     dependencies: stats_dep),
   dependencies: stats_dep)

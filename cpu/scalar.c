@@ -51,7 +51,7 @@ static void prepare_gather(struct fs_gather *gather)
 
 static struct fs_row row_like(const struct fs_row *row, const uint8_t *samples)
 {
-    return (struct fs_row){samples, samples, row->width};
+    return (struct fs_row){.samples = samples, .ahead = samples, .width = row->width};
 }
 
 static float middle_of(float a, float b, float c)

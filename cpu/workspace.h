@@ -10,10 +10,13 @@
 #define FS_SPARE_ROWS 3
 #define FS_COUNTERS (65536 + 3 * FS_MAX_PERCENTILES * 256)
 
+/* A sample that is excluded or outside the outline is 0, or NaN. Other floats too may not be finite. */
 struct fs_row {
     const uint8_t *samples; /* at any address */
     const uint8_t *ahead;   /* what to prefetch meanwhile; never read */
     uint32_t width;
+    uint32_t left_out_count;
+    const uint8_t *left_out; /* 255 for each such sample and 0 for the others, or NULL if the row has none */
 };
 
 struct fs_workspace {
@@ -72,7 +75,7 @@ static inline struct fs_row fs_plane_row(const struct fs_plane_rows *reader, uin
     const struct fs_plane *plane = &reader->plane;
     const uint8_t *samples =
         fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
-    return (struct fs_row){samples, samples + reader->ahead, plane->width};
+    return (struct fs_row){.samples = samples, .ahead = samples + reader->ahead, .width = plane->width};
 }
 
 static inline void fs_prefetch(const uint8_t *address)
@@ -81,19 +84,21 @@ static inline void fs_prefetch(const uint8_t *address)
 }
 
 /* For integers. It is fast only where `sample` is a constant. */
-static inline uint32_t fs_row_whole(enum fs_sample sample, const struct fs_row *row, size_t x)
+static inline int64_t fs_row_whole(enum fs_sample sample, const struct fs_row *row, size_t x)
 {
+    uint16_t word;
+    uint32_t bits;
     switch (sample) {
     case FS_U8:
         return row->samples[x];
-    case FS_U16: {
-        uint16_t word;
-        memcpy(&word, row->samples + x * sizeof word, sizeof word);
-        return word;
-    }
+    case FS_U16:
     case FS_S16:
+        memcpy(&word, row->samples + x * sizeof word, sizeof word);
+        return sample == FS_S16 ? (int16_t)word : word;
     case FS_U32:
     case FS_S32:
+        memcpy(&bits, row->samples + x * sizeof bits, sizeof bits);
+        return sample == FS_S32 ? (int64_t)(int32_t)bits : bits;
     case FS_F32:
         break;
     }
@@ -105,4 +110,16 @@ static inline float fs_row_real(const struct fs_row *row, size_t x)
     float real;
     memcpy(&real, row->samples + x * sizeof real, sizeof real);
     return real;
+}
+
+/* A double holds any sample exactly. */
+static inline double fs_row_value(enum fs_sample sample, const struct fs_row *row, size_t x)
+{
+    return fs_sample_is_float(sample) ? fs_row_real(row, x) : (double)fs_row_whole(sample, row, x);
+}
+
+static inline uint32_t fs_row_key(enum fs_sample sample, const struct fs_row *row, size_t x)
+{
+    return fs_sample_is_float(sample) ? fs_float_key(fs_row_real(row, x))
+                                      : fs_row_whole(sample, row, x) - (int64_t)fs_samples[sample].least;
 }
