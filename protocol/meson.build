@@ -1,5 +1,6 @@
 protocol_sources = files(
-  'containers/jpeg_framing.c', 'containers/netpbm.c', 'containers/signature.c', 'containers/y4m.c',
+  'containers/jpeg_framing.c', 'containers/netpbm.c', 'containers/npy.c', 'containers/signature.c',
+  'containers/y4m.c',
   'parser/end.c', 'parser/parser.c',
   'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c', 'replies/lines.c',
   'replies/reply.c', 'replies/status.c', 'replies/text.c',
