@@ -1,12 +1,13 @@
 engine_check_dep = declare_dependency(
-  link_with: static_library('engine_check', 'engine_check.c', 'check_totals.c', 'random_case.c',
-    dependencies: cpu_dep),
-  dependencies: cpu_dep)
+  link_with: static_library('engine_check',
+    'check_beam.c', 'check_case.c', 'check_spots.c', 'check_totals.c', 'engine_check.c', 'expected.c',
+    'random_case.c', 'random_frame.c', 'random_settings.c', 'recording_check.c',
+    dependencies: [stats_dep, threads_dep]),
+  dependencies: [stats_dep, threads_dep])
 
-foreach name : ['known', 'random']
+foreach name : ['known', 'outline', 'random']
   test('cpu_' + name,
-    executable('test_' + name, 'test_@0@.c'.format(name),
-      dependencies: [engine_check_dep, cmocka_dep, threads_dep]),
+    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [engine_check_dep, cpu_dep, cmocka_dep]),
     suite: 'unit',
     timeout: 600)
 endforeach

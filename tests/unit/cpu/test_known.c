@@ -1,7 +1,7 @@
 /* Frames whose results can be worked out on paper, on every instruction set. */
 #include "cpu/engine.h"
 #include "stats/statistics.h"
-#include "tests/unit/cpu/random_case.h"
+#include "tests/unit/cpu/random.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -17,7 +17,7 @@ static unsigned features;
 
 struct fixture {
     struct fs_engine *engine;
-    struct fs_settings settings; /* every statistic */
+    struct fs_settings settings; /* every statistic that needs no reference */
     struct fs_work work;
     struct fs_measured measured;
 };
@@ -28,7 +28,8 @@ static int set_up(void **state)
     struct fixture *fixture = *state = fs_test_memory(1, sizeof *fixture);
     fixture->engine = fs_cpu_engine_create(1, features, &error);
     fs_settings_init(&fixture->settings);
-    fixture->settings.stats = (1U << FS_STATISTICS) - 1;
+    fixture->settings.stats =
+        ((1U << FS_STATISTICS) - 1) & ~(1U << FS_STAT_LABEL_SUMS | 1U << FS_STAT_LABEL_MEANS);
     return !fixture->engine;
 }
 

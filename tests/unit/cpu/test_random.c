@@ -12,6 +12,7 @@
 #include <cmocka.h>
 
 #define BATCHES 400
+#define RECORDINGS 80
 
 static struct fs_engine *engine_with(unsigned features)
 {
@@ -27,11 +28,11 @@ static void check_features(unsigned features)
         print_message("this processor lacks the instruction set\n");
         skip();
     }
-    /* Set FRAMESTAT_SEED to try other cases. */
-    const char *seed = getenv("FRAMESTAT_SEED");
     struct fs_engine *engine = engine_with(features);
-    assert_true(fs_check_engine(engine, seed ? strtoull(seed, NULL, 0) : features, BATCHES));
+    bool agrees =
+        fs_check_engine(engine, features, BATCHES) && fs_check_recordings(engine, features, RECORDINGS);
     engine->destroy(engine);
+    assert_true(agrees);
 }
 
 static void scalar_matches_the_definitions(void **state)
@@ -40,13 +41,13 @@ static void scalar_matches_the_definitions(void **state)
     check_features(0);
 }
 
-static void avx2_matches_the_reference(void **state)
+static void avx2_matches_the_definitions(void **state)
 {
     (void)state;
     check_features(FS_CPU_AVX2);
 }
 
-static void avx512_matches_the_reference(void **state)
+static void avx512_matches_the_definitions(void **state)
 {
     (void)state;
     check_features(FS_CPU_ANY);
@@ -65,6 +66,7 @@ static void totals_depend_on_neither_address_nor_lane(void **state)
     struct fs_engine *engine = engine_with(FS_CPU_ANY);
     for (uint64_t seed = 0; seed < 300; seed++) {
         struct fs_case *made = fs_case_create(seed);
+        fs_case_hold(made, engine);
         uint8_t *copy = fs_test_memory(made->plan->input_bytes + 64, 1);
         struct fs_work moved = made->work;
         moved.pixels = memcpy(copy + seed % 64, made->work.pixels, made->plan->input_bytes);
@@ -102,6 +104,7 @@ static void changing_pixels_harm_no_other_frame(void **state)
     struct fs_engine *engine = engine_with(FS_CPU_ANY);
     for (uint64_t seed = 0; seed < 60; seed++) {
         struct scribbler scribbler = {.made = fs_case_create(seed)};
+        fs_case_hold(scribbler.made, engine);
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, scribble, &scribbler), 0);
         do
@@ -117,12 +120,15 @@ static void changing_pixels_harm_no_other_frame(void **state)
     engine->destroy(engine);
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run, such as 'avx2*'. */
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalar_matches_the_definitions),
-        cmocka_unit_test(avx2_matches_the_reference),
-        cmocka_unit_test(avx512_matches_the_reference),
+        cmocka_unit_test(avx2_matches_the_definitions),
+        cmocka_unit_test(avx512_matches_the_definitions),
         cmocka_unit_test(totals_depend_on_neither_address_nor_lane),
         cmocka_unit_test(changing_pixels_harm_no_other_frame),
     };

@@ -22,11 +22,20 @@ static struct fs_engine *create_or_skip(void)
     return engine;
 }
 
-static void agrees_with_the_scalar_reference(void **state)
+static void matches_the_definitions(void **state)
 {
     (void)state;
     struct fs_engine *engine = create_or_skip();
     bool agrees = fs_check_engine(engine, 1, batches);
+    engine->destroy(engine);
+    assert_true(agrees);
+}
+
+static void records_as_defined(void **state)
+{
+    (void)state;
+    struct fs_engine *engine = create_or_skip();
+    bool agrees = fs_check_recordings(engine, 1, batches / 4);
     engine->destroy(engine);
     assert_true(agrees);
 }
@@ -61,12 +70,16 @@ static void takes_more_tasks_than_its_pinned_memory_holds(void **state)
     engine->destroy(engine);
 }
 
-/* An argument sets the number of batches, for a run under compute-sanitizer. */
+/* An argument sets the number of batches, for a run under compute-sanitizer or on the simulated GPU. A second
+ * is a pattern for the names of the tests to run. */
 int main(int argc, char **argv)
 {
     if (argc > 1)
         batches = strtoul(argv[1], NULL, 10);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_the_scalar_reference),
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(matches_the_definitions),
+                                       cmocka_unit_test(records_as_defined),
                                        cmocka_unit_test(takes_more_tasks_than_its_pinned_memory_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
