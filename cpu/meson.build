@@ -11,10 +11,13 @@ if host_machine.cpu_family() == 'x86_64'
     dependencies: stats_dep)
 endif
 
+subdir('analysis')
+
 cpu_dep = declare_dependency(
   link_with: static_library('cpu',
     'engine.c', 'workspace.c', 'step.c', 'scan.c', 'band.c', 'tally.c', 'select.c', 'scalar.c', 'cost.c',
     'resident.c',
-    link_with: vector_libraries,
+    analysis_sources,
+    link_with: vector_libraries + analysis_libraries,
     dependencies: stats_dep),
   dependencies: stats_dep)
