@@ -1,6 +1,6 @@
 #include "gpu/cost.h"
 
-#include "gpu/tasks.h"
+#include "gpu/general.h"
 
 /* Bytes a nanosecond, which is GB/s. The first two are measured in docs/performance.md. */
 #define UPLOAD_RATE 43.0
@@ -15,6 +15,13 @@
 #define EXTRA_PASSES 3
 #define COUNTING_PASSES 4 /* an atomic addition for each sample */
 
+/* Samples a nanosecond through one general kernel, and multiples of that. These are estimates too. */
+#define GENERAL_RATE 300.0
+#define GENERAL_STEP_PASSES 3
+#define SPOT_PASSES 4
+#define BEAM_PASSES 4
+#define RECORDING_PASSES 6
+
 #define TASK_NS 100 /* for the host to write it, and for its upload */
 
 static double pass_cost(const struct fs_plane *plane)
@@ -23,17 +30,42 @@ static double pass_cost(const struct fs_plane *plane)
     return (double)FS_MAX(row_bytes, STRIP_BYTES) * plane->height / PASS_RATE;
 }
 
-static double window_cost(const struct fs_plan *plan, const struct fs_window *window)
+static double general_pass_cost(const struct fs_plane *plane)
+{
+    return (double)fs_round_up(plane->width, FS_GPU_WARP) * plane->height / GENERAL_RATE;
+}
+
+static double general_cost(const struct fs_plan *plan, const struct fs_window *window)
+{
+    uint32_t needs = fs_gpu_general_needs(plan, window);
+    double passes = needs & FS_GPU_TOTAL_NEEDS ? 1 : 0;
+    passes += needs & FS_NEED_LAPLACIAN ? 3 : 0;
+    passes += needs & FS_NEED_BINS ? 2 : 0;
+    passes += needs & FS_NEED_LABELS ? 2 : 0;
+    passes += needs & FS_NEED_RANKS ? 2 * fs_sample_bytes(plan->sample) : 0;
+    passes += needs & FS_NEED_SPOTS ? SPOT_PASSES : 0;
+    passes += needs & FS_NEED_BEAM ? BEAM_PASSES : 0;
+    passes += needs & FS_GPU_NEED_RECORDING ? RECORDING_PASSES : 0;
+    return needs ? passes * general_pass_cost(&window->plane) + 4 * TASK_NS : 0;
+}
+
+static double step_cost(const struct fs_step *step)
+{
+    return TASK_NS + (fs_gpu_step_is_plain(step) ? STEP_PASSES * pass_cost(&step->to)
+                                                 : GENERAL_STEP_PASSES * general_pass_cost(&step->to));
+}
+
+static double plain_cost(const struct fs_plan *plan, const struct fs_window *window)
 {
     const struct fs_plane *plane = &window->plane;
     double passes = 1, tasks = 1;
-    if (fs_gpu_needs_extras(plan->needs, window->threshold_count))
+    if (fs_gpu_needs_extras(window->needs, window->threshold_count))
         passes += EXTRA_PASSES;
-    if (plan->needs & FS_NEED_BINS) {
+    if (window->needs & FS_NEED_BINS) {
         passes += COUNTING_PASSES;
         tasks++;
     }
-    if (plan->needs & FS_NEED_RANKS) {
+    if (window->needs & FS_NEED_RANKS) {
         /* A pass for each byte of the key. After the first, a sample is compared with each percentile's. */
         uint32_t percentiles = plan->settings->percentile_count;
         passes += COUNTING_PASSES + (fs_sample_bytes(plane->sample) - 1) * (COUNTING_PASSES + percentiles);
@@ -49,10 +81,12 @@ uint64_t fs_gpu_cost(const struct fs_plan *plan)
     for (const struct fs_channel *channel = plan->channels; channel < plan->channels + plan->channel_count;
          channel++) {
         for (uint32_t i = 0; i < channel->step_count; i++)
-            cost += STEP_PASSES * pass_cost(&channel->steps[i].to) + TASK_NS;
-        for (uint32_t i = 0; i < plan->window_count; i++)
-            if (!fs_plane_empty(&channel->windows[i].plane))
-                cost += window_cost(plan, &channel->windows[i]);
+            cost += step_cost(&channel->steps[i]);
+        for (const struct fs_window *window = channel->windows;
+             window < channel->windows + plan->window_count; window++)
+            if (!fs_plane_empty(&window->plane))
+                cost += general_cost(plan, window) +
+                        (fs_gpu_window_is_plain(window) ? plain_cost(plan, window) : 0);
     }
     return (uint64_t)cost;
 }

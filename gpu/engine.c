@@ -2,7 +2,7 @@
 
 #include "gpu/cost.h"
 #include "gpu/lane.h"
-#include "gpu/tasks.h"
+#include "gpu/references.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -18,6 +18,7 @@ struct gpu_engine {
     int device;
     struct cudaDeviceProp properties;
     struct fs_gpu_scratch scratch;
+    struct fs_gpu_references references;
     /* Unpinning stops every lane until the card is idle. So heavy lanes hold this to read while they run, and
      * an unpin waits for them first, while the light lanes go on. */
     pthread_rwlock_t heavy_work;
@@ -73,12 +74,42 @@ static void rest(struct fs_engine *engine, unsigned lane)
     fs_gpu_lane_rest(enter(engine)->lanes[lane]);
 }
 
+static enum fs_outcome hold(struct fs_engine *engine, struct fs_reference *reference, struct fs_error *error)
+{
+    return fs_gpu_hold(&enter(engine)->references, reference, error);
+}
+
+static void release(struct fs_engine *engine, struct fs_reference *reference)
+{
+    fs_gpu_release(&enter(engine)->references, reference->resident);
+    reference->resident = NULL;
+}
+
+static enum fs_outcome start_recording(struct fs_engine *engine, struct fs_recording *recording,
+                                       struct fs_error *error)
+{
+    return fs_gpu_start_recording(&enter(engine)->references, recording, error);
+}
+
+static enum fs_outcome finish_recording(struct fs_engine *engine, struct fs_recording *recording,
+                                        float *values, struct fs_error *error)
+{
+    return fs_gpu_finish_recording(&enter(engine)->references, recording, values, error);
+}
+
+static void drop_recording(struct fs_engine *engine, struct fs_recording *recording)
+{
+    fs_gpu_release(&enter(engine)->references, recording->totals);
+    recording->totals = NULL;
+}
+
 static void destroy(struct fs_engine *engine)
 {
     struct gpu_engine *gpu = enter(engine);
     for (unsigned i = 0; i < gpu->lane_count; i++)
         fs_gpu_lane_destroy(gpu->lanes[i]);
     fs_gpu_scratch_destroy(&gpu->scratch);
+    fs_gpu_references_destroy(&gpu->references);
     free(gpu);
 }
 
@@ -111,6 +142,9 @@ static bool load_kernels(struct fs_error *error)
             if (fs_gpu_kernels[kernel][sample] &&
                 !FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_kernels[kernel][sample]))
                 return false;
+    for (unsigned kernel = 0; kernel < FS_GPU_GENERAL_KERNELS; kernel++)
+        if (!FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_general_kernels[kernel]))
+            return false;
     return true;
 }
 
@@ -138,9 +172,14 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
                                      .unpin = unpin,
                                      .run = run,
                                      .rest = rest,
+                                     .hold = hold,
+                                     .release = release,
+                                     .start_recording = start_recording,
+                                     .finish_recording = finish_recording,
+                                     .drop_recording = drop_recording,
                                      .destroy = destroy};
     bool made = FS_CUDA(error, cudaGetDeviceProperties, &gpu->properties, gpu->device) &&
-                fs_gpu_scratch_init(&gpu->scratch, error);
+                fs_gpu_scratch_init(&gpu->scratch, error) && fs_gpu_references_init(&gpu->references, error);
     while (made && gpu->lane_count < FS_COST_CLASSES * streams) {
         gpu->lanes[gpu->lane_count] = fs_gpu_lane_create(&gpu->scratch, gpu->lane_count / streams, error);
         made = gpu->lanes[gpu->lane_count];

@@ -1,31 +1,25 @@
-/* The table through which the host, which is C, launches the kernels. */
+/* The table through which the host, which is C, launches the plain kernels. */
 #include "gpu/filters.cuh"
 #include "gpu/median.cuh"
 #include "gpu/scan.cuh"
 #include "gpu/tally.cuh"
 
+static_assert(FS_U8 == 0 && FS_U16 == 1 && FS_F32 == 2 && FS_S16 == 3 && FS_SAMPLE_TYPES == 6,
+              "the columns below are in the order of the sample types");
+
 // clang-format off
-#define GATHER(name, Type, ...)       (const void *)gather<Type>,
-#define MEDIAN3(name, Type, ...)      (const void *)median3<Type>,
-#define SUBTRACT(name, Type, ...)     (const void *)subtract_row_mean<Type>,
-#define SCAN(name, Type, ...)         (const void *)scan<Type>,
-#define INTERLEAVED(name, ...)        FS_##name == FS_F32 ? (const void *)scan_interleaved : NULL,
-#define SCAN_ALL(name, Type, ...)     (const void *)scan_all<Type>,
-#define FOLD(name, Type, ...)         (const void *)fold<Type>,
-#define HISTOGRAM(name, Type, ...)    (const void *)histogram<Type>,
-#define COUNT_DIGITS(name, Type, ...) (const void *)count_digits<Type>,
-#define PICK_DIGITS(name, Type, ...)  (const void *)pick_digits<Type>,
+#define PLAIN(kernel) (const void *)kernel<uint8_t>, (const void *)kernel<uint16_t>, (const void *)kernel<float>
 
 const void *const fs_gpu_kernels[FS_GPU_KERNELS][FS_SAMPLE_TYPES] = {
-    {FS_SAMPLES(GATHER)},
-    {FS_SAMPLES(MEDIAN3)},
-    {FS_SAMPLES(SUBTRACT)},
-    {FS_SAMPLES(SCAN)},
-    {FS_SAMPLES(INTERLEAVED)},
-    {FS_SAMPLES(SCAN_ALL)},
-    {FS_SAMPLES(FOLD)},
-    {FS_SAMPLES(HISTOGRAM)},
-    {FS_SAMPLES(COUNT_DIGITS)},
-    {FS_SAMPLES(PICK_DIGITS)},
+    {PLAIN(gather), (const void *)gather<uint16_t>, (const void *)gather<uint32_t>, (const void *)gather<uint32_t>},
+    {PLAIN(median3)},
+    {PLAIN(subtract_row_mean)},
+    {PLAIN(scan)},
+    {NULL, NULL, (const void *)scan_interleaved},
+    {PLAIN(scan_all)},
+    {PLAIN(fold)},
+    {PLAIN(histogram)},
+    {PLAIN(count_digits)},
+    {(const void *)pick_digits, (const void *)pick_digits, (const void *)pick_digits},
 };
 // clang-format on

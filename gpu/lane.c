@@ -1,6 +1,7 @@
 #include "gpu/lane.h"
 
-#include "gpu/program.h"
+#include "gpu/launch.h"
+#include "gpu/references.h"
 #include "gpu/uploads.h"
 #include "stats/clock.h"
 
@@ -11,7 +12,6 @@
 #define STAGING_BYTES (4 * FS_MIB)
 #define STAGED_TASK_BYTES (STAGING_BYTES / 2)
 #define HUGE_PAGE (2 * FS_MIB)
-#define PART_ALIGN 256
 
 #define BRIEF_BYTES FS_MIB
 #define SPIN_US 120
@@ -31,8 +31,8 @@ struct fs_gpu_lane {
     struct fs_gpu_scratch *scratch;
     bool used_scratch;   /* since it last rested */
     uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
-    /* Pinned, for the tasks, the totals and unpinned frames; a heavy lane takes it with its first batch. It
-     * never grows, because unpinning stops every lane until the card is idle. */
+    /* Pinned, for the tasks, the totals and unpinned frames. It is taken at the start and never grows,
+     * because pinning and unpinning stop every lane. */
     uint8_t *staging;
 
     uint8_t *device; /* this batch's: the lane's own, or scratch */
@@ -45,7 +45,6 @@ struct fs_gpu_lane {
     struct fs_gpu_program program;
 };
 
-/* cudaMallocHost() would make the pages while it holds up the other lanes. */
 static cudaError_t allocate_staging(struct fs_gpu_lane *lane)
 {
     uint8_t *memory = aligned_alloc(HUGE_PAGE, STAGING_BYTES);
@@ -84,8 +83,8 @@ struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned 
     lane->heavy = cost_class;
     lane->scratch = scratch;
     if (create_stream(lane, (int)cost_class, error) &&
-        (lane->heavy || (FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES) &&
-                         fs_cuda_check(allocate_staging(lane), "pinning a lane's memory", error))))
+        (lane->heavy || FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES)) &&
+        fs_cuda_check(allocate_staging(lane), "pinning a lane's memory", error))
         return lane;
     fs_gpu_lane_destroy(lane);
     return NULL;
@@ -126,12 +125,12 @@ static void lay_out(struct fs_gpu_lane *lane)
     fs_gpu_uploads_plan(&lane->uploads, lane->batch, lane->count);
 
     struct layout *layout = &lane->layout;
-    layout->zeroed = fs_round_up(lane->program.task_count * sizeof(struct fs_gpu_task), PART_ALIGN);
+    layout->zeroed = fs_round_up(lane->program.bytes, FS_GPU_PART_ALIGN);
     layout->totals = layout->zeroed + lane->program.zeroed_bytes;
     layout->blocks = layout->totals + cleared;
     layout->blocks_end = layout->totals + totals;
-    layout->inputs = fs_round_up(layout->blocks_end, PART_ALIGN);
-    layout->scratch = fs_round_up(layout->inputs + lane->uploads.bytes, PART_ALIGN);
+    layout->inputs = fs_round_up(layout->blocks_end, FS_GPU_PART_ALIGN);
+    layout->scratch = fs_round_up(layout->inputs + lane->uploads.bytes, FS_GPU_PART_ALIGN);
     layout->spare = layout->scratch + scratch;
     layout->end = layout->spare + lane->program.spare_bytes + FS_GPU_OVERREAD;
     layout->brief = layout->end <= BRIEF_BYTES;
@@ -149,12 +148,15 @@ static void write_tasks(struct fs_gpu_lane *lane)
         frame->totals = totals;
         frame->scratch = scratch;
         frame->blocks = blocks;
+        if (frame->plan->records)
+            frame->recording = fs_gpu_recording_of(lane->batch[i].recording);
         totals += frame->plan->blocks_start;
         blocks += frame->plan->totals_bytes - frame->plan->blocks_start;
         scratch += frame->plan->scratch_bytes;
     }
-    fs_gpu_program_write(&lane->program, lane->frames, lane->count, (struct fs_gpu_task *)lane->host,
-                         device + layout->zeroed, device + layout->spare);
+    fs_gpu_program_write(
+        &lane->program, lane->frames, lane->count,
+        &(struct fs_gpu_memory){lane->host, device, device + layout->zeroed, device + layout->spare});
 }
 
 static bool download_image(const struct fs_gpu_lane *lane, size_t index, struct fs_error *error)
@@ -165,7 +167,7 @@ static bool download_image(const struct fs_gpu_lane *lane, size_t index, struct 
         size_t row = (size_t)plane->width * fs_sample_bytes(plane->sample);
         if (!fs_plane_empty(plane) &&
             !FS_CUDA(error, cudaMemcpy2DAsync, lane->batch[index].image + plan->channels[i].image, row,
-                     fs_gpu_plane_data(&lane->frames[index], plane), plane->stride, row, plane->height,
+                     fs_gpu_locate(&lane->frames[index], plane).data, plane->stride, row, plane->height,
                      cudaMemcpyDeviceToHost, lane->stream))
             return false;
     }
@@ -194,7 +196,7 @@ static bool download(const struct fs_gpu_lane *lane, struct fs_error *error)
                                      layout->blocks_end - layout->totals, error))
         return false;
     for (size_t i = 0; i < lane->count; i++) {
-        if (!layout->staged && !download_totals(lane, i, error))
+        if (!layout->staged && !lane->frames[i].plan->records && !download_totals(lane, i, error))
             return false;
         if (lane->frames[i].plan->needs & FS_NEED_IMAGE && !download_image(lane, i, error))
             return false;
@@ -221,7 +223,7 @@ static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
         memset(lane->host + layout->zeroed, 0, zeros);
     uint64_t head = layout->brief ? layout->blocks : layout->zeroed;
     /* The rest of the staging memory is free until the totals come down. */
-    uint64_t taken = lane->host == lane->staging ? fs_round_up(head, PART_ALIGN) : 0;
+    uint64_t taken = lane->host == lane->staging ? fs_round_up(head, FS_GPU_PART_ALIGN) : 0;
     const struct fs_gpu_link link = {lane->stream, lane->heavy ? lane->events : NULL, lane->staging + taken,
                                      STAGING_BYTES - taken};
     return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, &link, error) &&
@@ -241,7 +243,7 @@ static bool enqueue(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
     const struct fs_gpu_task *tasks = (const struct fs_gpu_task *)lane->device;
     return mark(lane, marks, FS_GPU_STARTED, error) && upload(lane, error) &&
            mark(lane, marks, FS_GPU_UPLOADED, error) &&
-           fs_gpu_program_launch(&lane->program, tasks, lane->stream, error) &&
+           fs_gpu_launch_program(&lane->program, tasks, lane->stream, error) &&
            mark(lane, marks, FS_GPU_COMPUTED, error) && download(lane, error) &&
            mark(lane, marks, FS_GPU_DOWNLOADED, error);
 }
@@ -261,18 +263,17 @@ static bool measure(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
     if (!enqueue(lane, marks, error) || !wait_until_done(lane, error))
         return false;
     for (size_t i = 0; i < lane->count && lane->layout.staged; i++)
-        unstage_totals(lane, i);
+        if (!lane->frames[i].plan->records)
+            unstage_totals(lane, i);
     return true;
 }
 
 static enum fs_outcome take_memory(struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    cudaError_t status = lane->staging ? cudaSuccess : allocate_staging(lane);
     lane->host = layout->zeroed <= STAGED_TASK_BYTES ? lane->staging : malloc(layout->zeroed);
     lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
-    if (status == cudaSuccess && !lane->host)
-        status = cudaErrorMemoryAllocation;
+    cudaError_t status = lane->host ? cudaSuccess : cudaErrorMemoryAllocation;
     if (status == cudaSuccess && !lane->device)
         status = fs_gpu_scratch_take(lane->scratch, (void **)&lane->device, layout->end, lane->stream);
     if (fs_cuda_check(status, "allocating memory for a batch", error))

@@ -9,7 +9,7 @@ summary('CUDA back end', have_cuda, bool_yn: true)
 
 if not have_cuda
   gpu_dep = declare_dependency(
-    link_with: static_library('gpu', 'absent.c', 'cost.c', dependencies: stats_dep),
+    link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', dependencies: stats_dep),
     dependencies: stats_dep)
   subdir_done()
 endif
@@ -58,10 +58,14 @@ endforeach
 
 # Meson's own CUDA language misses changes to headers.
 nvcc_command = [nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
-gpu_kernels = custom_target('kernels',
-  input: 'kernels.cu', output: 'kernels.o', depfile: 'kernels.d', command: nvcc_command)
+gpu_kernels = []
+foreach name, source : {'kernels': 'kernels.cu', 'general_kernels': 'general/kernels.cu'}
+  gpu_kernels += custom_target(name, input: source, output: name + '.o', depfile: name + '.d', command: nvcc_command)
+endforeach
 
 gpu_dep = declare_dependency(
-  link_with: static_library('gpu', 'cost.c', 'engine.c', 'lane.c', 'program.c', 'scratch.c', 'tiling.c', 'uploads.c', gpu_kernels,
+  link_with: static_library('gpu',
+    'cost.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c', 'tiling.c',
+    'uploads.c', gpu_kernels,
     dependencies: [stats_dep, cuda_runtime_dep]),
   dependencies: [stats_dep, cuda_runtime_dep.partial_dependency(link_args: true, links: true)])

@@ -1,41 +1,44 @@
-/* Turns a batch's plans into tables of tasks, and launches them. */
+/* Turns a batch's plans into tables of tasks. */
 #pragma once
 
-#include "gpu/check.h"
-#include "gpu/tasks.h"
-#include "stats/plan.h"
+#include "gpu/frame.h"
 
-/* A table for each kernel and sample type; steps have them again for each place in a channel's chain. */
-#define FS_GPU_STAGES (FS_MAX_STEPS * FS_STEP_KINDS + FS_GPU_KERNELS - FS_STEP_KINDS)
+/* A table for each plain kernel and sample type, and steps have them again for each place in a channel's
+ * chain. Then come the general filters for each place, and the general windows. */
+#define FS_GPU_FILTER_TABLES (((FS_MAX_STEPS - 1) * FS_GPU_SCAN + FS_GPU_KERNELS) * FS_SAMPLE_TYPES)
+#define FS_GPU_WINDOW_TABLE (FS_GPU_FILTER_TABLES + FS_MAX_STEPS)
+#define FS_GPU_TABLES (FS_GPU_WINDOW_TABLE + 1)
 
-/* Where a frame lies on the device. */
-struct fs_gpu_frame {
-    const struct fs_plan *plan;
-    uint8_t *input; /* aligned to 4 */
-    uint8_t *scratch;
-    uint8_t *totals,
-        *blocks; /* the totals before the plan's `blocks_start`, which must be cleared, and the rest */
-};
+static inline unsigned fs_gpu_table_of(enum fs_gpu_kernel kernel, enum fs_sample sample, unsigned step)
+{
+    return (kernel + FS_GPU_SCAN * (kernel < FS_GPU_SCAN ? step : FS_MAX_STEPS - 1)) * FS_SAMPLE_TYPES +
+           sample;
+}
 
 struct fs_gpu_table {
     uint32_t first_task, task_count, tile_count;
 };
 
 struct fs_gpu_program {
-    struct fs_gpu_table tables[FS_GPU_STAGES][FS_SAMPLE_TYPES];
+    struct fs_gpu_table tables[FS_GPU_TABLES];
+    uint32_t step_count; /* in the longest chain */
     size_t task_count;
+    uint64_t bytes;                     /* of the tasks, and the general windows that follow them */
     uint64_t zeroed_bytes, spare_bytes; /* the kernels' own memory, beside the frames' */
+    uint64_t workspace_bytes;           /* the start of the spare memory, which each round uses again */
+    struct fs_gpu_task *tasks;          /* these two are in host memory */
+    struct fs_gpu_window *windows;
+};
+
+/* Where a program's parts go. */
+struct fs_gpu_memory {
+    uint8_t *host, *device; /* of its `bytes` */
+    uint8_t *zeroed, *spare;
 };
 
 /* Finds the sizes. Of the frames, it needs only the plans. */
 void fs_gpu_program_size(struct fs_gpu_program *program, const struct fs_gpu_frame *frames, size_t count);
 
-/* Writes the tasks, in host memory, for the same frames. */
+/* Writes the tasks for the same frames. */
 void fs_gpu_program_write(struct fs_gpu_program *program, const struct fs_gpu_frame *frames, size_t count,
-                          struct fs_gpu_task *tasks, uint8_t *zeroed, uint8_t *spare);
-
-/* `tasks` is their copy on the device. The zeroed memory must have been cleared. */
-bool fs_gpu_program_launch(const struct fs_gpu_program *program, const struct fs_gpu_task *tasks,
-                           cudaStream_t stream, struct fs_error *error);
-
-uint8_t *fs_gpu_plane_data(const struct fs_gpu_frame *frame, const struct fs_plane *plane);
+                          const struct fs_gpu_memory *memory);

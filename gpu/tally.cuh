@@ -1,8 +1,8 @@
-/* Histograms, and exact percentiles by radix selection: each pass counts one more byte of the keys that still
- * matter, and picks the value of that byte. */
+/* Histograms, and the counts for percentiles. */
 #pragma once
 
 #include "gpu/chunk.cuh"
+#include "gpu/selection.cuh"
 
 /* Calls `visit` with each finite sample of the thread block's tile. */
 template <class Sample, class Visit>
@@ -61,7 +61,7 @@ static FS_KERNEL histogram(const fs_gpu_launch launch)
     uint32_t tile = blockIdx.x;
     const fs_gpu_tally &task = find_task(launch, tile)->tally;
     const fs_binning binning = task.binning;
-    uint32_t *bins = task.counts;
+    uint32_t *bins = task.bins;
     auto bin_of = [&](Value<Sample> value) { return (int32_t)fs_bin(&binning, value); };
     auto add = [&](uint32_t bin, uint32_t count) { atomicAdd(bins + bin, count); };
 
@@ -86,15 +86,6 @@ static FS_KERNEL histogram(const fs_gpu_launch launch)
     }
 }
 
-/* Percentiles whose keys agree so far share the counts of the first of them. */
-static FS_DEVICE int32_t first_with_prefix(const uint32_t *prefixes, uint32_t count, uint32_t prefix)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (prefixes[i] == prefix)
-            return i;
-    return -1;
-}
-
 template <class Sample>
 static FS_KERNEL count_digits(const fs_gpu_launch launch)
 {
@@ -102,10 +93,11 @@ static FS_KERNEL count_digits(const fs_gpu_launch launch)
     uint32_t tile = blockIdx.x;
     const fs_gpu_tally &task = find_task(launch, tile)->tally;
     bool first_pass = sizeof(Sample) == 1 || launch.pass == 0;
-    uint32_t count = first_pass ? 1 : task.percentile_count, shift = 8 * (sizeof(Sample) - 1 - launch.pass);
+    uint32_t count = first_pass ? 1 : task.selection.percentile_count,
+             shift = 8 * (sizeof(Sample) - 1 - launch.pass);
     if (threadIdx.x < count)
-        prefixes[threadIdx.x] = task.keys[threadIdx.x];
-    uint32_t *counts = task.counts;
+        prefixes[threadIdx.x] = task.selection.keys[threadIdx.x];
+    uint32_t *counts = task.selection.counts;
     count_tile<Sample, (sizeof(Sample) == 1 ? 1 : FS_MAX_PERCENTILES) * FS_GPU_DIGITS>(
         task, tile, count * FS_GPU_DIGITS,
         [&](Value<Sample> value) -> int32_t {
@@ -116,37 +108,11 @@ static FS_KERNEL count_digits(const fs_gpu_launch launch)
         [&](uint32_t slot, uint32_t samples) { atomicAdd(counts + slot, samples); });
 }
 
-/* A warp for each window, and a lane for each percentile. */
-template <class Sample>
+/* A warp for each window. */
 static FS_KERNEL pick_digits(const fs_gpu_launch launch)
 {
-    uint32_t tile, lane = lane_index();
-    const fs_gpu_task *found = find_warp_task(launch, tile);
-    if (!found)
-        return;
-    const fs_gpu_tally &task = found->tally;
-    uint32_t count = task.percentile_count, key = 0, rank = 0;
-    if (lane < count) {
-        key = task.keys[lane];
-        const uint32_t *counts = task.counts + first_with_prefix(task.keys, count, key) * FS_GPU_DIGITS;
-        uint32_t samples = 0, digit = 0, below = 0;
-        for (uint32_t i = 0; i < FS_GPU_DIGITS && launch.pass == 0; i++)
-            samples += counts[i];
-        rank = launch.pass ? task.ranks[lane] : fs_rank(task.percentiles[lane], samples);
-        samples = 0;
-        for (uint32_t i = 0; i < FS_GPU_DIGITS - 1; i++) {
-            samples += counts[i];
-            digit += samples < rank;
-            below = samples < rank ? samples : below;
-        }
-        key = key * FS_GPU_DIGITS + digit;
-        rank -= below;
-    }
-    __syncwarp();
-    if (lane < count) {
-        task.keys[lane] = key;
-        task.ranks[lane] = rank;
-    }
-    for (uint32_t i = lane; i < count * FS_GPU_DIGITS; i += FS_GPU_WARP)
-        task.counts[i] = 0;
+    uint32_t tile;
+    const fs_gpu_task *task = find_warp_task(launch, tile);
+    if (task)
+        pick_digit(task->tally.selection, launch.pass);
 }

@@ -2,7 +2,7 @@
  * size, so one launch serves a batch of any sizes and settings. All pointers are the device's. */
 #pragma once
 
-#include "stats/totals.h"
+#include "gpu/general_tasks.h"
 
 #define FS_GPU_WARP 32
 #define FS_GPU_THREADS 128 /* in every thread block */
@@ -12,16 +12,12 @@
 #define FS_GPU_CHUNK 16
 #define FS_GPU_OVERREAD 256
 
+#define FS_GPU_PLAIN_ARRAYS (FS_COLUMN_INVALID + 1)
+
 #define FS_GPU_GATHER_ROWS 32
 #define FS_GPU_MEDIAN_ROWS 30
 #define FS_GPU_SUBTRACT_ROWS 2
 #define FS_GPU_DIGITS 256 /* percentiles are selected a byte of the key at a time */
-
-struct fs_gpu_plane {
-    uint8_t *data;
-    uint64_t stride;
-    uint32_t width, height;
-};
 
 struct fs_gpu_step {
     struct fs_gpu_plane to;
@@ -42,7 +38,7 @@ struct fs_gpu_scan {
     enum fs_cell block_cell;
     uint8_t *pieces; /* NULL if no block lies in two tiles */
     struct fs_totals *totals;
-    uint8_t *arrays[FS_ARRAYS];
+    uint8_t *arrays[FS_GPU_PLAIN_ARRAYS];
     /* For interleaved planes: bytes from one channel's totals to the next's, and from its pieces or blocks.
      */
     uint64_t channel_totals, channel_sums;
@@ -55,11 +51,8 @@ struct fs_gpu_tally {
     struct fs_gpu_plane plane;
     uint32_t tile_rows;
     struct fs_binning binning;
-    uint32_t *counts; /* the bins, or FS_GPU_DIGITS counts for each percentile */
-    uint32_t *ranks;  /* each percentile's rank among the samples that share its key so far */
-    uint32_t *keys;
-    uint32_t percentile_count;
-    uint32_t percentiles[FS_MAX_PERCENTILES];
+    uint32_t *bins;
+    struct fs_gpu_selection selection;
 };
 
 struct fs_gpu_task {
@@ -68,6 +61,9 @@ struct fs_gpu_task {
         struct fs_gpu_step step;
         struct fs_gpu_scan scan;
         struct fs_gpu_tally tally;
+        struct fs_gpu_filter filter;
+        struct fs_gpu_recording recording;
+        const struct fs_gpu_window *window;
     };
 };
 
@@ -80,6 +76,7 @@ struct fs_gpu_launch {
     uint32_t pass;                 /* which byte of the keys, from the top */
 };
 
+/* The plain kernels. */
 enum fs_gpu_kernel {
     FS_GPU_GATHER, /* these three are in the order of enum fs_step_kind */
     FS_GPU_MEDIAN3,
@@ -110,6 +107,7 @@ extern "C" {
 
 /* For cudaLaunchKernel(); NULL where a kernel has no form for a sample type. */
 extern const void *const fs_gpu_kernels[FS_GPU_KERNELS][FS_SAMPLE_TYPES];
+extern const void *const fs_gpu_general_kernels[FS_GPU_GENERAL_KERNELS];
 
 #ifdef __cplusplus
 }

@@ -11,9 +11,10 @@
 
 static int compare_addresses(const void *a, const void *b)
 {
-    uintptr_t left = (uintptr_t)(*(const struct fs_work *const *)a)->pixels;
-    uintptr_t right = (uintptr_t)(*(const struct fs_work *const *)b)->pixels;
-    return (left > right) - (left < right);
+    const struct fs_work *first = *(const struct fs_work *const *)a,
+                         *second = *(const struct fs_work *const *)b;
+    uintptr_t left = (uintptr_t)first->pixels, right = (uintptr_t)second->pixels;
+    return left == right ? (first > second) - (first < second) : (left > right) - (left < right);
 }
 
 void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count)
@@ -28,7 +29,10 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
         const struct fs_work *work = sorted[i];
         size_t copy = uploads->count - 1, distance = 0;
         bool joins = i && work->mapping && work->mapping == sorted[i - 1]->mapping;
-        if (joins) {
+        if (i && work->pixels == sorted[i - 1]->pixels && (work->recording || sorted[i - 1]->recording)) {
+            distance = work->pixels - (const uint8_t *)uploads->from[copy];
+            joins = true; /* one frame, which is measured and recorded */
+        } else if (joins) {
             distance = work->pixels - (const uint8_t *)uploads->from[copy];
             joins = distance % FS_GPU_CHUNK == 0 && distance >= uploads->sizes[copy] &&
                     distance <= uploads->sizes[copy] + LONGEST_GAP;
@@ -41,7 +45,7 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
             uploads->copy_offsets[copy] = fs_round_up(uploads->bytes, COPY_ALIGN);
         }
         uploads->offsets[work - batch] = uploads->copy_offsets[copy] + distance;
-        uploads->sizes[copy] = distance + work->plan->input_bytes;
+        uploads->sizes[copy] = FS_MAX(uploads->sizes[copy], distance + work->plan->input_bytes);
         uploads->bytes = uploads->copy_offsets[copy] + uploads->sizes[copy];
     }
 }

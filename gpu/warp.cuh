@@ -104,7 +104,8 @@ static FS_DEVICE void add_warp(Total *total, Value value)
     }
 }
 
-static FS_DEVICE void max_warp(uint32_t *total, uint32_t value)
+template <class Value>
+static FS_DEVICE void max_warp(Value *total, Value value)
 {
     for (int distance = FS_GPU_WARP / 2; distance; distance /= 2)
         value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));

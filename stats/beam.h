@@ -50,8 +50,8 @@ FS_INLINE bool fs_beam_reach(double mean, double variance, double noise, uint32_
                              uint32_t *end)
 {
     double reach = 6 * sqrt(fmax(variance, noise)) + 1e-9;
-    uint32_t first = (uint32_t)fmin(fmax(ceil(mean - reach), 0), side);
-    uint32_t last = (uint32_t)fmin(fmax(floor(mean + reach) + 1, first), side);
+    uint32_t first = (uint32_t)fmin(fmax(ceil(mean - reach), 0.0), (double)side);
+    uint32_t last = (uint32_t)fmin(fmax(floor(mean + reach) + 1, (double)first), (double)side);
     bool same = first == *start && last == *end;
     *start = first;
     *end = last;
@@ -70,12 +70,12 @@ FS_INLINE void fs_beam_advance(struct fs_beam *beam, const struct fs_moments *su
         beam->state = FS_BEAM_NONE;
         return;
     }
-    struct fs_moments found = {total, beam->x0 + dx, beam->y0 + dy, fmax(xx, 0), fmax(yy, 0), xy};
+    struct fs_moments found = {total, beam->x0 + dx, beam->y0 + dy, fmax(xx, 0.0), fmax(yy, 0.0), xy};
     beam->found = found;
     bool same_across = fs_beam_reach(found.x, xx, noise_x, width, &beam->left, &beam->right);
     bool same_down = fs_beam_reach(found.y, yy, noise_y, height, &beam->top, &beam->bottom);
-    beam->x0 = (uint32_t)fmin(fmax(found.x + 0.5, 0), width);
-    beam->y0 = (uint32_t)fmin(fmax(found.y + 0.5, 0), height);
+    beam->x0 = (uint32_t)fmin(fmax(found.x + 0.5, 0.0), (double)width);
+    beam->y0 = (uint32_t)fmin(fmax(found.y + 0.5, 0.0), (double)height);
     if (strict)
         beam->cutoff = -INFINITY;
     beam->rounds++;

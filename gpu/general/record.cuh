@@ -1,0 +1,65 @@
+/* Adding frames to a recording. Every change is atomic, because several lanes add to one at once. */
+#pragma once
+
+#include "gpu/general/reader.cuh"
+
+/* No finite float has the key 0, and a pivot never changes once it is set. */
+static FS_DEVICE double pivot_of(uint32_t *pivot, double value)
+{
+    uint32_t key = *(volatile uint32_t *)pivot;
+    if (!key) {
+        uint32_t own = fs_float_key((float)value);
+        key = atomicCAS(pivot, 0, own);
+        key = key ? key : own;
+    }
+    return fs_key_float(key);
+}
+
+static FS_DEVICE void record_sample(const fs_gpu_recording &recording, size_t pixel, double value)
+{
+    if (recording.keep == FS_KEEP_MIN || recording.keep == FS_KEEP_MAX) {
+        uint32_t key = fs_float_key((float)value);
+        atomicMax(recording.words + pixel, recording.keep == FS_KEEP_MAX ? key : ~key);
+        return;
+    }
+    if (recording.keep == FS_KEEP_VARIANCE) {
+        value -= pivot_of(recording.pivots + pixel, value);
+        atomicAdd(recording.squares + pixel, value * value);
+    }
+    atomicAdd(recording.sums + pixel, value);
+    atomicAdd(recording.words + pixel, 1);
+}
+
+static FS_KERNEL record(const fs_gpu_launch launch)
+{
+    visit_warps(launch, FS_GPU_NEED_RECORDING, [&](auto &window, auto &reader, auto &column) {
+        const fs_gpu_recording recording = window.recording;
+#pragma unroll 4
+        for (uint32_t y = column.top; y < column.bottom; y++) {
+            Sample sample = read(reader, column.x, y);
+            if (sample.counts)
+                record_sample(recording, (size_t)y * reader.plane.width + column.x,
+                              real_value(reader, sample.key));
+        }
+    });
+}
+
+static FS_DEVICE float recorded_value(const fs_gpu_recording &recording, size_t pixel, uint32_t word)
+{
+    if (recording.keep == FS_KEEP_MIN || recording.keep == FS_KEEP_MAX)
+        return fs_key_float(recording.keep == FS_KEEP_MAX ? word : ~word);
+    double sum = recording.sums[pixel], mean = sum / word;
+    if (recording.keep == FS_KEEP_VARIANCE)
+        return (float)fmax((recording.squares[pixel] - sum * mean) / word, 0.0);
+    return (float)(recording.keep == FS_KEEP_SUM ? sum : mean);
+}
+
+static FS_KERNEL finish_recording(const fs_gpu_launch launch)
+{
+    const fs_gpu_recording &recording = launch.tasks->recording;
+    size_t pixel = (size_t)(launch.first_tile + blockIdx.x) * FS_GPU_THREADS + threadIdx.x;
+    if (pixel >= recording.pixels)
+        return;
+    uint32_t word = recording.words[pixel];
+    recording.words[pixel] = word ? __float_as_uint(recorded_value(recording, pixel, word)) : NAN_BITS;
+}
