@@ -113,7 +113,8 @@ static FS_DEVICE void visit_block(const fs_gpu_launch &launch, uint32_t needs, V
     if (!(window.needs & needs))
         return;
     const fs_gpu_reader reader = window.reader;
-    visit(window, reader, Column(reader.plane, tile));
+    const Column column(reader.plane, tile);
+    visit(window, reader, column);
 }
 
 /* The same, but only in the warps that have samples. */
