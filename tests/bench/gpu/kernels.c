@@ -1,5 +1,5 @@
 /* Kernels alone, on frames that lie in device memory. */
-#include "gpu/program.h"
+#include "gpu/launch.h"
 #include "tests/bench/gpu/bench.h"
 
 #include <stdio.h>
@@ -95,7 +95,7 @@ static void run_program(const void *context)
     const struct prepared *prepared = context;
     if (prepared->cleared_bytes)
         MUST(cudaMemsetAsync, prepared->cleared, 0, prepared->cleared_bytes, NULL);
-    bench_must(fs_gpu_program_launch(&prepared->program, (const struct fs_gpu_task *)prepared->tasks, NULL,
+    bench_must(fs_gpu_launch_program(&prepared->program, (const struct fs_gpu_task *)prepared->tasks, NULL,
                                      &bench_error));
 }
 
@@ -110,24 +110,27 @@ void bench_kernels(const struct fs_plan *plan, bool flat)
     struct prepared prepared = {.cleared = blocks + count * block_bytes};
     struct fs_gpu_frame *frames = calloc(count, sizeof *frames);
     for (size_t i = 0; i < count; i++)
-        frames[i] =
-            (struct fs_gpu_frame){plan, input + i * spacing, scratch + i * plan->scratch_bytes,
-                                  prepared.cleared + i * plan->blocks_start, blocks + i * block_bytes};
+        frames[i] = (struct fs_gpu_frame){.plan = plan,
+                                          .input = input + i * spacing,
+                                          .scratch = scratch + i * plan->scratch_bytes,
+                                          .totals = prepared.cleared + i * plan->blocks_start,
+                                          .blocks = blocks + i * block_bytes};
 
     struct fs_gpu_program *program = &prepared.program;
     fs_gpu_program_size(program, frames, count);
     uint8_t *zeroed = prepared.cleared + count * plan->blocks_start, *spare = zeroed + program->zeroed_bytes;
     prepared.cleared_bytes = spare - prepared.cleared;
     prepared.tasks = spare + program->spare_bytes;
-    size_t task_bytes = program->task_count * sizeof(struct fs_gpu_task);
+    size_t task_bytes = program->bytes;
     bench_require(prepared.tasks + task_bytes <= scratch + SPARE_BYTES, "the plan needs too much memory");
-    struct fs_gpu_task *tasks = malloc(task_bytes);
-    fs_gpu_program_write(program, frames, count, tasks, zeroed, spare);
+    uint8_t *tasks = malloc(task_bytes);
+    fs_gpu_program_write(program, frames, count,
+                         &(struct fs_gpu_memory){tasks, prepared.tasks, zeroed, spare});
     MUST(cudaMemcpy, prepared.tasks, tasks, task_bytes, cudaMemcpyHostToDevice);
     if (!plan->settings->stats) {
         prepared.cleared_bytes = 0;
-        for (unsigned stage = FS_MAX_STEPS * FS_STEP_KINDS; stage < FS_GPU_STAGES; stage++)
-            memset(program->tables[stage], 0, sizeof program->tables[stage]);
+        for (unsigned table = fs_gpu_table_of(FS_GPU_SCAN, 0, 0); table < FS_GPU_FILTER_TABLES; table++)
+            program->tables[table].task_count = 0;
     }
     report(run_program, &prepared, count, count * plan->input_bytes);
     free(tasks);

@@ -46,7 +46,7 @@ static void run_on_frames(const char *command, char *arguments)
     cJSON *json = cJSON_Parse(arguments);
     bench_must(!cJSON_IsObject(json) || fs_settings_apply(&settings, &defaults, json, &bench_error));
     cJSON_Delete(json);
-    struct fs_plan *plan = fs_plan_create(&frame, &settings, &bench_error);
+    struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &bench_error);
     bench_must(plan);
 
     if (strcmp(command, "streams") == 0) {
