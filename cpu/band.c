@@ -10,7 +10,7 @@ static void clear_invalid(const struct fs_scan *scan)
     memset(scan->workspace->invalid, 0, scan->window->plane.width * sizeof(uint32_t));
 }
 
-/* The most rows whose columns fit their cells, and whose part of a block fits 32 bits. */
+/* The most rows whose columns fit their cells, and whose part of a block fits running sums of 32 bits. */
 static uint32_t band_limit(const struct fs_scan *scan)
 {
     const struct fs_plan *plan = scan->plan;
@@ -18,10 +18,10 @@ static uint32_t band_limit(const struct fs_scan *scan)
     case FS_U8:
         return UINT16_MAX / UINT8_MAX;
     case FS_U16:
-        if (plan->needs & FS_NEED_BLOCKS)
-            return UINT32_MAX / UINT16_MAX / FS_MIN(plan->block_width, scan->window->plane.width);
-        break;
     case FS_S16:
+        if (scan->needs & FS_NEED_BLOCKS)
+            return (1U << 16) / FS_MIN(plan->block_width, scan->window->plane.width);
+        break;
     case FS_U32:
     case FS_S32:
     case FS_F32:
@@ -32,15 +32,14 @@ static uint32_t band_limit(const struct fs_scan *scan)
 
 static void start_band(struct fs_scan *scan)
 {
-    const struct fs_plan *plan = scan->plan;
     uint32_t rows = FS_MIN(scan->band_limit, scan->window->plane.height - scan->y);
-    if (plan->needs & FS_NEED_BLOCKS)
+    if (scan->needs & FS_NEED_BLOCKS)
         rows = FS_MIN(rows, scan->blocks_end - scan->y);
     scan->band_end = scan->y + rows;
     scan->band_has_invalid = false;
-    if (plan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS))
+    if (scan->needs & (FS_NEED_BLOCKS | FS_NEED_COLUMNS))
         clear_columns(scan, scan->workspace->sums);
-    if (plan->needs & FS_NEED_WEIGHTS)
+    if (scan->needs & FS_NEED_WEIGHTS)
         clear_columns(scan, scan->workspace->weights);
 }
 
@@ -77,12 +76,33 @@ static void add_whole_blocks(const struct fs_scan *scan, const void *columns, en
     running[0] = 0;
     scan->all_kernels->of[sample].accumulate(columns, scan->window->plane.width, scan->plan->block_width,
                                              running + 1);
-    if (cell == FS_CELL_U32)
+    if (fs_cell_bytes(cell) == sizeof(uint32_t))
         for (size_t i = 0; i < count; i++)
             ((uint32_t *)cells)[first + i] += running[i + 1] - running[i];
+    else if (cell == FS_CELL_S64)
+        for (size_t i = 0; i < count; i++)
+            ((int64_t *)cells)[first + i] += (int32_t)(running[i + 1] - running[i]);
     else
         for (size_t i = 0; i < count; i++)
             ((uint64_t *)cells)[first + i] += running[i + 1] - running[i];
+}
+
+/* For 32-bit integers. Two's complement makes the sign irrelevant. */
+static void add_wide_blocks(const struct fs_scan *scan)
+{
+    size_t width = scan->window->plane.width, block_width = scan->plan->block_width;
+    const uint64_t *columns = scan->workspace->sums;
+    bool narrow_cells = fs_cell_bytes(scan->plan->block_cell) == sizeof(uint32_t);
+    void *cells = scan->arrays[FS_BLOCKS];
+    for (size_t x = 0, block = scan->first_block; x < width; block++) {
+        uint64_t sum = 0;
+        for (size_t end = FS_MIN(x + block_width, width); x < end; x++)
+            sum += columns[x];
+        if (narrow_cells)
+            ((uint32_t *)cells)[block] += sum;
+        else
+            ((uint64_t *)cells)[block] += sum;
+    }
 }
 
 /* Four partial sums, so that the additions don't wait for each other. */
@@ -124,13 +144,15 @@ void fs_band_end(struct fs_scan *scan)
     const struct fs_plan *plan = scan->plan;
     const struct fs_workspace *workspace = scan->workspace;
     uint32_t width = scan->window->plane.width;
-    if (plan->needs & FS_NEED_BLOCKS && scan->floats)
+    if (scan->needs & FS_NEED_BLOCKS && scan->floats)
         add_real_blocks(scan);
-    else if (plan->needs & FS_NEED_BLOCKS)
+    else if (scan->needs & FS_NEED_BLOCKS && fs_sample_bytes(plan->sample) == 4)
+        add_wide_blocks(scan);
+    else if (scan->needs & FS_NEED_BLOCKS)
         add_whole_blocks(scan, workspace->sums, plan->sample, scan->arrays[FS_BLOCKS], plan->block_cell);
-    if (plan->needs & FS_NEED_COLUMNS)
+    if (scan->needs & FS_NEED_COLUMNS)
         add_columns(workspace->sums, plan->sample, width, scan->arrays[FS_COLUMNS]);
-    if (plan->needs & FS_NEED_WEIGHTS)
+    if (scan->needs & FS_NEED_WEIGHTS)
         add_columns(workspace->weights, plan->sample, width, scan->arrays[FS_COLUMN_WEIGHTS]);
     if (scan->band_has_invalid)
         add_invalid(scan);

@@ -1,6 +1,7 @@
 #include "cpu/engine.h"
 
 #include "cpu/cost.h"
+#include "cpu/resident.h"
 #include "cpu/scan.h"
 #include "cpu/step.h"
 #include "cpu/vector_kernels.h"
@@ -44,7 +45,7 @@ static size_t row_bytes(const struct fs_plane *plane)
     return (size_t)plane->width * fs_sample_bytes(plane->sample);
 }
 
-static void take_row(struct fs_scan *scan, const struct fs_row *row, uint8_t *image)
+static void take_row(struct fs_scan *scan, struct fs_row *row, uint8_t *image)
 {
     size_t bytes = row_bytes(&scan->window->plane);
     if (image)
@@ -54,15 +55,14 @@ static void take_row(struct fs_scan *scan, const struct fs_row *row, uint8_t *im
 
 static void scan_plane(const struct job *job, const struct fs_window *window, uint8_t *image)
 {
-    if (fs_plane_empty(&window->plane))
+    if (!fs_scan_is_needed(job->work->plan, window))
         return;
-    struct fs_plane_rows reader = fs_plane_rows_of(job->workspace, &window->plane);
     struct fs_scan scan;
-    fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
+    fs_scan_begin(&scan, job->kernels, job->workspace, job->work, window);
     if (!image)
-        fs_scan_all_rows(&scan, &reader);
+        fs_scan_all_rows(&scan);
     while (scan.y < window->plane.height) {
-        struct fs_row row = fs_plane_row(&reader, scan.y);
+        struct fs_row row = fs_plane_row(&scan.rows.plane, scan.y);
         take_row(&scan, &row, image);
     }
     fs_scan_end(&scan);
@@ -75,10 +75,11 @@ static void scan_step(const struct job *job, const struct fs_step *step, const s
     struct fs_stepper stepper;
     struct fs_scan scan;
     fs_stepper_init(&stepper, job->kernels, job->workspace, step);
-    fs_scan_begin(&scan, job->kernels, job->workspace, job->work->plan, window, job->work->totals);
+    fs_scan_begin(&scan, job->kernels, job->workspace, job->work, window);
     bool keep = job->work->plan->window_count > 1 || fs_scan_rereads(&scan);
+    uint32_t last_in_ring = fs_scan_depth(&scan) - 1;
     for (uint32_t y = 0; y < step->to.height; y++) {
-        uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y % FS_RING_ROWS];
+        uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y & last_in_ring];
         fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
         take_row(&scan, &(struct fs_row){.samples = out, .ahead = out, .width = step->to.width}, image);
     }
@@ -93,11 +94,14 @@ static bool same_plane(const struct fs_plane *a, const struct fs_plane *b)
 static void measure_channel(const struct job *job, const struct fs_channel *channel)
 {
     const struct fs_plan *plan = job->work->plan;
+    if (!fs_channel_is_needed(plan, channel))
+        return;
     const struct fs_window *whole = &channel->windows[0];
-    uint8_t *image = plan->needs & FS_NEED_IMAGE ? job->work->image + channel->image : NULL;
+    uint8_t *image = whole->needs & FS_NEED_IMAGE ? job->work->image + channel->image : NULL;
     /* Subsampling a plane that is one sample wide takes no step, so it can be a part of the last result. */
     uint32_t steps = channel->step_count;
-    bool fused = steps && same_plane(&channel->steps[steps - 1].to, &whole->plane);
+    bool fused = steps && fs_scan_reads_samples(plan, whole) &&
+                 same_plane(&channel->steps[steps - 1].to, &whole->plane);
     for (uint32_t i = 0; i < steps - fused; i++)
         run_step(job, &channel->steps[i]);
     if (fused)
@@ -108,17 +112,37 @@ static void measure_channel(const struct job *job, const struct fs_channel *chan
         scan_plane(job, &channel->windows[i], NULL);
 }
 
+static bool prepare(struct fs_workspace *workspace, const struct fs_work *work, struct fs_error *error)
+{
+    return fs_workspace_prepare(workspace, work, fs_analysis_bytes(work->plan)) ||
+           fs_fail(error, FS_INTERNAL, "out of memory for a frame's intermediate planes");
+}
+
+/* What is recorded can't be taken back, so the workspace first grows to suit the frames that follow. */
+static bool prepare_ahead(struct fs_workspace *workspace, const struct fs_work *batch, size_t count,
+                          struct fs_error *error)
+{
+    bool recorded = false;
+    for (const struct fs_work *work = batch; work < batch + count; work++) {
+        if (recorded && !prepare(workspace, work, error))
+            return false;
+        recorded |= work->plan->records;
+    }
+    return true;
+}
+
 static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
                            struct fs_error *error)
 {
     struct cpu_engine *cpu = FS_CONTAINER(engine, struct cpu_engine, engine);
+    struct fs_workspace *workspace = &cpu->workspaces[lane];
+    if (!prepare_ahead(workspace, batch, count, error))
+        return FS_NO_MEMORY;
     for (const struct fs_work *work = batch; work < batch + count; work++) {
-        if (!fs_workspace_prepare(&cpu->workspaces[lane], work)) {
-            fs_fail(error, FS_INTERNAL, "out of memory for a frame's intermediate planes");
+        if (!prepare(workspace, work, error))
             return FS_NO_MEMORY;
-        }
         memset(work->totals, 0, work->plan->totals_bytes);
-        const struct job job = {&cpu->kernels, &cpu->workspaces[lane], work};
+        const struct job job = {&cpu->kernels, workspace, work};
         for (uint32_t i = 0; i < work->plan->channel_count; i++)
             measure_channel(&job, &work->plan->channels[i]);
     }
@@ -128,6 +152,23 @@ static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct
 static void rest(struct fs_engine *engine, unsigned lane)
 {
     fs_workspace_release(&FS_CONTAINER(engine, struct cpu_engine, engine)->workspaces[lane]);
+}
+
+static enum fs_outcome hold(struct fs_engine *engine, struct fs_reference *reference, struct fs_error *error)
+{
+    (void)engine;
+    reference->resident = fs_resident_create(reference);
+    if (reference->resident)
+        return FS_MEASURED;
+    fs_fail(error, FS_INTERNAL, "out of memory for a reference");
+    return FS_NO_MEMORY;
+}
+
+static void release(struct fs_engine *engine, struct fs_reference *reference)
+{
+    (void)engine;
+    free(reference->resident);
+    reference->resident = NULL;
 }
 
 static void destroy(struct fs_engine *engine)
@@ -152,21 +193,19 @@ unsigned fs_cpu_features(void)
 
 static void choose_kernels(struct fs_kernels *kernels, unsigned features)
 {
-    fs_kernels_scalar(kernels);
+    kernels->analysis = fs_analysis_kernels(features);
+    fs_use_scalar_scans(kernels);
+    fs_use_scalar_filters(kernels);
 #ifdef __x86_64__
+#define USE_AVX2(file) fs_use_##file##_avx2(kernels);
+#define USE_AVX512(file) fs_use_##file##_avx512(kernels);
     if (features & FS_CPU_AVX2) {
         fs_use_gather_avx2(kernels);
-        fs_use_filters_avx2(kernels);
-        fs_use_whole_avx2(kernels);
-        fs_use_real_avx2(kernels);
+        FS_VECTOR_FILES(USE_AVX2)
     }
     if (features & FS_CPU_AVX512) {
-        fs_use_filters_avx512(kernels);
-        fs_use_whole_avx512(kernels);
-        fs_use_real_avx512(kernels);
+        FS_VECTOR_FILES(USE_AVX512)
     }
-#else
-    (void)features;
 #endif
 }
 
@@ -186,6 +225,11 @@ struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct 
                                      .cost = fs_cpu_cost,
                                      .run = run,
                                      .rest = rest,
+                                     .hold = hold,
+                                     .release = release,
+                                     .start_recording = fs_cpu_start_recording,
+                                     .finish_recording = fs_cpu_finish_recording,
+                                     .drop_recording = fs_cpu_drop_recording,
                                      .destroy = destroy};
     choose_kernels(&cpu->kernels, allowed & fs_cpu_features());
     return &cpu->engine;

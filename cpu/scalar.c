@@ -1,209 +1,140 @@
-/* The reference: every kernel as a plain loop. */
+/* The reference for the kernels that total rows: each as a plain loop. */
 #include "cpu/specialize.h"
 
-#include <math.h>
-
-FS_GENERIC void put_sample(enum fs_sample sample, uint8_t *out, size_t x, uint32_t bits)
+FS_GENERIC bool counts(enum fs_sample sample, const struct fs_row *row, size_t x, bool leaves_out)
 {
-    switch (sample) {
-    case FS_U8:
-        out[x] = bits;
-        break;
-    case FS_U16:
-        ((uint16_t *)out)[x] = bits;
-        break;
-    case FS_S16:
-    case FS_U32:
-    case FS_S32:
-    case FS_F32:
-        ((float *)out)[x] = fs_float_from_bits(bits);
-    }
+    return fs_sample_is_float(sample) ? isfinite(fs_row_real(row, x)) : !leaves_out || !row->left_out[x];
 }
 
-/* A float holds any sample of these types exactly. */
-FS_GENERIC float value_at(enum fs_sample sample, const struct fs_row *row, size_t x)
-{
-    switch (sample) {
-    case FS_U8:
-    case FS_U16:
-        return (float)fs_row_whole(sample, row, x);
-    case FS_S16:
-    case FS_U32:
-    case FS_S32:
-    case FS_F32:
-        return fs_row_real(row, x);
-    }
-    __builtin_unreachable();
-}
-
-void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out)
-{
-    const struct fs_source source = gather->source;
-    const uint8_t *base = source.space == FS_INPUT ? gather->workspace->pixels : gather->workspace->scratch;
-    for (uint32_t x = 0, width = gather->width; x < width; x++)
-        put_sample(fs_coding_sample(source.coding), out, x, fs_source_sample(&source, base, x, y));
-}
-
-static void prepare_gather(struct fs_gather *gather)
-{
-    gather->row = fs_scalar_gather;
-}
-
-static struct fs_row row_like(const struct fs_row *row, const uint8_t *samples)
-{
-    return (struct fs_row){.samples = samples, .ahead = samples, .width = row->width};
-}
-
-static float middle_of(float a, float b, float c)
-{
-    float low = FS_MIN(a, b), high = FS_MAX(a, b), capped = FS_MIN(high, c);
-    return FS_MAX(low, capped);
-}
-
-struct sorted_column {
-    float low, middle, high;
-};
-
-FS_GENERIC struct sorted_column sort_column(enum fs_sample sample, const struct fs_row rows[3], size_t x)
-{
-    float v[3];
-    for (size_t i = 0; i < 3; i++) {
-        v[i] = value_at(sample, &rows[i], x);
-        v[i] = isfinite(v[i]) ? v[i] : INFINITY;
-    }
-    float low = FS_MIN(v[0], v[1]), high = FS_MAX(v[0], v[1]);
-    return (struct sorted_column){FS_MIN(low, v[2]), middle_of(v[0], v[1], v[2]), FS_MAX(high, v[2])};
-}
-
-/* With each column sorted, the median lies among the highest low, the middle middle and the lowest high. */
-FS_GENERIC void median_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
-                          struct fs_row below, uint8_t *out, const uint8_t *destination)
-{
-    (void)destination;
-    const struct fs_row rows[3] = {row_like(&below, above), row_like(&below, middle), below};
-    struct sorted_column left = sort_column(sample, rows, 0), centre = left;
-    for (size_t x = 0; x < rows[0].width; x++) {
-        struct sorted_column right = x + 1 < rows[0].width ? sort_column(sample, rows, x + 1) : centre;
-        float low = FS_MAX(left.low, centre.low), high = FS_MIN(left.high, centre.high);
-        float median = middle_of(FS_MAX(low, right.low), middle_of(left.middle, centre.middle, right.middle),
-                                 FS_MIN(high, right.high));
-        put_sample(sample, out, x, fs_sample_is_float(sample) ? fs_float_bits(median) : (uint32_t)median);
-        left = centre;
-        centre = right;
-    }
-}
-
-FS_GENERIC void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out,
-                              const uint8_t *destination)
-{
-    (void)destination;
-    for (size_t x = 0; x < row.width; x++)
-        out[x] = (float)(value_at(sample, &row, x) - offset);
-}
-
-FS_GENERIC void bins_of(enum fs_sample sample, struct fs_row row, const struct fs_binning *binning,
+FS_GENERIC void bins_of(enum fs_sample sample, struct fs_row row, struct fs_binning binning,
                         uint32_t *restrict bins)
 {
     for (size_t x = 0; x < row.width; x++) {
-        float value = value_at(sample, &row, x);
+        double value = fs_row_value(sample, &row, x);
         if (isfinite(value))
-            bins[fs_bin(binning, value)]++;
+            bins[fs_bin(&binning, value)]++;
     }
 }
+
+FS_GENERIC struct fs_bounds bounds_of(enum fs_sample sample, struct fs_row row, bool leaves_out)
+{
+    struct fs_bounds bounds = {UINT32_MAX, 0};
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t key = fs_row_key(sample, &row, x);
+        if (counts(sample, &row, x, leaves_out))
+            bounds = (struct fs_bounds){FS_MIN(bounds.min_key, key), FS_MAX(bounds.max_key, key)};
+    }
+    return bounds;
+}
+
+FS_GENERIC uint32_t position_of(enum fs_sample sample, struct fs_row row, uint32_t key)
+{
+    double value = fs_key_value(sample, key);
+    for (uint32_t x = 0; x < row.width; x++)
+        if (fs_row_value(sample, &row, x) == value && counts(sample, &row, x, row.left_out))
+            return x;
+    return 0;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define COLUMN_AT(name, Type, kind, Column, ...)                                                             \
+    case FS_##name:                                                                                          \
+        return (uint32_t)((const Column *)columns)[x];
+#define ADD_TO_COLUMN(name, Type, kind, Column, ...)                                                         \
+    case FS_##name:                                                                                          \
+        ((Column *)columns)[x] += (Column)value;                                                             \
+        break;
+// NOLINTEND(bugprone-macro-parentheses)
 
 FS_GENERIC uint32_t column_at(enum fs_sample sample, const void *columns, size_t x)
 {
     switch (sample) {
-    case FS_U8:
-        return ((const uint16_t *)columns)[x];
-    case FS_U16:
-        return ((const uint32_t *)columns)[x];
-    case FS_S16:
-    case FS_U32:
-    case FS_S32:
-    case FS_F32:
-        break;
+        FS_SAMPLES(COLUMN_AT)
     }
     __builtin_unreachable();
 }
 
-FS_GENERIC void add_to_column(enum fs_sample sample, void *columns, size_t x, uint32_t value)
+FS_GENERIC void add_to_column(enum fs_sample sample, void *columns, size_t x, int64_t value)
 {
     switch (sample) {
-    case FS_U8:
-        ((uint16_t *)columns)[x] += value;
-        break;
-    case FS_U16:
-        ((uint32_t *)columns)[x] += value;
-        break;
-    case FS_S16:
-    case FS_U32:
-    case FS_S32:
-    case FS_F32:
-        __builtin_unreachable();
+        FS_SAMPLES(ADD_TO_COLUMN)
     }
+}
+
+/* Narrow samples are compared and added in 32 bits, of which the compiler fits more into a vector. */
+FS_GENERIC bool is_above(enum fs_sample sample, int64_t value, int64_t threshold)
+{
+    int64_t limit = threshold - fs_zero_key(sample);
+    return fs_sample_bytes(sample) < 4 ? (int32_t)value > (int32_t)limit : value > limit;
+}
+
+FS_GENERIC uint64_t row_total(enum fs_sample sample, uint32_t narrow, uint64_t wide)
+{
+    if (fs_sample_bytes(sample) == 4)
+        return wide;
+    return fs_samples[sample].is_signed ? (uint64_t)(int32_t)narrow : narrow;
 }
 
 FS_GENERIC struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, int64_t threshold,
                                     void *columns, bool by_column)
 {
-    uint32_t sum = 0, above = 0;
+    uint32_t narrow = 0, above = 0;
+    uint64_t wide = 0;
     for (size_t x = 0; x < row.width; x++) {
-        uint32_t value = fs_row_whole(sample, &row, x);
-        sum += value;
-        above += (int32_t)value > (int32_t)threshold;
+        int64_t value = fs_row_whole(sample, &row, x);
+        narrow += value;
+        wide += value;
+        above += is_above(sample, value, threshold);
         if (by_column)
             add_to_column(sample, columns, x, value);
     }
-    return (struct fs_row_sum){.sum.whole = sum, .above = above};
+    return (struct fs_row_sum){.sum.whole = row_total(sample, narrow, wide), .above = above};
 }
 
 FS_GENERIC uint64_t weight_of(enum fs_sample sample, struct fs_row row, int64_t threshold, void *columns)
 {
-    uint32_t sum = 0;
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
     for (size_t x = 0; x < row.width; x++) {
-        uint32_t value = fs_row_whole(sample, &row, x),
-                 weight = (int32_t)value > (int32_t)threshold ? value : 0;
-        sum += weight;
+        int64_t value = fs_row_whole(sample, &row, x),
+                weight = is_above(sample, value, threshold) ? value : 0;
+        narrow += weight;
+        wide += weight;
         add_to_column(sample, columns, x, weight);
     }
-    return sum;
+    return row_total(sample, narrow, wide);
 }
 
-FS_GENERIC uint64_t squares_of(enum fs_sample sample, struct fs_row row)
+FS_GENERIC fs_uint128 squares_of(enum fs_sample sample, struct fs_row row)
 {
-    uint64_t squares = 0;
+    uint64_t narrow = 0;
+    fs_uint128 wide = 0;
     for (size_t x = 0; x < row.width; x++) {
-        uint64_t value = fs_row_whole(sample, &row, x);
-        squares += value * value;
+        uint64_t value = fs_row_whole(sample, &row, x), square = value * value;
+        narrow += square;
+        wide += square;
     }
-    return squares;
-}
-
-FS_GENERIC void bounds_of(enum fs_sample sample, struct fs_row row, struct fs_totals *totals)
-{
-    uint32_t least = UINT32_MAX, greatest = 0;
-    for (size_t x = 0; x < row.width; x++) {
-        uint32_t value = fs_row_whole(sample, &row, x);
-        least = FS_MIN(least, value);
-        greatest = FS_MAX(greatest, value);
-    }
-    fs_totals_bound(totals, least, greatest);
+    return fs_sample_bytes(sample) < 4 ? narrow : wide;
 }
 
 FS_GENERIC void laplacian_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
-                             struct fs_row below, struct fs_totals *totals)
+                             struct fs_row below, const uint8_t *skip, struct fs_totals *totals)
 {
-    const struct fs_row up = row_like(&below, above), row = row_like(&below, middle);
-    int64_t sum = 0, squares = 0;
+    const struct fs_row up = fs_row_like(&below, above), row = fs_row_like(&below, middle);
+    bool is_narrow = fs_sample_bytes(sample) < 4;
+    int64_t sum = 0;
+    uint64_t narrow = 0;
+    fs_uint128 wide = 0;
     for (size_t x = 1; x + 1 < row.width; x++) {
-        uint32_t vertical = fs_row_whole(sample, &up, x) + fs_row_whole(sample, &below, x);
-        uint32_t horizontal = fs_row_whole(sample, &row, x - 1) + fs_row_whole(sample, &row, x + 1);
-        int64_t value = (int32_t)(vertical + horizontal - 4 * fs_row_whole(sample, &row, x));
+        int64_t vertical = fs_row_whole(sample, &up, x) + fs_row_whole(sample, &below, x);
+        int64_t horizontal = fs_row_whole(sample, &row, x - 1) + fs_row_whole(sample, &row, x + 1);
+        int64_t value = skip && skip[x - 1] ? 0 : vertical + horizontal - 4 * fs_row_whole(sample, &row, x);
+        value = is_narrow ? (int32_t)value : value;
         sum += value;
-        squares += value * value;
+        narrow += (uint64_t)value * (uint64_t)value;
+        wide += (fs_int128)value * value;
     }
-    fs_totals_add_laplacian(totals, sum, squares);
+    fs_totals_add_laplacian(totals, sum, is_narrow ? narrow : wide);
 }
 
 FS_GENERIC void running_sums_of(enum fs_sample sample, const void *columns, uint32_t width,
@@ -258,19 +189,11 @@ static void square_real(const struct fs_row *row, struct fs_totals *totals)
     totals->squares.real += squares;
 }
 
-static void bound_real(const struct fs_row *row, struct fs_totals *restrict totals)
-{
-    for (size_t x = 0; x < row->width; x++) {
-        float value = fs_row_real(row, x);
-        if (isfinite(value))
-            fs_totals_bound(totals, fs_float_key(value), fs_float_key(value));
-    }
-}
-
 static void laplace_real(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                         struct fs_totals *restrict totals)
+                         const uint8_t *skip, struct fs_totals *restrict totals)
 {
-    const struct fs_row up = row_like(below, above), row = row_like(below, middle);
+    (void)skip;
+    const struct fs_row up = fs_row_like(below, above), row = fs_row_like(below, middle);
     for (size_t x = 1; x + 1 < row.width; x++) {
         double vertical = (double)fs_row_real(&up, x) + fs_row_real(below, x);
         double horizontal = (double)fs_row_real(&row, x - 1) + fs_row_real(&row, x + 1);
@@ -283,11 +206,11 @@ static void laplace_real(const uint8_t *above, const uint8_t *middle, const stru
     }
 }
 
-static uint32_t count_invalid(const struct fs_row *restrict row, uint32_t *columns)
+FS_GENERIC uint32_t invalid_of(enum fs_sample sample, struct fs_row row, uint32_t *restrict columns)
 {
     uint32_t count = 0;
-    for (size_t x = 0; x < row->width; x++) {
-        uint32_t invalid = !isfinite(fs_row_real(row, x));
+    for (size_t x = 0; x < row.width; x++) {
+        uint32_t invalid = !counts(sample, &row, x, true);
         count += invalid;
         if (columns)
             columns[x] += invalid;
@@ -295,43 +218,58 @@ static uint32_t count_invalid(const struct fs_row *restrict row, uint32_t *colum
     return count;
 }
 
-/* What every type has. */
-#define SPECIALIZE(type, ...)                                                                                \
-    FS_SPECIALIZE_FILTERS(type)                                                                              \
-    static void bin_##type(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins)       \
-    {                                                                                                        \
-        bins_of(FS_##type, *row, binning, bins);                                                             \
-    }
-#define USE(type, ...)                                                                                       \
-    use_filters_##type(kernels);                                                                             \
-    kernels->of[FS_##type].bin = bin_##type;                                                                 \
-    use_scans(kernels, FS_##type);
+static uint32_t count_invalid_real(const struct fs_row *row, uint32_t *columns)
+{
+    return invalid_of(FS_F32, *row, columns);
+}
 
-FS_SAMPLES(SPECIALIZE)
+static uint32_t count_invalid_whole(const struct fs_row *row, uint32_t *columns)
+{
+    return invalid_of(FS_U8, *row, columns);
+}
+
+FS_SAMPLES(FS_SPECIALIZE_EXTREMES)
+FS_SAMPLES(FS_SPECIALIZE_BINS)
 FS_SPECIALIZE_WHOLE(U8)
 FS_SPECIALIZE_WHOLE(U16)
+FS_SPECIALIZE_WHOLE(S16)
+FS_SPECIALIZE_WHOLE(U32)
+FS_SPECIALIZE_WHOLE(S32)
+FS_SPECIALIZE_BLOCKS(U8)
+FS_SPECIALIZE_BLOCKS(U16)
+FS_SPECIALIZE_BLOCKS(S16)
 
 static void use_scans(struct fs_kernels *kernels, enum fs_sample sample)
 {
+    kernels->of[sample].count_invalid = fs_sample_is_float(sample) ? count_invalid_real : count_invalid_whole;
     switch (sample) {
     case FS_U8:
         use_whole_U8(kernels);
+        use_blocks_U8(kernels);
         break;
     case FS_U16:
         use_whole_U16(kernels);
+        use_blocks_U16(kernels);
         break;
     case FS_S16:
+        use_whole_S16(kernels);
+        use_blocks_S16(kernels);
+        break;
     case FS_U32:
+        use_whole_U32(kernels);
+        break;
     case FS_S32:
+        use_whole_S32(kernels);
+        break;
     case FS_F32:
-        kernels->of[FS_F32].scan =
-            (struct fs_scan_kernels){sum_real, weigh_real, square_real, bound_real, laplace_real};
-        kernels->of[FS_F32].count_invalid = count_invalid;
+        kernels->of[FS_F32].scan = (struct fs_scan_kernels){sum_real, weigh_real, square_real, laplace_real};
     }
 }
 
-void fs_kernels_scalar(struct fs_kernels *kernels)
+void fs_use_scalar_scans(struct fs_kernels *kernels)
 {
-    *kernels = (struct fs_kernels){.prepare_gather = prepare_gather};
-    FS_SAMPLES(USE)
+    FS_SAMPLES(FS_USE_EXTREMES)
+    FS_SAMPLES(FS_USE_BINS)
+    for (enum fs_sample sample = 0; sample < FS_SAMPLE_TYPES; sample++)
+        use_scans(kernels, sample);
 }

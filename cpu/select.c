@@ -1,7 +1,5 @@
 #include "cpu/select.h"
 
-#include <math.h>
-
 #define DIGIT_BITS 8
 #define DIGITS (1U << DIGIT_BITS)
 
@@ -27,7 +25,7 @@ uint32_t fs_find_rank(const uint32_t *counters, uint32_t count, uint64_t *rank)
     return index;
 }
 
-static inline void count_key(struct tree tree, uint32_t key)
+static inline void count_key(struct tree tree, uint32_t key, uint32_t times)
 {
     uint32_t cell = key >> tree.root_shift;
     for (uint32_t shift = tree.root_shift; shift > tree.shift;) {
@@ -36,7 +34,7 @@ static inline void count_key(struct tree tree, uint32_t key)
         shift -= DIGIT_BITS;
         cell = tree.cells[cell] + (key >> shift) % DIGITS;
     }
-    tree.cells[cell]++;
+    tree.cells[cell] += times;
 }
 
 static inline void count_floats(struct tree tree, struct fs_row row)
@@ -44,7 +42,7 @@ static inline void count_floats(struct tree tree, struct fs_row row)
     for (size_t x = 0; x < row.width; x++) {
         uint32_t key = fs_float_key(fs_row_real(&row, x));
         if (key > fs_float_key(-INFINITY) && key < fs_float_key(INFINITY))
-            count_key(tree, key);
+            count_key(tree, key, 1);
     }
 }
 
@@ -61,45 +59,77 @@ static void count_float_row(struct tree tree, struct fs_row row)
         count_floats((struct tree){tree.cells, 16, 0}, row);
 }
 
-static void count_row(struct tree tree, enum fs_sample sample, struct fs_row row)
+/* Keys count from the least, and none may pass the greatest even if the frame changes. */
+static inline uint32_t bounded_key(struct fs_bounds bounds, uint32_t key)
+{
+    return FS_MIN(key - bounds.min_key, bounds.max_key - bounds.min_key);
+}
+
+/* Those that are left out are counted as zeros, and taken out again. */
+static inline void count_integers(struct tree tree, enum fs_sample sample, struct fs_bounds bounds,
+                                  struct fs_row row)
+{
+    for (size_t x = 0; x < row.width; x++)
+        count_key(tree, bounded_key(bounds, fs_row_key(sample, &row, x)), 1);
+    count_key(tree, bounded_key(bounds, fs_zero_key(sample)), -row.left_out_count);
+}
+
+static void count_row(struct tree tree, enum fs_sample sample, struct fs_bounds bounds, struct fs_row row)
 {
     switch (sample) {
     case FS_U8: /* always tallied instead */
         break;
     case FS_U16:
-        for (size_t x = 0; x < row.width; x++)
-            count_key(tree, fs_row_whole(FS_U16, &row, x));
+        count_integers(tree, FS_U16, (struct fs_bounds){0, UINT16_MAX}, row);
         break;
     case FS_S16:
+        count_integers(tree, FS_S16, (struct fs_bounds){0, UINT16_MAX}, row);
+        break;
     case FS_U32:
+        count_integers(tree, FS_U32, bounds, row);
+        break;
     case FS_S32:
+        count_integers(tree, FS_S32, bounds, row);
+        break;
     case FS_F32:
         count_float_row(tree, row);
     }
 }
 
-void fs_select_ranks(const struct fs_scan *scan)
+static struct fs_bounds key_bounds(const struct fs_scan *scan)
+{
+    if (fs_select_needs(scan->window))
+        return (struct fs_bounds){~scan->totals->inverted_min_key, scan->totals->max_key};
+    return (struct fs_bounds){0, UINT32_MAX >> (32 - 8 * fs_sample_bytes(scan->plan->sample))};
+}
+
+void fs_select_ranks(struct fs_scan *scan)
 {
     const struct fs_plane *plane = &scan->window->plane;
     const struct fs_settings *settings = scan->plan->settings;
-    const struct fs_plane_rows reader = fs_plane_rows_of(scan->workspace, plane);
+    const struct fs_bounds bounds = key_bounds(scan);
     uint64_t samples = (uint64_t)plane->width * plane->height, ranks[FS_MAX_PERCENTILES];
     uint32_t *keys = scan->totals->ranked_keys, count = settings->percentile_count;
     uint32_t places[FS_MAX_PERCENTILES] = {0}; /* each percentile's table, then its cell in that */
-    for (uint32_t i = 0; i < count; i++)
-        ranks[i] = fs_rank(settings->percentiles[i], samples - scan->totals->invalid);
+    if (fs_scan_left_out(scan) == samples)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        ranks[i] = fs_rank(settings->percentiles[i], samples - fs_scan_left_out(scan));
+        keys[i] = bounds.min_key;
+    }
 
-    uint32_t root_bits = samples >= FS_MANY_SAMPLES ? 2 * DIGIT_BITS : DIGIT_BITS;
-    uint32_t root_shift = 8 * fs_sample_bytes(plane->sample) - root_bits;
+    uint32_t root_bits = samples >= FS_MANY_SAMPLES ? 2 * DIGIT_BITS : DIGIT_BITS, root_shift = 0;
+    while ((bounds.max_key - bounds.min_key) >> root_shift >> root_bits)
+        root_shift += DIGIT_BITS;
     struct tree tree = {scan->workspace->counters, root_shift, root_shift};
     uint32_t start = 0, end = 1U << root_bits; /* of the deepest tables */
     for (;; tree.shift -= DIGIT_BITS) {
         memset(tree.cells + start, 0, (end - start) * sizeof(uint32_t));
         for (uint32_t y = 0; y < plane->height; y++)
-            count_row(tree, plane->sample, fs_plane_row(&reader, y));
+            count_row(tree, plane->sample, bounds, fs_window_row(&scan->rows, y));
         for (uint32_t i = 0; i < count; i++) {
             uint32_t digit = fs_find_rank(tree.cells + places[i], start ? DIGITS : end, &ranks[i]);
-            keys[i] |= digit << tree.shift;
+            keys[i] += digit << tree.shift;
             places[i] += digit;
         }
         if (!tree.shift)

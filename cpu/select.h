@@ -21,5 +21,14 @@ static inline uint32_t fs_group_total(const uint32_t *counters)
  * if there are too few samples, as when the frame changed between passes. */
 uint32_t fs_find_rank(const uint32_t *counters, uint32_t count, uint64_t *rank);
 
-/* Fills in `ranked_keys` for a plane of words or floats whose other totals are complete. */
-void fs_select_ranks(const struct fs_scan *scan);
+/* What selection needs of the scan before it. Counts of 32 bits seldom span their type, and the digits that
+ * their extremes share take no pass. */
+static inline uint32_t fs_select_needs(const struct fs_window *window)
+{
+    enum fs_sample sample = window->plane.sample;
+    bool wide = fs_sample_bytes(sample) == 4 && !fs_sample_is_float(sample);
+    return wide && window->needs & FS_NEED_RANKS ? FS_NEED_EXTREMES : 0;
+}
+
+/* Fills in `ranked_keys` for a plane that isn't tallied, and whose other totals are complete. */
+void fs_select_ranks(struct fs_scan *scan);

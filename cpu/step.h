@@ -1,19 +1,20 @@
 /* Runs one of a plan's steps, a row at a time. */
 #pragma once
 
-#include "cpu/kernels.h"
+#include "cpu/window_rows.h"
 
 struct fs_stepper {
     const struct fs_kernels *kernels;
     const struct fs_workspace *workspace;
     const struct fs_step *step;
-    struct fs_plane_rows from;
+    struct fs_window_rows from;
+    struct fs_row middle, below; /* those of a median's last row */
     struct fs_gather gather;
 };
 
 void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernels,
                      const struct fs_workspace *workspace, const struct fs_step *step);
 
-/* Makes row `y` of the step's result in `out`, which has room for the result's stride. `destination` is
- * where it will be copied, or else `out`. */
-void fs_stepper_row(const struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination);
+/* Makes each row of the step's result in turn, from the top, in `out`, which has room for the result's
+ * stride. `destination` is where it will be copied, or else `out`. Marks go to their place in scratch. */
+void fs_stepper_row(struct fs_stepper *stepper, uint32_t y, uint8_t *out, const uint8_t *destination);

@@ -23,9 +23,10 @@ static uint32_t counter_count(const struct fs_scan *scan)
 }
 
 /* How many low bits of a word decide nothing, as with the default range and bins. */
-static uint32_t idle_bits(const struct fs_plan *plan)
+static uint32_t idle_bits(const struct fs_scan *scan)
 {
-    if (plan->sample != FS_U16 || plan->needs & FS_NEED_RANKS || plan->binning.low != 0)
+    const struct fs_plan *plan = scan->plan;
+    if (fs_sample_bytes(plan->sample) != 2 || scan->needs & FS_NEED_RANKS || plan->binning.low != 0)
         return 0;
     for (uint32_t bits = 1; bits <= 8; bits++)
         if (plan->binning.span == plan->binning.bins << bits)
@@ -33,20 +34,20 @@ static uint32_t idle_bits(const struct fs_plan *plan)
     return 0;
 }
 
-bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane)
+bool fs_tally_suits(const struct fs_window *window)
 {
-    if (!(plan->needs & (FS_NEED_BINS | FS_NEED_RANKS)))
-        return false;
-    return plan->sample == FS_U8 ||
-           (plan->sample == FS_U16 && (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES);
+    const struct fs_plane *plane = &window->plane;
+    uint32_t bytes = fs_sample_bytes(plane->sample);
+    return window->needs & (FS_NEED_BINS | FS_NEED_RANKS) &&
+           (bytes == 1 || (bytes == 2 && (uint64_t)plane->width * plane->height >= FS_MANY_SAMPLES));
 }
 
 void fs_tally_begin(struct fs_scan *scan)
 {
-    scan->tallied = fs_tally_suits(scan->plan, &scan->window->plane);
+    scan->tallied = fs_tally_suits(scan->window);
     if (!scan->tallied)
         return;
-    scan->tally_shift = idle_bits(scan->plan);
+    scan->tally_shift = idle_bits(scan);
     memset(scan->workspace->counters, 0,
            counter_count(scan) * sizeof(uint32_t) + (counts_pairs(scan) ? PAIRS : 0));
 }
@@ -107,29 +108,41 @@ static void add_pairs(uint32_t *counters)
         counters[first] += firsts[first];
 }
 
-static void tally_words(struct fs_row row, uint32_t shift, uint32_t *counters)
+static inline void tally_words(enum fs_sample sample, struct fs_row row, uint32_t shift, uint32_t *counters)
 {
     size_t x = 0;
     for (; x + 16 <= row.width; x += 16) {
         fs_prefetch(row.ahead + 2 * x);
         if (is_flat(FS_U16, &row, x)) {
-            counters[fs_row_whole(FS_U16, &row, x) >> shift] += 16;
+            counters[fs_row_key(sample, &row, x) >> shift] += 16;
             continue;
         }
 #pragma GCC unroll 16
         for (size_t i = 0; i < 16; i++)
-            counters[fs_row_whole(FS_U16, &row, x + i) >> shift]++;
+            counters[fs_row_key(sample, &row, x + i) >> shift]++;
     }
     for (; x < row.width; x++)
-        counters[fs_row_whole(FS_U16, &row, x) >> shift]++;
+        counters[fs_row_key(sample, &row, x) >> shift]++;
 }
 
 void fs_tally_row(const struct fs_scan *scan, const struct fs_row *row)
 {
-    if (scan->plan->sample == FS_U8)
-        tally_bytes(*row, counts_pairs(scan), scan->workspace->counters);
-    else if (scan->plan->sample == FS_U16)
-        tally_words(*row, scan->tally_shift, scan->workspace->counters);
+    uint32_t *counters = scan->workspace->counters;
+    switch (scan->plan->sample) {
+    case FS_U8:
+        tally_bytes(*row, counts_pairs(scan), counters);
+        break;
+    case FS_U16:
+        tally_words(FS_U16, *row, scan->tally_shift, counters);
+        break;
+    case FS_S16:
+        tally_words(FS_S16, *row, scan->tally_shift, counters);
+        break;
+    case FS_U32: /* these have too many values */
+    case FS_S32:
+    case FS_F32:
+        break;
+    }
 }
 
 /* Bins rise with the value, so a group whose ends share a bin needs no more divisions. */
@@ -141,14 +154,15 @@ static void bin_group(const struct fs_scan *scan, uint32_t first)
     uint32_t total = fs_group_total(counters + first), last = first + FS_COUNTER_GROUP - 1;
     if (!total)
         return;
-    uint32_t bin = fs_bin(binning, first << shift);
-    if (bin == fs_bin(binning, last << shift)) {
+    double least = fs_samples[scan->plan->sample].least;
+    uint32_t bin = fs_bin(binning, least + (first << shift));
+    if (bin == fs_bin(binning, least + (last << shift))) {
         bins[bin] += total;
         return;
     }
     for (uint32_t i = first; i <= last; i++)
         if (counters[i])
-            bins[fs_bin(binning, i << shift)] += counters[i];
+            bins[fs_bin(binning, least + (i << shift))] += counters[i];
 }
 
 void fs_tally_end(const struct fs_scan *scan)
@@ -157,12 +171,14 @@ void fs_tally_end(const struct fs_scan *scan)
     uint32_t *counters = scan->workspace->counters, count = counter_count(scan);
     if (counts_pairs(scan))
         add_pairs(counters);
-    if (plan->needs & FS_NEED_BINS)
+    counters[fs_zero_key(plan->sample) >> scan->tally_shift] -= fs_scan_left_out(scan);
+    if (scan->needs & FS_NEED_BINS)
         for (uint32_t first = 0; first < count; first += FS_COUNTER_GROUP)
             bin_group(scan, first);
-    if (plan->needs & FS_NEED_RANKS) {
+    if (scan->needs & FS_NEED_RANKS) {
         for (uint32_t i = 0; i < plan->settings->percentile_count; i++) {
-            uint64_t rank = fs_rank(plan->settings->percentiles[i], sample_count(scan));
+            uint64_t rank =
+                fs_rank(plan->settings->percentiles[i], sample_count(scan) - fs_scan_left_out(scan));
             scan->totals->ranked_keys[i] = fs_find_rank(counters, count, &rank);
         }
     }

@@ -3,8 +3,8 @@
 
 #include "cpu/scan_state.h"
 
-/* Whether the plan needs a tally, and a window with this plane suits one. */
-bool fs_tally_suits(const struct fs_plan *plan, const struct fs_plane *plane);
+/* Whether the window needs a tally, and its plane suits one. */
+bool fs_tally_suits(const struct fs_window *window);
 
 /* Sets `tallied` accordingly. */
 void fs_tally_begin(struct fs_scan *scan);

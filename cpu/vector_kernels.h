@@ -1,12 +1,14 @@
-/* What each vector source file puts into the table. Those with two names are compiled for both sets. */
+/* What each vector source file puts into the table. */
 #pragma once
 
 #include "cpu/kernels.h"
 
 void fs_use_gather_avx2(struct fs_kernels *kernels);
-void fs_use_filters_avx2(struct fs_kernels *kernels);
-void fs_use_filters_avx512(struct fs_kernels *kernels);
-void fs_use_whole_avx2(struct fs_kernels *kernels);
-void fs_use_whole_avx512(struct fs_kernels *kernels);
-void fs_use_real_avx2(struct fs_kernels *kernels);
-void fs_use_real_avx512(struct fs_kernels *kernels);
+
+/* Those that are compiled for both sets. */
+#define FS_VECTOR_FILES(X) X(filters) X(sieve) X(whole) X(wide) X(real) X(extremes) X(bins)
+
+#define FS_DECLARE_VECTOR_FILE(file)                                                                         \
+    void fs_use_##file##_avx2(struct fs_kernels *kernels);                                                   \
+    void fs_use_##file##_avx512(struct fs_kernels *kernels);
+FS_VECTOR_FILES(FS_DECLARE_VECTOR_FILE)

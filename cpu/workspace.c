@@ -32,7 +32,25 @@ static void *take(uint8_t **next, size_t bytes)
     return taken;
 }
 
-bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work)
+/* What a step excludes stays left out, so the windows tell. */
+static bool may_leave_out(const struct fs_plan *plan)
+{
+    for (uint32_t i = 0; i < plan->window_count; i++)
+        if (plan->channels[0].windows[i].may_leave_out)
+            return true;
+    return false;
+}
+
+static void take_row_buffers(uint8_t **next, size_t narrow, size_t bytes, struct fs_row_buffers *buffers)
+{
+    for (size_t i = 0; i < FS_RING_ROWS; i++) {
+        buffers->samples[i] = take(next, narrow);
+        buffers->left_out[i] = take(next, bytes);
+    }
+    buffers->bits = take(next, bytes);
+}
+
+bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work, size_t analysis_bytes)
 {
     const struct fs_plan *plan = work->plan;
     /* A row of chroma, or one that starts inside a byte, can be a byte longer than the first. */
@@ -40,8 +58,11 @@ bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *
     size_t narrow = padded(plan->frame.width * sizeof(float));
     size_t wide = padded(plan->frame.width * sizeof(double));
     size_t counters = padded(FS_COUNTERS * sizeof(uint32_t));
-    if (!reserve(workspace, (FS_RING_ROWS + FS_SPARE_ROWS + 2) * narrow + 2 * wide + counters +
-                                padded(tail_bytes) + (work->scratch ? 0 : padded(plan->scratch_bytes))))
+    size_t bytes = padded(plan->frame.width);
+    size_t sifting = may_leave_out(plan) ? 2 * (FS_RING_ROWS * (narrow + bytes) + bytes) + bytes : 0;
+    if (!reserve(workspace, (FS_RING_ROWS + FS_SPARE_ROWS + 2) * narrow + 2 * wide + counters + sifting +
+                                padded(analysis_bytes) + padded(tail_bytes) +
+                                (work->scratch ? 0 : padded(plan->scratch_bytes))))
         return false;
 
     uint8_t *next = workspace->memory;
@@ -54,6 +75,12 @@ bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *
     workspace->sums = take(&next, wide);
     workspace->weights = take(&next, wide);
     workspace->counters = take(&next, counters);
+    workspace->analysis = take(&next, padded(analysis_bytes));
+    if (sifting) {
+        take_row_buffers(&next, narrow, bytes, &workspace->step_rows);
+        take_row_buffers(&next, narrow, bytes, &workspace->window_rows);
+        workspace->zeros = memset(take(&next, bytes), 0, plan->frame.width);
+    }
     workspace->tail = take(&next, padded(tail_bytes));
     workspace->scratch = work->scratch ? work->scratch : next;
 

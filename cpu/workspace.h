@@ -19,6 +19,12 @@ struct fs_row {
     const uint8_t *left_out; /* 255 for each such sample and 0 for the others, or NULL if the row has none */
 };
 
+/* Where a reader puts the rows of which it leaves samples out. */
+struct fs_row_buffers {
+    uint8_t *samples[FS_RING_ROWS], *left_out[FS_RING_ROWS];
+    uint64_t *bits;
+};
+
 struct fs_workspace {
     uint8_t *memory;
     size_t bytes;
@@ -30,14 +36,19 @@ struct fs_workspace {
 
     uint8_t *scratch;              /* the plan's */
     uint8_t *ring[FS_RING_ROWS];   /* the latest rows of a plane that is read only once */
-    uint8_t *spare[FS_SPARE_ROWS]; /* for use within one kernel call */
+    uint8_t *spare[FS_SPARE_ROWS]; /* for use within one row of a step or a scan */
     void *sums, *weights;          /* a partial total for each column */
     uint32_t *invalid, *running;
     uint32_t *counters;
+    void *analysis;
+
+    /* Only if a sample may be left out. */
+    struct fs_row_buffers step_rows, window_rows;
+    const uint8_t *zeros; /* the `left_out` of a row that has none */
 };
 
 /* Grows the memory if this frame needs more; false if there is none. Its contents are arbitrary. */
-bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work);
+bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work, size_t analysis_bytes);
 
 void fs_workspace_release(struct fs_workspace *workspace);
 
@@ -76,6 +87,18 @@ static inline struct fs_row fs_plane_row(const struct fs_plane_rows *reader, uin
     const uint8_t *samples =
         fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
     return (struct fs_row){.samples = samples, .ahead = samples + reader->ahead, .width = plane->width};
+}
+
+/* Other samples of the same width. */
+static inline struct fs_row fs_row_like(const struct fs_row *row, const uint8_t *samples)
+{
+    return (struct fs_row){.samples = samples, .ahead = samples, .width = row->width};
+}
+
+static inline const uint8_t *fs_left_out_or_zeros(const struct fs_workspace *workspace,
+                                                  const struct fs_row *row)
+{
+    return row->left_out ? row->left_out : workspace->zeros;
 }
 
 static inline void fs_prefetch(const uint8_t *address)

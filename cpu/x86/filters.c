@@ -2,16 +2,8 @@
 #include "cpu/specialize.h"
 #include "cpu/x86/simd.h"
 
-#include <math.h>
-
-/* Stores no more than a row's padding allows. */
-VECTOR_INLINE void store_up_to(uint8_t *to, vector v, size_t bytes)
-{
-    if (bytes > FS_ROW_ALIGN)
-        store(to, v);
-    else
-        memcpy(to, &v, FS_ROW_ALIGN);
-}
+/* A reference is read from start to end, so this far ahead lies what comes next. */
+#define OPERANDS_AHEAD 1024
 
 /* Floats that aren't finite become +infinity. */
 VECTOR_INLINE vector ranked(enum fs_sample sample, vector v)
@@ -48,8 +40,8 @@ VECTOR_INLINE struct sorted sort(enum fs_sample sample, vector a, vector b, vect
 
 VECTOR_INLINE vector repeat(enum fs_sample sample, const uint8_t *from)
 {
-    return FOR_SAMPLE(sample, INTRINSIC(broadcastb_epi8)(load_16(from)),
-                      INTRINSIC(broadcastw_epi16)(load_16(from)), INTRINSIC(broadcastd_epi32)(load_16(from)));
+    return FOR_SIZE(sample, INTRINSIC(broadcastb_epi8)(load_16(from)),
+                    INTRINSIC(broadcastw_epi16)(load_16(from)), INTRINSIC(broadcastd_epi32)(load_16(from)));
 }
 
 /* The columns at byte `at`, sorted. Past the row's end its last column repeats. */
@@ -67,15 +59,15 @@ VECTOR_INLINE vector left_neighbours(enum fs_sample sample, vector before, vecto
 {
     vector beside =
         FOR_THIS_SET(_mm256_permute2x128_si256(before, v, 0x21), _mm512_alignr_epi64(v, before, 6));
-    return FOR_SAMPLE(sample, INTRINSIC(alignr_epi8)(v, beside, 15), INTRINSIC(alignr_epi8)(v, beside, 14),
-                      FOR_THIS_SET(_mm256_alignr_epi8(v, beside, 12), _mm512_alignr_epi32(v, before, 15)));
+    return FOR_SIZE(sample, INTRINSIC(alignr_epi8)(v, beside, 15), INTRINSIC(alignr_epi8)(v, beside, 14),
+                    FOR_THIS_SET(_mm256_alignr_epi8(v, beside, 12), _mm512_alignr_epi32(v, before, 15)));
 }
 
 VECTOR_INLINE vector right_neighbours(enum fs_sample sample, vector v, vector after)
 {
     vector beside = FOR_THIS_SET(_mm256_permute2x128_si256(v, after, 0x21), _mm512_alignr_epi64(after, v, 2));
-    return FOR_SAMPLE(sample, INTRINSIC(alignr_epi8)(beside, v, 1), INTRINSIC(alignr_epi8)(beside, v, 2),
-                      FOR_THIS_SET(_mm256_alignr_epi8(beside, v, 4), _mm512_alignr_epi32(after, v, 1)));
+    return FOR_SIZE(sample, INTRINSIC(alignr_epi8)(beside, v, 1), INTRINSIC(alignr_epi8)(beside, v, 2),
+                    FOR_THIS_SET(_mm256_alignr_epi8(beside, v, 4), _mm512_alignr_epi32(after, v, 1)));
 }
 
 VECTOR_INLINE vector medians(enum fs_sample sample, struct sorted before, struct sorted here,
@@ -116,16 +108,6 @@ VECTOR_INLINE void median_of(enum fs_sample sample, const uint8_t *above, const 
     }
 }
 
-VECTOR_INLINE f64v doubles_from(enum fs_sample sample, const uint8_t *from)
-{
-    if (sample == FS_F32)
-        return widen_floats(load_half(from));
-    __m128i v = load_16(from);
-    half_vector bytes = FOR_THIS_SET(_mm_cvtepu8_epi32(v), _mm256_cvtepu8_epi32(v));
-    half_vector words = FOR_THIS_SET(_mm_cvtepu16_epi32(v), _mm256_cvtepu16_epi32(v));
-    return INTRINSIC(cvtepi32_pd)(FOR_WHOLE(sample, bytes, words));
-}
-
 VECTOR_INLINE void subtract_from(enum fs_sample sample, struct fs_row row, double offset, float *out,
                                  const uint8_t *destination)
 {
@@ -137,13 +119,39 @@ VECTOR_INLINE void subtract_from(enum fs_sample sample, struct fs_row row, doubl
     }
 }
 
-FS_SPECIALIZE_FILTERS(U8)
-FS_SPECIALIZE_FILTERS(U16)
-FS_SPECIALIZE_FILTERS(F32)
+VECTOR_INLINE half_vector correct_half(enum fs_sample sample, const uint8_t *samples, struct fs_correction by,
+                                       size_t x)
+{
+    f64v v = doubles_from(sample, samples + x * fs_sample_bytes(sample));
+    v = (by.dark ? v - widen_floats(load_half(by.dark + x)) : v - by.dark_level) * by.gain;
+    return (half_vector)INTRINSIC(cvtpd_ps)(by.flat ? v / widen_floats(load_half(by.flat + x)) : v);
+}
+
+VECTOR_INLINE void correct_row(enum fs_sample sample, struct fs_row row, struct fs_correction by, float *out,
+                               const uint8_t *destination)
+{
+    for (size_t x = 0; x < row.width; x += LANES) {
+        vector usable = ~(vector){0};
+        fs_prefetch(row.ahead + x * fs_sample_bytes(sample));
+        fs_prefetch(destination + x * sizeof(float));
+        if (by.dark) {
+            fs_prefetch((const uint8_t *)(by.dark + x + OPERANDS_AHEAD));
+            usable &= finite_lanes(load(by.dark + x));
+        }
+        if (by.flat) {
+            fs_prefetch((const uint8_t *)(by.flat + x + OPERANDS_AHEAD));
+            usable &= (vector)((u32v)load(by.flat + x) - 1 < fs_float_bits(FLT_MAX));
+        }
+        vector v = join_halves(correct_half(sample, row.samples, by, x),
+                               correct_half(sample, row.samples, by, x + LANES / 2));
+        store_up_to(out + x, choose(usable, v, splat(FS_F32, fs_blank_bits(FS_F32))),
+                    (row.width - x) * sizeof(float));
+    }
+}
+
+FS_SAMPLES(FS_SPECIALIZE_FILTERS)
 
 void FOR_THIS_SET(fs_use_filters_avx2, fs_use_filters_avx512)(struct fs_kernels *kernels)
 {
-    use_filters_U8(kernels);
-    use_filters_U16(kernels);
-    use_filters_F32(kernels);
+    FS_SAMPLES(FS_USE_FILTERS)
 }

@@ -103,9 +103,9 @@ static void pick_sparse(const struct fs_gather *gather, const uint8_t *from, int
         copy_samples(gather, 1, false, from, ahead, out);
         break;
     case FS_U16:
+    case FS_S16:
         copy_samples(gather, 2, reverse, from, ahead, out);
         break;
-    case FS_S16:
     case FS_U32:
     case FS_S32:
     case FS_F32:
@@ -220,9 +220,10 @@ static void mix(enum fs_sample sample, uint8_t *const rgb[3], size_t width, uint
                                     WEIGHT_BLUE * (uint32_t)((const uint16_t *)blue)[x] + 32768) >>
                                    16;
         break;
-    case FS_S16:
+    case FS_S16: /* no format has colours of these types */
     case FS_U32:
     case FS_S32:
+        break;
     case FS_F32:
         for (size_t x = 0; x < width; x++)
             ((float *)out)[x] = (float)(0.299 * ((const float *)red)[x] + 0.587 * ((const float *)green)[x] +

@@ -1,8 +1,6 @@
 /* Scans of floats. All sums are taken in doubles, in an order that depends only on the row's width. */
 #include "cpu/x86/simd.h"
 
-#include <math.h>
-
 VECTOR_INLINE size_t bytes_of(struct fs_row row)
 {
     return row.width * sizeof(float);
@@ -91,33 +89,15 @@ static void square(const struct fs_row *row, struct fs_totals *totals)
     totals->squares.real += total_f64(low_squares + high_squares);
 }
 
-VECTOR_INLINE uint32_t greatest_lane(vector v)
-{
-    __m128i four = FOLD(max_epu32, v);
-    __m128i two = _mm_max_epu32(four, _mm_unpackhi_epi64(four, four));
-    return _mm_cvtsi128_si32(_mm_max_epu32(two, _mm_srli_epi64(two, 32)));
-}
-
-static void bound(const struct fs_row *row, struct fs_totals *totals)
-{
-    vector inverted_low = {0}, high = {0};
-    EACH_VECTOR(at, keep, bytes_of(*row), {
-        vector v = stream(row, at), finite = finite_lanes(v) & keep;
-        vector keys = v ^ (vector)((u32v)((i32v)v >> 31) | 0x80000000U);
-        inverted_low = INTRINSIC(max_epu32)(inverted_low, ~keys & finite);
-        high = INTRINSIC(max_epu32)(high, keys & finite);
-    });
-    fs_totals_bound(totals, ~greatest_lane(inverted_low), greatest_lane(high));
-}
-
 VECTOR_INLINE f64v doubles_at(const uint8_t *row, size_t x)
 {
     return widen_floats(load_half(row + x * sizeof(float)));
 }
 
 static void laplace(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,
-                    struct fs_totals *totals)
+                    const uint8_t *skip, struct fs_totals *totals)
 {
+    (void)skip;
     f64v sums = {0}, squares = {0};
     u64v counts = {0};
     EACH_VECTOR(at, keep, (below->width - 2) * sizeof(double), {
@@ -150,50 +130,8 @@ static uint32_t count_invalid(const struct fs_row *from, uint32_t *columns)
     return total_u32(counts);
 }
 
-/* As fs_bin(), rounding in the same places. A NaN goes to bin 0. */
-VECTOR_INLINE half_vector bins_of(f64v values, struct fs_binning binning, bool by_product)
-{
-    f64v scaled = (values - binning.low) * (double)binning.bins;
-    f64v bins = by_product ? scaled * (1 / binning.span) : scaled / binning.span;
-    bins = INTRINSIC(min_pd)(INTRINSIC(max_pd)(bins, (f64v){0}), INTRINSIC(set1_pd)(binning.bins - 1));
-    return INTRINSIC(cvttpd_epi32)(bins);
-}
-
-/* Samples that don't count are turned into NaN, and taken out of bin 0 afterwards. */
-VECTOR_INLINE void add_to_bins(struct fs_row row, struct fs_binning binning, uint32_t *bins, bool by_product)
-{
-    enum { CHUNK = 128 };
-    u32v left_out = {0};
-    uint32_t indices[CHUNK] = {0};
-    for (size_t x = 0; x < row.width; x += CHUNK) {
-        size_t count = FS_MIN(row.width - x, CHUNK);
-        EACH_VECTOR(at, keep, count * sizeof(float), {
-            vector v = stream(&row, x * sizeof(float) + at), invalid = ~finite_lanes(v);
-            half_vector low = bins_of(widen_floats(low_half(v | invalid)), binning, by_product);
-            half_vector high = bins_of(widen_floats(high_half(v | invalid)), binning, by_product);
-            memcpy(indices + at / sizeof(float), &low, sizeof low);
-            memcpy(indices + at / sizeof(float) + LANES / 2, &high, sizeof high);
-            left_out -= (u32v)(invalid & keep);
-        });
-#pragma GCC unroll 8
-        for (size_t i = 0; i < count; i++)
-            bins[indices[i]]++;
-    }
-    bins[0] -= total_u32(left_out);
-}
-
-static void bin(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins)
-{
-    int exponent;
-    if (frexp(binning->span, &exponent) == 0.5 && isnormal(1 / binning->span))
-        add_to_bins(*row, *binning, bins, true); /* a power of two has an exact reciprocal */
-    else
-        add_to_bins(*row, *binning, bins, false);
-}
-
 void FOR_THIS_SET(fs_use_real_avx2, fs_use_real_avx512)(struct fs_kernels *kernels)
 {
-    kernels->of[FS_F32].scan = (struct fs_scan_kernels){sum, weigh, square, bound, laplace};
+    kernels->of[FS_F32].scan = (struct fs_scan_kernels){sum, weigh, square, laplace};
     kernels->of[FS_F32].count_invalid = count_invalid;
-    kernels->of[FS_F32].bin = bin;
 }

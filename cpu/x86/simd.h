@@ -25,12 +25,16 @@ typedef __m128 half_floats;
 #endif
 
 /* The expression for a constant sample type. A type that has none must be left to the scalar kernels. */
-#define FOR_WHOLE(sample, u8, u16)                                                                           \
-    ((sample) == FS_U8 ? (u8) : (sample) == FS_U16 ? (u16) : (__builtin_trap(), (u16)))
-#define FOR_SAMPLE(sample, u8, u16, f32) ((sample) == FS_F32 ? (f32) : FOR_WHOLE(sample, u8, u16))
+#define FOR_NARROW(sample, bytes, words)                                                                     \
+    (fs_sample_bytes(sample) == 1   ? (bytes)                                                                \
+     : fs_sample_bytes(sample) == 2 ? (words)                                                                \
+                                    : (__builtin_trap(), (words)))
+#define FOR_SIZE(sample, bytes, words, wide)                                                                 \
+    (fs_sample_bytes(sample) == 4 ? (wide) : FOR_NARROW(sample, bytes, words))
 
 #define LANES ((uint32_t)VECTOR_BYTES / 4) /* of 32 bits */
 
+typedef uint8_t u8v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t u16v __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t i32v __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t u32v __attribute__((vector_size(VECTOR_BYTES)));
@@ -60,6 +64,15 @@ VECTOR_INLINE __m128i load_16(const void *from)
 VECTOR_INLINE void store(void *to, vector v)
 {
     memcpy(to, &v, sizeof v);
+}
+
+/* Stores no more than a row's padding allows. */
+VECTOR_INLINE void store_up_to(void *to, vector v, size_t bytes)
+{
+    if (bytes > FS_ROW_ALIGN)
+        store(to, v);
+    else
+        memcpy(to, &v, FS_ROW_ALIGN);
 }
 
 /* The vector at byte `at` of a row, while the one ahead is fetched. */
@@ -102,7 +115,17 @@ VECTOR_INLINE half_vector high_half(vector v)
 /* Integer samples in lanes of twice their size. */
 VECTOR_INLINE vector widen(enum fs_sample sample, half_vector v)
 {
-    return FOR_WHOLE(sample, INTRINSIC(cvtepu8_epi16)(v), INTRINSIC(cvtepu16_epi32)(v));
+    if (fs_samples[sample].is_signed)
+        return FOR_SIZE(sample, INTRINSIC(cvtepi8_epi16)(v), INTRINSIC(cvtepi16_epi32)(v),
+                        INTRINSIC(cvtepi32_epi64)(v));
+    return FOR_SIZE(sample, INTRINSIC(cvtepu8_epi16)(v), INTRINSIC(cvtepu16_epi32)(v),
+                    INTRINSIC(cvtepu32_epi64)(v));
+}
+
+VECTOR_INLINE vector join_halves(half_vector low, half_vector high)
+{
+    return FOR_THIS_SET(_mm256_set_m128i(high, low),
+                        _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1));
 }
 
 VECTOR_INLINE f64v widen_floats(half_vector v)
@@ -110,16 +133,130 @@ VECTOR_INLINE f64v widen_floats(half_vector v)
     return (f64v)INTRINSIC(cvtps_pd)((half_floats)v);
 }
 
-VECTOR_INLINE vector lesser(enum fs_sample sample, vector a, vector b)
+/* Half as many samples as there are lanes. */
+VECTOR_INLINE f64v doubles_from(enum fs_sample sample, const uint8_t *from)
 {
-    return FOR_SAMPLE(sample, INTRINSIC(min_epu8)(a, b), INTRINSIC(min_epu16)(a, b),
-                      (vector)INTRINSIC(min_ps)((f32v)a, (f32v)b));
+    switch (sample) {
+    case FS_U8:
+        return INTRINSIC(cvtepi32_pd)(FOR_THIS_SET(_mm_cvtepu8_epi32, _mm256_cvtepu8_epi32)(load_16(from)));
+    case FS_U16:
+        return INTRINSIC(cvtepi32_pd)(FOR_THIS_SET(_mm_cvtepu16_epi32, _mm256_cvtepu16_epi32)(load_16(from)));
+    case FS_S16:
+        return INTRINSIC(cvtepi32_pd)(FOR_THIS_SET(_mm_cvtepi16_epi32, _mm256_cvtepi16_epi32)(load_16(from)));
+    case FS_U32: /* AVX2 converts only signed numbers */
+        return FOR_THIS_SET(_mm256_cvtepi32_pd(load_half(from) ^ _mm_set1_epi32(INT32_MIN)) + 0x1p31,
+                            _mm512_cvtepu32_pd(load_half(from)));
+    case FS_S32:
+        return INTRINSIC(cvtepi32_pd)(load_half(from));
+    case FS_F32:
+        return widen_floats(load_half(from));
+    }
+    __builtin_unreachable();
 }
 
-VECTOR_INLINE vector greater(enum fs_sample sample, vector a, vector b)
+#define DEFINE_EXTREME(name, operation)                                                                      \
+    VECTOR_INLINE vector name(enum fs_sample sample, vector a, vector b)                                     \
+    {                                                                                                        \
+        if (fs_sample_is_float(sample))                                                                      \
+            return (vector)INTRINSIC(operation##_ps)((f32v)a, (f32v)b);                                      \
+        if (fs_samples[sample].is_signed)                                                                    \
+            return FOR_SIZE(sample, INTRINSIC(operation##_epi8)(a, b), INTRINSIC(operation##_epi16)(a, b),   \
+                            INTRINSIC(operation##_epi32)(a, b));                                             \
+        return FOR_SIZE(sample, INTRINSIC(operation##_epu8)(a, b), INTRINSIC(operation##_epu16)(a, b),       \
+                        INTRINSIC(operation##_epu32)(a, b));                                                 \
+    }
+DEFINE_EXTREME(lesser, min)
+DEFINE_EXTREME(greater, max)
+
+VECTOR_INLINE vector splat(enum fs_sample sample, uint32_t bits)
 {
-    return FOR_SAMPLE(sample, INTRINSIC(max_epu8)(a, b), INTRINSIC(max_epu16)(a, b),
-                      (vector)INTRINSIC(max_ps)((f32v)a, (f32v)b));
+    return FOR_SIZE(sample, INTRINSIC(set1_epi8)((char)bits), INTRINSIC(set1_epi16)((short)bits),
+                    INTRINSIC(set1_epi32)((int)bits));
+}
+
+/* The type of a sample's key. */
+VECTOR_INLINE enum fs_sample key_type(enum fs_sample sample)
+{
+    return FOR_SIZE(sample, FS_U8, FS_U16, FS_U32);
+}
+
+VECTOR_INLINE vector keys_of(enum fs_sample sample, vector v)
+{
+    if (fs_sample_is_float(sample))
+        return v ^ (vector)((u32v)((i32v)v >> 31) | 0x80000000U);
+    return v ^ splat(sample, fs_zero_key(sample));
+}
+
+/* A mask of the samples that are left out, for the vector at byte `at` of a row. */
+VECTOR_INLINE vector left_out_lanes(enum fs_sample sample, const uint8_t *left_out, size_t at)
+{
+    return FOR_SIZE(sample, load(left_out + at), INTRINSIC(cvtepi8_epi16)(load_half(left_out + at / 2)),
+                    INTRINSIC(cvtepi8_epi32)(load_16(left_out + at / 4)));
+}
+
+/* The others; all if `left_out` is NULL. */
+VECTOR_INLINE vector kept_lanes(enum fs_sample sample, const uint8_t *left_out, size_t at)
+{
+    if (!left_out)
+        return ~(vector){0};
+    return ~left_out_lanes(sample, left_out, at);
+}
+
+/* A bit for each byte of a mask. */
+VECTOR_INLINE uint64_t byte_bits(vector mask)
+{
+    return FOR_THIS_SET((uint32_t)_mm256_movemask_epi8(mask), _mm512_movepi8_mask(mask));
+}
+
+#ifdef __AVX512BW__
+
+/* A bit for each key that is greater than the limit. */
+VECTOR_INLINE uint64_t above_bits(enum fs_sample sample, vector keys, vector limit)
+{
+    return FOR_SIZE(sample, _mm512_cmpgt_epu8_mask(keys, limit), _mm512_cmpgt_epu16_mask(keys, limit),
+                    _mm512_cmpgt_epu32_mask(keys, limit));
+}
+
+VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector keys, vector limit)
+{
+    return __builtin_popcountll(above_bits(sample, keys, limit));
+}
+
+VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
+{
+    uint64_t bits = above_bits(sample, keys_of(sample, v), limit);
+    return FOR_SIZE(sample, _mm512_maskz_mov_epi8(bits, v), _mm512_maskz_mov_epi16(bits, v),
+                    _mm512_maskz_mov_epi32(bits, v));
+}
+
+#else
+
+/* AVX2 compares only signed numbers. */
+VECTOR_INLINE vector above_lanes(enum fs_sample sample, vector keys, vector limit)
+{
+    vector sign = splat(sample, 1U << (8 * fs_sample_bytes(sample) - 1));
+    return FOR_SIZE(sample, _mm256_cmpgt_epi8(keys ^ sign, limit ^ sign),
+                    _mm256_cmpgt_epi16(keys ^ sign, limit ^ sign),
+                    _mm256_cmpgt_epi32(keys ^ sign, limit ^ sign));
+}
+
+VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector keys, vector limit)
+{
+    return (uint32_t)__builtin_popcount(byte_bits(above_lanes(sample, keys, limit))) /
+           fs_sample_bytes(sample);
+}
+
+VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
+{
+    return v & above_lanes(sample, keys_of(sample, v), limit);
+}
+
+#endif
+
+/* No key fits the threshold below every sample, so the callers see to that one. */
+VECTOR_INLINE vector limit_of(enum fs_sample sample, int64_t threshold)
+{
+    return splat(sample, threshold < 0 ? 0 : (uint32_t)threshold);
 }
 
 VECTOR_INLINE vector choose(vector mask, vector set, vector clear)
@@ -155,6 +292,12 @@ VECTOR_INLINE uint64_t total_u64(u64v v)
 VECTOR_INLINE uint64_t total_u32(u32v v)
 {
     return total_u64(add_pairs(v));
+}
+
+/* Offsetting each lane makes it unsigned. */
+VECTOR_INLINE int64_t total_i32(u32v v)
+{
+    return (int64_t)total_u32(v ^ 0x80000000U) - ((int64_t)LANES << 31);
 }
 
 VECTOR_INLINE double total_f64(f64v v)

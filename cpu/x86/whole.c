@@ -2,51 +2,9 @@
 #include "cpu/specialize.h"
 #include "cpu/x86/simd.h"
 
-VECTOR_INLINE vector splat(enum fs_sample sample, uint32_t value)
-{
-    return FOR_WHOLE(sample, INTRINSIC(set1_epi8)((char)value), INTRINSIC(set1_epi16)((short)value));
-}
-
-#ifdef __AVX512BW__
-
-VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
-{
-    return __builtin_popcountll(
-        FOR_WHOLE(sample, _mm512_cmpgt_epu8_mask(v, limit), _mm512_cmpgt_epu16_mask(v, limit)));
-}
-
-VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
-{
-    return FOR_WHOLE(sample, _mm512_maskz_mov_epi8(_mm512_cmpgt_epu8_mask(v, limit), v),
-                     _mm512_maskz_mov_epi16(_mm512_cmpgt_epu16_mask(v, limit), v));
-}
-
-#else
-
-/* AVX2 compares only signed numbers. */
-VECTOR_INLINE vector above_lanes(enum fs_sample sample, vector v, vector limit)
-{
-    vector sign = splat(sample, FOR_WHOLE(sample, 0x80, 0x8000));
-    return FOR_WHOLE(sample, _mm256_cmpgt_epi8(v ^ sign, limit ^ sign),
-                     _mm256_cmpgt_epi16(v ^ sign, limit ^ sign));
-}
-
-VECTOR_INLINE uint64_t count_above(enum fs_sample sample, vector v, vector limit)
-{
-    return (uint32_t)__builtin_popcount(_mm256_movemask_epi8(above_lanes(sample, v, limit))) /
-           fs_sample_bytes(sample);
-}
-
-VECTOR_INLINE vector keep_above(enum fs_sample sample, vector v, vector limit)
-{
-    return v & above_lanes(sample, v, limit);
-}
-
-#endif
-
 VECTOR_INLINE vector add_wide(enum fs_sample sample, vector a, vector b)
 {
-    return FOR_WHOLE(sample, (vector)((u16v)a + (u16v)b), (vector)((u32v)a + (u32v)b));
+    return FOR_NARROW(sample, (vector)((u16v)a + (u16v)b), (vector)((u32v)a + (u32v)b));
 }
 
 /* Adds the samples to their columns, if any, and returns their sum in 32-bit lanes, which hold any row's. */
@@ -58,14 +16,16 @@ VECTOR_INLINE u32v add_samples(enum fs_sample sample, vector v, uint8_t *columns
         store(cells, add_wide(sample, load(cells), low));
         store(cells + VECTOR_BYTES, add_wide(sample, load(cells + VECTOR_BYTES), high));
     }
-    return FOR_WHOLE(sample, (u32v)INTRINSIC(sad_epu8)(v, (vector){0}),
-                     by_column ? (u32v)low + (u32v)high : ((u32v)v & UINT16_MAX) + ((u32v)v >> 16));
+    if (sample == FS_S16)
+        return (u32v)INTRINSIC(madd_epi16)(v, splat(sample, 1));
+    return FOR_NARROW(sample, (u32v)INTRINSIC(sad_epu8)(v, (vector){0}),
+                      by_column ? (u32v)low + (u32v)high : ((u32v)v & UINT16_MAX) + ((u32v)v >> 16));
 }
 
-/* Masked samples are 0, which must not pass the threshold. */
-VECTOR_INLINE vector limit_of(enum fs_sample sample, int64_t threshold)
+VECTOR_INLINE uint64_t total_of(enum fs_sample sample, u32v sums)
 {
-    return splat(sample, threshold < 0 ? 0 : (uint32_t)threshold);
+    return sample == FS_S16 ? (uint64_t)total_i32(sums)
+                            : FOR_NARROW(sample, total_u64((u64v)sums), total_u32(sums));
 }
 
 VECTOR_INLINE struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row, int64_t threshold,
@@ -76,10 +36,10 @@ VECTOR_INLINE struct fs_row_sum sum_of(enum fs_sample sample, struct fs_row row,
     uint64_t above = 0;
     EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         vector v = stream(&row, at) & keep;
-        above += count_above(sample, v, limit);
+        above += count_above(sample, keys_of(sample, v) & keep, limit);
         sums += add_samples(sample, v, columns, at, by_column);
     });
-    return (struct fs_row_sum){.sum.whole = FOR_WHOLE(sample, total_u64((u64v)sums), total_u32(sums)),
+    return (struct fs_row_sum){.sum.whole = total_of(sample, sums),
                                .above = threshold < 0 ? row.width : above};
 }
 
@@ -132,12 +92,14 @@ static uint32_t sum_byte_rows(const struct fs_row *rows, uint32_t count, int64_t
 
 VECTOR_INLINE uint64_t weight_of(enum fs_sample sample, struct fs_row row, int64_t threshold, void *columns)
 {
+    if (threshold < 0)
+        return sum_of(sample, row, threshold, columns, true).sum.whole;
     vector limit = limit_of(sample, threshold);
     u32v sums = {0};
     EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
         sums += add_samples(sample, keep_above(sample, stream(&row, at) & keep, limit), columns, at, true);
     });
-    return total_u32(sums);
+    return total_of(sample, sums);
 }
 
 /* The products of signed 16-bit lanes, added in pairs. */
@@ -151,46 +113,31 @@ VECTOR_INLINE uint64_t squares_of(enum fs_sample sample, struct fs_row row)
 {
     u32v lows = {0}, mixed = {0}, highs = {0};
     EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
-        u16v v = (u16v)(stream(&row, at) & keep), low = v & UINT8_MAX, high = v >> 8;
+        vector samples = stream(&row, at) & keep;
+        u16v v = (u16v)(sample == FS_S16 ? INTRINSIC(abs_epi16)(samples) : samples);
+        u16v low = v & UINT8_MAX, high = v >> 8;
         lows += products(low, low);
         mixed += products(low, high);
         highs += products(high, high);
     });
-    return FOR_WHOLE(sample, total_u32(lows + highs),
-                     total_u64(add_pairs(lows) + (add_pairs(mixed) << 9) + (add_pairs(highs) << 16)));
+    return FOR_NARROW(sample, total_u32(lows + highs),
+                      total_u64(add_pairs(lows) + (add_pairs(mixed) << 9) + (add_pairs(highs) << 16)));
 }
 
-VECTOR_INLINE uint32_t least_lane(enum fs_sample sample, vector v)
-{
-    v = FOR_WHOLE(sample, lesser(FS_U8, v, (vector)((u16v)v >> 8)), v);
-    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(FOLD(min_epu16, v)));
-}
-
-VECTOR_INLINE void bounds_of(enum fs_sample sample, struct fs_row row, struct fs_totals *totals)
-{
-    vector high = {0}, low = ~high;
-    EACH_VECTOR(at, keep, (size_t)row.width * fs_sample_bytes(sample), {
-        vector v = stream(&row, at);
-        low = lesser(sample, low, v | ~keep);
-        high = greater(sample, high, v & keep);
-    });
-    uint32_t largest = (uint32_t)fs_samples[sample].largest;
-    fs_totals_bound(totals, least_lane(sample, low), largest - least_lane(sample, ~high));
-}
-
-/* The Laplacians of the even or odd samples of a vector, in lanes of twice their size. */
+/* The Laplacians of the even or odd samples of a vector, in lanes of twice their size. Keys give the same as
+ * values. */
 VECTOR_INLINE vector laplacians(enum fs_sample sample, const vector cross[5], vector keep, bool odd)
 {
     vector lanes[6];
     for (size_t i = 0; i < 6; i++) {
-        vector v = i < 5 ? cross[i] : keep;
-        lanes[i] = FOR_WHOLE(sample, (vector)(odd ? (u16v)v >> 8 : (u16v)v & UINT8_MAX),
-                             (vector)(odd ? (u32v)v >> 16 : (u32v)v & UINT16_MAX));
+        vector v = i < 5 ? keys_of(sample, cross[i]) : keep;
+        lanes[i] = FOR_NARROW(sample, (vector)(odd ? (u16v)v >> 8 : (u16v)v & UINT8_MAX),
+                              (vector)(odd ? (u32v)v >> 16 : (u32v)v & UINT16_MAX));
     }
     vector around =
         add_wide(sample, add_wide(sample, lanes[0], lanes[1]), add_wide(sample, lanes[2], lanes[3]));
-    return FOR_WHOLE(sample, (vector)(((u16v)around - ((u16v)lanes[4] << 2)) & (u16v)((u16v)lanes[5] != 0)),
-                     (vector)(((u32v)around - ((u32v)lanes[4] << 2)) & (u32v)((u32v)lanes[5] != 0)));
+    return FOR_NARROW(sample, (vector)(((u16v)around - ((u16v)lanes[4] << 2)) & (u16v)((u16v)lanes[5] != 0)),
+                      (vector)(((u32v)around - ((u32v)lanes[4] << 2)) & (u32v)((u32v)lanes[5] != 0)));
 }
 
 VECTOR_INLINE u64v squares_of_i32(vector v)
@@ -200,7 +147,7 @@ VECTOR_INLINE u64v squares_of_i32(vector v)
 }
 
 VECTOR_INLINE void laplacian_of(enum fs_sample sample, const uint8_t *above, const uint8_t *middle,
-                                struct fs_row below, struct fs_totals *totals)
+                                struct fs_row below, const uint8_t *skip, struct fs_totals *totals)
 {
     size_t one = fs_sample_bytes(sample);
     u32v sums = {0};
@@ -212,15 +159,14 @@ VECTOR_INLINE void laplacian_of(enum fs_sample sample, const uint8_t *above, con
         cross[2] = load(middle + at);
         cross[3] = load(middle + at + 2 * one);
         cross[4] = load(middle + at + one);
-        vector even = laplacians(sample, cross, keep, false), odd = laplacians(sample, cross, keep, true);
-        sums += FOR_WHOLE(sample, products((u16v)even + (u16v)odd, (u16v){0} + 1), (u32v)even + (u32v)odd);
+        vector kept = keep & kept_lanes(sample, skip, at);
+        vector even = laplacians(sample, cross, kept, false), odd = laplacians(sample, cross, kept, true);
+        sums += FOR_NARROW(sample, products((u16v)even + (u16v)odd, (u16v){0} + 1), (u32v)even + (u32v)odd);
         squares +=
-            FOR_WHOLE(sample, add_pairs(products((u16v)even, (u16v)even) + products((u16v)odd, (u16v)odd)),
-                      squares_of_i32(even) + squares_of_i32(odd));
+            FOR_NARROW(sample, add_pairs(products((u16v)even, (u16v)even) + products((u16v)odd, (u16v)odd)),
+                       squares_of_i32(even) + squares_of_i32(odd));
     });
-    /* A lane's sum fits 32 signed bits, but the row's may not: offset each to make it unsigned. */
-    int64_t offsets = (int64_t)LANES << 31;
-    fs_totals_add_laplacian(totals, (int64_t)total_u32(sums ^ 0x80000000U) - offsets, total_u64(squares));
+    fs_totals_add_laplacian(totals, total_i32(sums), total_u64(squares));
 }
 
 /* Each lane plus all those before it. */
@@ -253,8 +199,8 @@ VECTOR_INLINE vector load_columns(const uint8_t *columns, enum fs_sample sample,
         u32v pairs = (u32v)load(columns + lane * sizeof(uint32_t));
         return (vector)((pairs & UINT16_MAX) + (pairs >> 16));
     }
-    return FOR_WHOLE(sample, widen(FS_U16, load_half(columns + lane * sizeof(uint16_t))),
-                     load(columns + lane * sizeof(uint32_t)));
+    return FOR_NARROW(sample, widen(FS_U16, load_half(columns + lane * sizeof(uint16_t))),
+                      load(columns + lane * sizeof(uint32_t)));
 }
 
 /* Each vector of running sums gives up the lanes at which blocks end: `fewest` of them, or one more. */
@@ -288,10 +234,18 @@ VECTOR_INLINE void running_sums_of(enum fs_sample sample, const void *columns, u
 
 FS_SPECIALIZE_WHOLE(U8)
 FS_SPECIALIZE_WHOLE(U16)
+FS_SPECIALIZE_WHOLE(S16)
+FS_SPECIALIZE_BLOCKS(U8)
+FS_SPECIALIZE_BLOCKS(U16)
+FS_SPECIALIZE_BLOCKS(S16)
 
 void FOR_THIS_SET(fs_use_whole_avx2, fs_use_whole_avx512)(struct fs_kernels *kernels)
 {
     use_whole_U8(kernels);
     use_whole_U16(kernels);
+    use_whole_S16(kernels);
+    use_blocks_U8(kernels);
+    use_blocks_U16(kernels);
+    use_blocks_S16(kernels);
     kernels->of[FS_U8].sum_rows = sum_byte_rows;
 }

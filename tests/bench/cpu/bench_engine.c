@@ -5,7 +5,10 @@
  *     OFFSET read
  *     OFFSET FORMAT WIDTHxHEIGHT SETTINGS_JSON
  *
- * The answer is a line with the bytes a second, and the offset where the round ended. */
+ * The answer is a line with the bytes a second, and the offset where the round ended. Another kind of line
+ * makes a reference of a file of bare floats, for later settings to name, and has no answer:
+ *
+ *     reference NAME WIDTHxHEIGHT FILE */
 #include "cpu/engine.h"
 #include "protocol/requests/settings_json.h"
 #include "stats/clock.h"
@@ -27,6 +30,45 @@ struct pool {
     const uint8_t *memory;
     size_t bytes, offset;
 };
+
+static struct named_reference {
+    char name[FS_MAX_REFERENCE_NAME + 1];
+    struct fs_reference reference;
+} references[FS_MAX_PLAN_REFERENCES];
+static size_t reference_count;
+
+static const struct fs_reference *find_reference(void *context, const char *name)
+{
+    (void)context;
+    for (size_t i = 0; i < reference_count; i++)
+        if (strcmp(references[i].name, name) == 0)
+            return &references[i].reference;
+    return NULL;
+}
+
+static bool load_reference(struct fs_engine *engine, const char *line)
+{
+    struct named_reference named = {0};
+    char path[1024];
+    unsigned width, height;
+    if (sscanf(line, "reference %64s %ux%u %1023[^\n]", named.name, &width, &height, path) != 4)
+        return false;
+    if (reference_count == FS_COUNT(references) || !width || !height || FS_MAX(width, height) > FS_MAX_SIDE)
+        errx(EXIT_FAILURE, "too many references, or one of an impossible size");
+    size_t count = (size_t)width * height;
+    float *values = calloc(1, count * sizeof(float) + FS_REFERENCE_SLACK);
+    FILE *file = fopen(path, "rb");
+    if (!values || !file || fread(values, sizeof(float), count, file) != count)
+        errx(EXIT_FAILURE, "can't read %zu floats from %s", count, path);
+    fclose(file);
+    named.reference = (struct fs_reference){.width = width, .height = height, .values = values};
+    fs_reference_summarize(&named.reference);
+    struct fs_error error;
+    if (engine->hold(engine, &named.reference, &error) != FS_MEASURED)
+        errx(EXIT_FAILURE, "%s", error.message);
+    references[reference_count++] = named;
+    return true;
+}
 
 static double now(void)
 {
@@ -128,9 +170,10 @@ static double time_request(struct fs_engine *engine, struct pool *pool, const ch
     static struct fs_settings defaults, settings;
     fs_settings_init(&defaults);
     settings = defaults;
+    const struct fs_reference_finder finder = {.find = find_reference};
     struct fs_error error;
     struct fs_plan *plan = fs_settings_apply(&settings, &defaults, json, &error)
-                               ? fs_plan_create(&frame, &settings, NULL, &error)
+                               ? fs_plan_create(&frame, &settings, &finder, &error)
                                : NULL;
     if (!plan)
         errx(EXIT_FAILURE, "%s", error.message);
@@ -166,8 +209,14 @@ int main(int argc, char **argv)
     if (!engine)
         errx(EXIT_FAILURE, "%s", error.message);
     for (char line[4096]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+        if (load_reference(engine, line))
+            continue;
         double rate = time_request(engine, &pool, line);
         printf("%.0f %zu\n", rate, pool.offset);
+    }
+    for (size_t i = 0; i < reference_count; i++) {
+        engine->release(engine, &references[i].reference);
+        free(references[i].reference.values);
     }
     engine->destroy(engine);
     return 0;

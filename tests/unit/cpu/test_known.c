@@ -193,7 +193,8 @@ static void white_frames_overflow_no_partial_total(void **state)
         const struct fs_totals *totals =
             measure(fixture, value == UINT8_MAX ? "gray8" : "gray16", width, height, white);
         assert_int_equal(totals->above[0], width * height);
-        assert_int_equal(totals->squares.whole, value * value * width * height);
+        assert_int_equal(totals->squares.whole + (totals->squares_high << 32),
+                         value * value * width * height);
         ASSERT_CELLS(array(fixture, FS_BLOCKS), uint64_t, value * width * height);
         ASSERT_CELLS(array(fixture, FS_ROWS), uint32_t, value * width);
         ASSERT_CELLS(array(fixture, FS_COLUMN_WEIGHTS), uint32_t, value * height);
