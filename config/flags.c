@@ -12,6 +12,7 @@
 enum flag {
     SOCKET = 1000,
     CONFIG,
+    STATE,
     BACKEND,
     DEVICE,
     CUDA_STREAMS,
@@ -26,6 +27,7 @@ enum flag {
 static const struct option options[] = {
     {"socket", required_argument, NULL, SOCKET},
     {"config", required_argument, NULL, CONFIG},
+    {"state", required_argument, NULL, STATE},
     {"backend", required_argument, NULL, BACKEND},
     {"device", required_argument, NULL, DEVICE},
     {"cuda-streams", required_argument, NULL, CUDA_STREAMS},
@@ -46,6 +48,7 @@ void fs_config_print_help(FILE *out)
           "  --socket PATH      listen here, instead of on the file's listeners\n"
           "                     (default " FS_DEFAULT_SOCKET ")\n"
           "  --config FILE      read this JSON file; flags win over it, and SIGHUP reads it again\n"
+          "  --state FOLDER     keep shared references here over a restart (default: nothing is stored)\n"
           "  --backend NAME     auto (the GPU if it works, else the CPU), cuda or cpu\n"
           "  --device N         which GPU, as nvidia-smi numbers them (default 0)\n"
           "  --cuda-streams N   batches on the GPU at once, 1 to 16 (default 4)\n"
@@ -140,6 +143,10 @@ static bool take_flag(struct fs_flags *flags, int flag, const char *text, struct
     case CONFIG:
         flags->file = text;
         return true;
+    case STATE:
+        flags->state = text;
+        return (*text && strlen(text) < PATH_MAX) ||
+               fs_fail(error, FS_BAD_REQUEST, "a folder's path must have 1 to %d bytes", PATH_MAX - 1);
     case BACKEND:
         return put_engine_key(flags, "backend", cJSON_CreateString(text), error);
     case DEVICE:

@@ -9,8 +9,8 @@ struct cJSON;
 
 struct fs_flags {
     enum fs_action action;
-    const char *socket, *file;       /* NULL if not given */
-    struct cJSON *engine, *settings; /* the other flags, under the file's keys */
+    const char *socket, *file, *state; /* NULL if not given */
+    struct cJSON *engine, *settings;   /* the other flags, under the file's keys */
 };
 
 /* Destroy `flags` even if it fails. */

@@ -32,6 +32,8 @@ static const struct limit {
     LIMIT(history_bytes, 0, 1, MAX_LIMIT),
     LIMIT(attached_bytes, 2 * FS_GIB, 0, MAX_LIMIT),
     LIMIT(attached_total_bytes, 8 * FS_GIB, 0, MAX_LIMIT),
+    LIMIT(reference_bytes, FS_GIB, 0, MAX_LIMIT),
+    LIMIT(reference_total_bytes, 4 * FS_GIB, 0, MAX_LIMIT),
     LIMIT(watcher_bytes, 16 * FS_MIB, 1, MAX_LIMIT),
     LIMIT(watcher_total_bytes, 256 * FS_MIB, 1, MAX_LIMIT),
     LIMIT(connections, 1024, 1, 1 << 20),
@@ -88,18 +90,34 @@ static bool read_mode(const cJSON *value, unsigned *mode, struct fs_error *error
     return true;
 }
 
+static bool read_control(const cJSON *value, enum fs_control *control, struct fs_error *error)
+{
+    bool all = false;
+    if (!fs_json_boolean(value, "control", &all, error))
+        return false;
+    *control = all ? FS_CONTROL_ALL : FS_CONTROL_NONE;
+    return true;
+}
+
+static bool read_state(struct fs_config *config, const cJSON *value, struct fs_error *error)
+{
+    return !value || (fs_json_string(value, "state", config->state, sizeof config->state, error) &&
+                      (*config->state || fs_fail(error, FS_BAD_REQUEST, "\"state\" is empty")));
+}
+
 static struct fs_listener_config *add_listener(struct fs_config *config)
 {
     struct fs_listener_config *listener = &config->listeners[config->listener_count++];
     listener->mode = DEFAULT_MODE;
     listener->watch = true;
-    listener->settings = config->settings;
+    listener->control = FS_CONTROL_OWNER;
+    memcpy(&listener->settings, &config->settings, fs_settings_bytes(&config->settings));
     return listener;
 }
 
 static bool read_listener(struct fs_config *config, const cJSON *object, struct fs_error *error)
 {
-    static const char *const keys[] = {"path", "mode", "watch", "settings", NULL};
+    static const char *const keys[] = {"path", "mode", "watch", "control", "settings", NULL};
     struct fs_listener_config *listener = add_listener(config);
     if (!fs_json_check_keys(object, "a listener", keys, error) ||
         !fs_json_string(fs_json_member(object, "path"), "path", listener->path, sizeof listener->path, error))
@@ -110,7 +128,9 @@ static bool read_listener(struct fs_config *config, const cJSON *object, struct 
         if (strcmp(other->path, listener->path) == 0)
             return fs_fail(error, FS_BAD_REQUEST, "an earlier listener has the \"path\" %s too", other->path);
     const cJSON *mode = fs_json_member(object, "mode"), *watch = fs_json_member(object, "watch");
-    return (!mode || read_mode(mode, &listener->mode, error)) &&
+    const cJSON *control = fs_json_member(object, "control");
+    return (!control || read_control(control, &listener->control, error)) &&
+           (!mode || read_mode(mode, &listener->mode, error)) &&
            (!watch || fs_json_boolean(watch, "watch", &listener->watch, error)) &&
            overlay(&listener->settings, fs_json_member(object, "settings"), error);
 }
@@ -132,12 +152,13 @@ static bool read_listeners(struct fs_config *config, const cJSON *list, struct f
 
 static bool read_file(struct fs_config *config, const char *path, struct fs_error *error)
 {
-    static const char *const keys[] = {"backend",  "device", "cuda_streams", "threads",
-                                       "settings", "limits", "listeners",    NULL};
+    static const char *const keys[] = {"backend", "device",    "cuda_streams", "threads", "settings",
+                                       "limits",  "listeners", "state",        NULL};
     cJSON *root = fs_config_file_read(path, error);
     const cJSON *limits = fs_json_member(root, "limits");
     bool ok = root && fs_json_check_keys(root, "the file", keys, error) &&
               fs_engine_keys_apply(config, root, error) &&
+              read_state(config, fs_json_member(root, "state"), error) &&
               (!limits || read_limits(&config->limits, limits, error)) &&
               overlay(&config->settings, fs_json_member(root, "settings"), error) &&
               read_listeners(config, fs_json_member(root, "listeners"), error);
@@ -147,6 +168,8 @@ static bool read_file(struct fs_config *config, const char *path, struct fs_erro
 
 static bool apply_flags(struct fs_config *config, const struct fs_flags *flags, struct fs_error *error)
 {
+    if (flags->state)
+        snprintf(config->state, sizeof config->state, "%s", flags->state);
     if (flags->socket || !config->listener_count) {
         config->default_listener = !flags->socket;
         config->listener_count = 0;

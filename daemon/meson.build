@@ -4,14 +4,17 @@ daemon_dependencies = [
 ]
 
 daemon_sources = files(
-  'base/log.c', 'base/thread_pool.c', 'base/wakeup.c',
+  'base/log.c', 'base/runner.c', 'base/thread_pool.c', 'base/wakeup.c',
   'memory/attachments.c', 'memory/budget.c', 'memory/pool.c',
-  'stream/history.c', 'stream/registry.c', 'stream/shared_plan.c', 'stream/stream.c', 'stream/watchers.c',
-  'batch/admission.c', 'batch/busy_poll.c', 'batch/hang_detector.c', 'batch/job.c', 'batch/pipeline.c',
-  'batch/predictor.c',
+  'state/folder.c',
+  'reference/files.c', 'reference/recording.c', 'reference/store.c', 'reference/table.c',
+  'stream/history.c', 'stream/recorder.c', 'stream/registry.c', 'stream/shared_plan.c', 'stream/stream.c',
+  'stream/taps.c', 'stream/watchers.c',
+  'batch/admission.c', 'batch/busy_poll.c', 'batch/hang_detector.c', 'batch/job.c', 'batch/measure.c',
+  'batch/pipeline.c', 'batch/predictor.c',
   'net/acceptor.c', 'net/commands.c', 'net/connection.c', 'net/descriptors.c', 'net/listeners.c', 'net/loop.c',
-  'net/reader.c', 'net/receiver.c', 'net/reply_queue.c', 'net/server.c', 'net/session.c', 'net/timeouts.c',
-  'net/writer.c',
+  'net/reader.c', 'net/receiver.c', 'net/reference_commands.c', 'net/reply_queue.c', 'net/server.c',
+  'net/session.c', 'net/timeouts.c', 'net/writer.c',
   'backend.c', 'service.c',
 )
 

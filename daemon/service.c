@@ -115,9 +115,8 @@ static void on_alert(uv_async_t *alert)
 {
     struct service *service = alert->loop->data;
     struct fs_server *server = &service->server;
-    const char *fault = fs_pipeline_fault(server->pipeline);
-    if (fault)
-        fail_engine(service, fault);
+    if (server->fault.broken)
+        fail_engine(service, server->fault.cause.message);
     if (!uv_is_active((uv_handle_t *)&service->timing))
         uv_timer_start(&service->timing, on_timing_tick, FS_HANG_TICK / 1000, 0);
     if (server->phase != FS_SERVING && !server->sockets)
@@ -147,6 +146,8 @@ static void reload(struct service *service)
     if (fresh.backend != config->backend || fresh.device != config->device ||
         fresh.cuda_streams != config->cuda_streams || fresh.threads != config->threads)
         fs_log(LOG_WARNING, "backend, device, cuda_streams and threads change at the next restart");
+    if (strcmp(fresh.state, config->state) != 0)
+        fs_log(LOG_WARNING, "the state folder changes at the next restart");
     if (fresh.limits.memory_bytes < config->limits.memory_bytes)
         fs_log(LOG_NOTICE,
                "memory_bytes falls to %" PRIu64 " for old connections too: the %" PRIu64
@@ -205,6 +206,7 @@ static void prepare_process(void)
     mallopt(M_TRIM_THRESHOLD, 2 * MMAP_THRESHOLD);
     setlocale(LC_CTYPE, "C.UTF-8"); /* for watchers' patterns, where `?` is one character */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is an error like a full disk */
     /* The daemon's threads inherit the mask, and a signal during a slow start waits its turn. */
     mask_signals(SIG_BLOCK);
 }
@@ -254,7 +256,9 @@ static bool start_serving(struct service *service, struct fs_error *error)
                            config->threads >= THREADS_TO_BUSY_POLL, error))
             return false;
     }
-    return start_main_loop(service, error) && fs_acceptor_start(acceptor, &service->uv, error);
+    return start_main_loop(service, error) &&
+           (!*config->state || fs_server_load_state(&service->server, config->state, error)) &&
+           fs_acceptor_start(acceptor, &service->uv, error);
 }
 
 static void announce(const struct service *service)

@@ -4,8 +4,8 @@ protocol_sources = files(
   'parser/end.c', 'parser/parser.c',
   'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c', 'replies/lines.c',
   'replies/reply.c', 'replies/status.c', 'replies/text.c',
-  'requests/header.c', 'requests/json_scan.c', 'requests/json_value.c', 'requests/region_json.c',
-  'requests/request.c', 'requests/settings_json.c', 'requests/settings_print.c',
+  'requests/command.c', 'requests/header.c', 'requests/json_scan.c', 'requests/json_value.c',
+  'requests/region_json.c', 'requests/request.c', 'requests/settings_json.c', 'requests/settings_print.c',
 )
 
 if host_machine.cpu_family() == 'x86_64'

@@ -22,17 +22,35 @@ enum fs_payload {
     FS_PAYLOAD_ATTACHED, /* `frames` of them lie `size` apart from `place`; one message stands for all */
 };
 
+/* What the camera says of a frame. */
+struct fs_stamp {
+    bool has_number, has_captured;
+    uint64_t number;
+    int64_t captured_us;
+};
+
 struct fs_header {
     enum fs_payload payload;
-    bool jpeg;             /* `frame` then holds only the width and height that a header claimed, or 0 */
+    bool jpeg;             /* `frame` then holds only the sides and full scale that a header gave, or 0 */
     struct fs_frame frame; /* checked, as is `size`, against the geometry and `frame_bytes` */
     uint64_t size;         /* at least 1, but 0 for a bare JPEG, whose size is not known yet */
     bool indexed;          /* the header had `frames`, so replies carry `index` */
     uint64_t index;
     uint64_t frames; /* for FS_PAYLOAD_ATTACHED, at least 1 */
     struct fs_place place, out;
+    struct fs_stamp stamp;       /* of a run's first frame */
     uint64_t skipped_bytes;      /* MJPEG: to be reported with this frame, or 0 */
     char id[FS_MAX_ID_TEXT + 1]; /* as valid JSON, or empty */
+};
+
+/* The keys of `record`. */
+struct fs_record_request {
+    char name[FS_MAX_REFERENCE_NAME + 1];
+    uint32_t frames;
+    enum fs_keep keep;
+    bool filtered, measure, shared, has_stream;
+    char stream[FS_MAX_NAME + 1];
+    double timeout;
 };
 
 enum fs_message_kind {
@@ -45,6 +63,9 @@ enum fs_message_kind {
     FS_MESSAGE_ATTACH,
     FS_MESSAGE_DETACH,
     FS_MESSAGE_WATCH,
+    FS_MESSAGE_RECORD,
+    FS_MESSAGE_FETCH,
+    FS_MESSAGE_FORGET,
     FS_MESSAGE_BAD_COMMAND, /* an error that uses up no `seq`: a command's, or bytes that are no message */
     FS_MESSAGE_BAD_FRAME,   /* an error that uses up a `seq`; among pieces, it ends that frame instead */
 };
@@ -52,12 +73,14 @@ enum fs_message_kind {
 /* Pointers lead into the parser or the input, and last until the parser is next called. */
 struct fs_message {
     enum fs_message_kind kind;
-    const struct fs_header *header; /* FRAME; for BAD_FRAME only `id`, `indexed` and `index` count */
+    const struct fs_header *header; /* FRAME; for BAD_FRAME only `id`, `stamp` and the index count */
     const uint8_t *piece; /* PIECE; together they never pass `frame_bytes`, or a `size` that is known */
     size_t piece_bytes;
-    const struct cJSON *settings; /* SET: the whole command, for fs_settings_apply() */
-    int buffer;                   /* ATTACH, DETACH */
-    size_t line_bytes;            /* ATTACH: input used since the line's `{`, that included */
-    const char *pattern;          /* WATCH */
+    const struct cJSON *settings;           /* SET: the whole command, for fs_settings_apply() */
+    int buffer;                             /* ATTACH, DETACH */
+    size_t line_bytes;                      /* ATTACH: input used since the line's `{`, that included */
+    const char *pattern;                    /* WATCH */
+    const struct fs_record_request *record; /* RECORD */
+    const char *name;                       /* FETCH, FORGET */
     const struct fs_error *error; /* BAD_COMMAND, BAD_FRAME; after a fatal one, feed the parser no more */
 };

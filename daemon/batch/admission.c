@@ -9,7 +9,7 @@
 
 /* The sizes of what a job takes. */
 struct needs {
-    struct fs_shared_plan *plan;
+    struct fs_shared_plan *plan, *recording_plan; /* bound, until the job takes them over */
     uint64_t line, pixels, results, jpeg_copy;
     uint64_t elsewhere; /* taken by the engine, the decoder and the plan */
     bool unpinned;
@@ -21,15 +21,17 @@ enum fs_admission fs_admit_bytes(const struct fs_admitter *admitter, uint64_t by
 {
     const struct fs_settings *settings = fs_stream_settings(admitter->stream);
     const struct fs_job_source *source = admitter->source;
+    /* If an upload were dropped, the next frame would be recorded in its place. */
+    bool drops = settings->drop_when_busy && !fs_recorder_uploading(&admitter->stream->recorder);
     if (!held_bytes && source->pending >= settings->max_pending) {
-        if (!settings->drop_when_busy)
+        if (!drops)
             return FS_DEFERRED;
         fs_fail(error, FS_DROPPED,
                 "dropped: %" PRIu32 " frames of this connection were being measured (max_pending)",
                 source->pending);
         return FS_REFUSED;
     }
-    enum fs_grant grant = fs_account_take(source->account, bytes, held_bytes, !settings->drop_when_busy);
+    enum fs_grant grant = fs_account_take(source->account, bytes, held_bytes, !drops);
     if (grant == FS_GRANTED)
         return FS_ADMITTED;
     if (grant == FS_NEVER)
@@ -37,22 +39,32 @@ enum fs_admission fs_admit_bytes(const struct fs_admitter *admitter, uint64_t by
                 "the frame, its totals and its reply need %" PRIu64
                 " bytes, more than one connection can have of memory_bytes",
                 bytes + held_bytes);
-    else if (settings->drop_when_busy)
+    else if (drops)
         fs_fail(error, FS_DROPPED, "dropped: other frames held the daemon's memory (memory_bytes)");
     else
         return FS_DEFERRED;
     return FS_REFUSED;
 }
 
+static bool bind_plans(struct fs_stream *stream, const struct fs_frame *frame, struct needs *needs,
+                       struct fs_error *error)
+{
+    struct fs_recorder *recorder = &stream->recorder;
+    needs->plan = fs_recorder_uploading(recorder) ? fs_recorder_plan(recorder, frame, NULL, error)
+                                                  : fs_stream_plan(stream, frame, error);
+    if (!needs->plan || !recorder->own)
+        return needs->plan;
+    needs->recording_plan = fs_recorder_plan(recorder, frame, stream->settings, error);
+    return needs->recording_plan;
+}
+
 static bool size_up(const struct fs_admitter *admitter, const struct fs_admission_request *request,
                     struct needs *needs, struct fs_error *error)
 {
     const struct fs_job_jpeg *jpeg = request->jpeg;
-    struct fs_shared_plan *shared =
-        fs_stream_plan(admitter->stream, jpeg ? &jpeg->shape.frame : &request->header->frame, error);
-    if (!shared)
+    if (!bind_plans(admitter->stream, jpeg ? &jpeg->shape.frame : &request->header->frame, needs, error))
         return false;
-    needs->plan = shared;
+    const struct fs_shared_plan *shared = needs->plan;
     const struct fs_plan *plan = shared->plan;
     if (request->header->out.buffer >= 0) {
         needs->out =
@@ -71,9 +83,16 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     needs->line = reply + FS_ESCAPED_BYTES(FS_JOB_MESSAGE);
     needs->results = plan->totals_bytes + (needs->out ? 0 : plan->image_bytes);
     needs->elsewhere = plan->scratch_bytes;
-    /* Frames in flight may each hold a plan of their own. */
-    if (shared->references == 1 && admitter->source->pending)
+    /* Frames in flight may each hold a plan of their own: one that only the stream holds too. */
+    if (shared->holders == 2 && admitter->source->pending)
         needs->elsewhere += fs_shared_plan_bytes(shared);
+    if (needs->recording_plan) {
+        uint64_t scratch_bytes = needs->recording_plan->plan->scratch_bytes;
+        bool shares_scratch =
+            plan->records || admitter->stream->streams->references->store.engine->host_scratch;
+        needs->elsewhere += fs_shared_plan_bytes(needs->recording_plan) + scratch_bytes -
+                            (shares_scratch ? FS_MIN(scratch_bytes, plan->scratch_bytes) : 0);
+    }
     if (jpeg) {
         needs->pixels = fs_frame_bytes(&jpeg->shape.frame);
         needs->unpinned = needs->pixels > LARGEST_PINNED_JPEG;
@@ -107,9 +126,7 @@ static void describe(struct fs_job *job, const struct fs_admission_request *requ
                      const struct needs *needs)
 {
     const struct fs_plan *plan = needs->plan->plan;
-    job->quiet = !plan->settings->replies;
     job->plan = needs->plan;
-    job->plan->references++;
     job->results_bytes = fs_slot_size(needs->results);
     if (request->jpeg) {
         struct fs_slot copy = job->jpeg.slot;
@@ -130,27 +147,58 @@ static void describe(struct fs_job *job, const struct fs_admission_request *requ
     job->report.skipped_bytes = request->header->skipped_bytes;
 }
 
-enum fs_admission fs_admit(const struct fs_admitter *admitter, const struct fs_admission_request *request,
-                           struct fs_job **job, struct fs_error *error)
+static enum fs_admission charge_and_take(const struct fs_admitter *admitter,
+                                         const struct fs_admission_request *request,
+                                         const struct needs *needs, struct fs_job **job,
+                                         struct fs_error *error)
 {
-    struct needs needs = {0};
-    if (!size_up(admitter, request, &needs, error))
-        return FS_REFUSED;
-    uint64_t own = fs_slot_size(fs_job_bytes(&request->label, needs.line, needs.plan->bounds.brief));
-    uint64_t rest = fs_slot_size(needs.pixels) + fs_slot_size(needs.results) + fs_slot_size(needs.jpeg_copy) +
-                    needs.elsewhere;
+    uint64_t own = fs_slot_size(fs_job_bytes(&request->label, needs->line, needs->plan->bounds.brief));
+    uint64_t rest = fs_slot_size(needs->pixels) + fs_slot_size(needs->results) +
+                    fs_slot_size(needs->jpeg_copy) + needs->elsewhere;
     enum fs_admission admission = fs_admit_bytes(admitter, own + rest, request->held_bytes, error);
     if (admission != FS_ADMITTED)
         return admission;
 
-    *job = take_memory(admitter, &request->label, &needs);
+    *job = take_memory(admitter, &request->label, needs);
     if (!*job) {
         fs_account_give(admitter->source->account, own + rest);
         fs_fail(error, FS_INTERNAL, "out of memory: the system refused %" PRIu64 " bytes for this frame",
                 own + rest);
         return FS_REFUSED;
     }
-    (*job)->charge = rest + request->held_bytes;
+    (*job)->charge = rest;
+    return FS_ADMITTED;
+}
+
+/* Takes over the recording's plan. A job that finds no place is cancelled. */
+static bool claim_place(const struct fs_admitter *admitter, struct needs *needs, struct fs_job **job,
+                        struct fs_error *error)
+{
+    (*job)->claims = fs_recorder_claim(&admitter->stream->recorder, needs->recording_plan, error);
+    needs->recording_plan = NULL;
+    if ((*job)->claims)
+        return true;
+    fs_job_cancel(*job);
+    *job = NULL;
+    return false;
+}
+
+enum fs_admission fs_admit(const struct fs_admitter *admitter, const struct fs_admission_request *request,
+                           struct fs_job **job, struct fs_error *error)
+{
+    struct needs needs = {0};
+    enum fs_admission admission = size_up(admitter, request, &needs, error)
+                                      ? charge_and_take(admitter, request, &needs, job, error)
+                                      : FS_REFUSED;
+    if (admission == FS_ADMITTED && needs.recording_plan && !claim_place(admitter, &needs, job, error))
+        admission = FS_REFUSED;
+    if (admission != FS_ADMITTED) {
+        fs_shared_plan_unbind(needs.plan);
+        fs_shared_plan_unbind(needs.recording_plan);
+        return admission;
+    }
+    (*job)->charge += request->held_bytes;
+    (*job)->quiet = !fs_stream_settings(admitter->stream)->replies;
     describe(*job, request, &needs);
     return FS_ADMITTED;
 }

@@ -43,7 +43,9 @@ void fs_job_strip(struct fs_job *job)
     fs_slot_free(&job->pixels);
     fs_slot_free(&job->results);
     fs_slot_free(&job->jpeg.slot);
-    fs_shared_plan_release(job->plan);
+    if (job->claims)
+        fs_claims_free(job->claims);
+    fs_shared_plan_unbind(job->plan);
     job->plan = NULL;
     fs_account_give(job->source->account, job->charge);
     job->source->pending--;
@@ -59,6 +61,7 @@ void fs_job_fail(struct fs_job *job, const struct fs_error *error)
 {
     struct fs_error shortened = *error;
     shortened.message[FS_JOB_MESSAGE] = '\0';
+    job->measured = false;
     job->verdict = FS_VERDICT_ERROR;
     fs_reply_write_error(&job->reply, &job->report.label, &shortened);
 }

@@ -4,7 +4,7 @@
 
 #include "daemon/base/thread_pool.h"
 #include "daemon/memory/block.h"
-#include "daemon/stream/shared_plan.h"
+#include "daemon/stream/recorder.h"
 #include "decode/jpeg.h"
 #include "protocol/replies/status.h"
 
@@ -45,7 +45,8 @@ struct fs_job {
     enum fs_verdict verdict;
     uint64_t completed_at;
 
-    struct fs_shared_plan *plan; /* NULL for a ready line */
+    struct fs_shared_plan *plan; /* bound; NULL for a ready line */
+    struct fs_claims *claims;    /* NULL unless it goes to a recording */
     uint64_t charge;             /* for all but its own slot */
     struct fs_slot pixels, results;
     uint64_t results_bytes;

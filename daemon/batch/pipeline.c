@@ -1,6 +1,7 @@
 #include "daemon/batch/pipeline.h"
 
 #include "daemon/batch/hang_detector.h"
+#include "daemon/batch/measure.h"
 #include "daemon/stream/watchers.h"
 
 #include <stdlib.h>
@@ -20,9 +21,8 @@ struct fs_pipeline {
     struct fs_engine *engine;
     struct fs_pool *pool;
     struct cost_class classes[FS_COST_CLASSES];
-    uv_async_t *alert;
-    atomic_bool timed, breaking, broken;
-    struct fs_error fault;
+    struct fs_fault *fault;
+    atomic_bool timed;
     atomic_uint_fast64_t batches;
     size_t lane_count;
     struct fs_lane_clock clocks[];
@@ -46,11 +46,24 @@ struct destination {
     struct fs_task_queue *queue;
 };
 
+static void add_recordings(struct fs_task *task, const struct fs_claims *claims)
+{
+    for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
+        const struct fs_recording *totals = &claim->recording->totals;
+        task->cost += claim->plan->measure_cost;
+        if (claim->starts) /* a byte of fresh memory takes about a nanosecond */
+            task->cost += (uint64_t)totals->width * totals->height * fs_keep_bytes(totals->keep);
+    }
+}
+
 static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     const struct fs_shared_plan *shared = job->plan;
     fs_slot_pin(&job->pixels);
-    job->task.cost = shared->measure_cost + (shared->plan->needs_history ? 0 : shared->write_cost);
+    job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) +
+                     (shared->plan->needs_history ? 0 : shared->write_cost);
+    if (job->claims)
+        add_recordings(&job->task, job->claims);
     unsigned index = class_of(job->task.cost, pipeline->engine->light_cost);
     return (struct destination){pipeline->classes[index].lanes, &job->source->lanes[index]};
 }
@@ -106,68 +119,28 @@ static void run_worker(void *pipeline, unsigned thread, struct fs_task **batch, 
     }
 }
 
-static enum fs_outcome run_engine(struct fs_pipeline *pipeline, unsigned lane, const struct fs_work *work,
-                                  size_t count, uint64_t cost, struct fs_error *error)
+static void measure(struct fs_pipeline *pipeline, unsigned index, struct fs_task **batch, size_t count)
 {
-    fs_lane_clock_start(&pipeline->clocks[lane], cost);
-    if (!pipeline->timed && !atomic_exchange(&pipeline->timed, true))
-        uv_async_send(pipeline->alert);
-    enum fs_outcome outcome = pipeline->engine->run(pipeline->engine, lane, work, count, error);
-    fs_lane_clock_stop(&pipeline->clocks[lane]);
-    pipeline->batches++;
-
-    if (outcome == FS_BROKEN && !atomic_exchange(&pipeline->breaking, true)) {
-        pipeline->fault = *error;
-        pipeline->broken = true;
-        uv_async_send(pipeline->alert);
-    }
-    return outcome;
-}
-
-static bool measure(struct fs_pipeline *pipeline, unsigned lane, struct fs_task **batch, size_t count,
-                    struct fs_error *error)
-{
-    if (pipeline->broken) {
-        *error = pipeline->fault;
-        return false;
-    }
-    struct fs_work work[FS_MAX_BATCH];
-    uint64_t cost = 0, scratch_bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct fs_job *job = job_of(batch[i]);
-        work[i] = job->work;
-        if (job->pixels.data)
-            work[i].mapping = fs_slot_mapping(&job->pixels);
-        cost += batch[i]->cost;
-        scratch_bytes = FS_MAX(scratch_bytes, work[i].plan->scratch_bytes);
-    }
-    /* The frames were charged for it. It is taken only now, so that the lanes reuse a few warm slots. */
-    struct fs_slot scratch = {0};
-    if (scratch_bytes && pipeline->engine->host_scratch &&
-        !fs_pool_take(pipeline->pool, FS_PARTITION_PLAIN, scratch_bytes + FS_SCRATCH_SLACK, &scratch))
-        return fs_fail(error, FS_INTERNAL, "out of memory for a frame's intermediate planes");
+    uint64_t cost = 0;
     for (size_t i = 0; i < count; i++)
-        work[i].scratch = scratch.data;
-    bool measured = run_engine(pipeline, lane, work, count, cost, error) == FS_MEASURED;
-    fs_slot_free(&scratch);
-    return measured;
+        cost += batch[i]->cost;
+    fs_lane_clock_start(&pipeline->clocks[index], cost);
+    if (!pipeline->timed && !atomic_exchange(&pipeline->timed, true))
+        uv_async_send(pipeline->fault->alert);
+    const struct fs_lane lane = {pipeline->engine, pipeline->pool, pipeline->fault, index};
+    pipeline->batches += fs_measure(&lane, batch, count);
+    fs_lane_clock_stop(&pipeline->clocks[index]);
 }
 
 static void run_lane(void *context, unsigned thread, struct fs_task **batch, size_t count)
 {
     const struct cost_class *class = context;
-    struct fs_error cause, error;
-    bool measured = measure(class->pipeline, class->first_lane + thread, batch, count, &cause);
-    if (!measured)
-        fs_fail(&error, FS_INTERNAL, "the frame could not be measured: %s", cause.message);
+    measure(class->pipeline, class->first_lane + thread, batch, count);
 
     struct fs_wakeup_queue *loops[FS_MAX_BATCH];
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
-        job->measured = measured;
-        if (!measured)
-            fs_job_fail(job, &error);
-        else if (!job->report.plan->needs_history)
+        if (job->measured && !job->report.plan->needs_history)
             fs_reply_write(&job->reply, &job->report);
         loops[i] = hand_back(job);
     }
@@ -215,7 +188,7 @@ static bool start_class(struct fs_pipeline *pipeline, unsigned index, unsigned w
 }
 
 struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool *pool, unsigned workers,
-                                       uv_async_t *alert)
+                                       struct fs_fault *fault)
 {
     size_t lane_count = (size_t)FS_COST_CLASSES * engine->lanes;
     struct fs_pipeline *pipeline = calloc(1, sizeof *pipeline + lane_count * sizeof *pipeline->clocks);
@@ -223,7 +196,7 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool 
         return NULL;
     pipeline->engine = engine;
     pipeline->pool = pool;
-    pipeline->alert = alert;
+    pipeline->fault = fault;
     pipeline->lane_count = lane_count;
     uint64_t most_cost = engine->light_cost;
     for (unsigned i = 0; i < FS_COST_CLASSES; i++, most_cost *= CLASS_RATIO) {
@@ -283,11 +256,6 @@ void fs_pipeline_copy_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     uint64_t cost = job->reply.bytes; /* a byte of fresh memory takes about a nanosecond */
     push_one(to_workers(pipeline, job, FS_JOB_COPY_LINE, cost), job);
-}
-
-const char *fs_pipeline_fault(struct fs_pipeline *pipeline)
-{
-    return pipeline->broken ? pipeline->fault.message : NULL;
 }
 
 uint64_t fs_pipeline_tick(struct fs_pipeline *pipeline)

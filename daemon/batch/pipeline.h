@@ -4,14 +4,15 @@
  * Each cost class has its own workers and lanes, so a light frame never waits for a heavy one. */
 #pragma once
 
+#include "daemon/base/fault.h"
 #include "daemon/batch/job.h"
 
 struct fs_pipeline;
 
-/* `alert` is sent when the engine breaks, and when it starts work that nobody is timing. NULL if memory or
+/* The fault's alert is also sent when the engine starts work that nobody is timing. NULL if memory or
  * threads ran out. */
 struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool *pool, unsigned workers,
-                                       uv_async_t *alert);
+                                       struct fs_fault *fault);
 void fs_pipeline_destroy(struct fs_pipeline *pipeline);
 
 /* The next four are for the loops. This one takes the tasks of one connection's jobs. */
@@ -27,13 +28,10 @@ bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job);
 /* Passes the job to a worker, to make its `copy`. */
 void fs_pipeline_copy_line(struct fs_pipeline *pipeline, struct fs_job *job);
 
-/* Why the engine is broken, or NULL. */
-const char *fs_pipeline_fault(struct fs_pipeline *pipeline);
-
 /* For the main thread; see fs_lane_clocks_tick(). */
 uint64_t fs_pipeline_tick(struct fs_pipeline *pipeline);
 
-/* True while batches run and the caller should go on ticking. After false, `alert` announces the next. */
+/* True while batches run and the caller should go on ticking. After false, the alert announces the next. */
 bool fs_pipeline_needs_ticks(struct fs_pipeline *pipeline);
 
 uint64_t fs_pipeline_batches(const struct fs_pipeline *pipeline);

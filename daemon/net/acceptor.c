@@ -91,14 +91,17 @@ void fs_acceptor_configure(struct fs_acceptor *acceptor)
         const struct fs_listener_config *entry = find_entry(config, listener->socket->path);
         bool own = listener->socket->lock_fd >= 0;
         if (entry) {
-            listener->config = *entry;
+            memcpy(&listener->config, entry,
+                   offsetof(struct fs_listener_config, settings) + fs_settings_bytes(&entry->settings));
             if (own)
                 chmod(entry->path, entry->mode);
         } else if (own) {
             fs_log(LOG_WARNING, "%s stays open, with its old settings, until a restart",
                    listener->socket->path);
         } else {
-            listener->config = (struct fs_listener_config){.watch = true, .settings = config->settings};
+            listener->config.watch = true;
+            listener->config.control = FS_CONTROL_OWNER;
+            memcpy(&listener->config.settings, &config->settings, fs_settings_bytes(&config->settings));
         }
     }
     for (size_t i = 0; i < config->listener_count && !config->default_listener; i++)

@@ -12,7 +12,13 @@
 
 bool fs_command_waits_for_frames(enum fs_message_kind kind)
 {
-    return kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH;
+    return kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH ||
+           kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FORGET;
+}
+
+static bool is_for_references(enum fs_message_kind kind)
+{
+    return kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FETCH || kind == FS_MESSAGE_FORGET;
 }
 
 static bool run_set(struct fs_commands *commands, const struct cJSON *command,
@@ -80,6 +86,7 @@ static void clear(struct fs_command_result *result)
 {
     result->line = result->short_line;
     result->allocated = NULL;
+    result->job = NULL;
     result->renamed = false;
     result->watcher = NULL;
 }
@@ -91,10 +98,20 @@ static enum fs_command_state fail(const struct fs_commands *commands, struct fs_
     return FS_COMMAND_FAILED;
 }
 
+static enum fs_command_state follow(struct fs_commands *commands, enum fs_message_kind kind,
+                                    enum fs_command_state state, struct fs_command_result *result)
+{
+    commands->running = state == FS_COMMAND_RUNNING ? kind : FS_MESSAGE_NONE;
+    return state == FS_COMMAND_FAILED ? fail(commands, result) : state;
+}
+
 enum fs_command_state fs_commands_run(struct fs_commands *commands, const struct fs_message *message, int fd,
                                       struct fs_command_result *result)
 {
     clear(result);
+    if (is_for_references(message->kind))
+        return follow(commands, message->kind,
+                      fs_reference_commands_run(&commands->references, message, result), result);
     if (!start(commands, message, fd, result))
         return fail(commands, result);
     if (message->kind == FS_MESSAGE_SET || message->kind == FS_MESSAGE_WATCH)
@@ -131,6 +148,8 @@ enum fs_command_state fs_commands_poll(struct fs_commands *commands, struct fs_c
 {
     enum fs_message_kind kind = commands->running;
     clear(result);
+    if (is_for_references(kind))
+        return follow(commands, kind, fs_reference_commands_poll(&commands->references, result), result);
     if (!(kind == FS_MESSAGE_STATUS ? commands->status.done : commands->attachments->done))
         return FS_COMMAND_RUNNING;
     commands->running = FS_MESSAGE_NONE;

@@ -1,8 +1,8 @@
 /* Carries out a connection's commands. */
 #pragma once
 
+#include "daemon/net/reference_commands.h"
 #include "daemon/net/server.h"
-#include "protocol/replies/lines.h"
 
 struct fs_commands {
     struct fs_server *server;
@@ -15,17 +15,7 @@ struct fs_commands {
     enum fs_message_kind running; /* on another thread, or FS_MESSAGE_NONE */
     int buffer;                   /* of an `attach` or `detach` that is running */
     struct fs_status_request status;
-};
-
-enum fs_command_state { FS_COMMAND_ANSWERED, FS_COMMAND_FAILED, FS_COMMAND_RUNNING };
-
-struct fs_command_result {
-    const char *line;
-    char *allocated;            /* what to release with free() when the line has been used; may be NULL */
-    bool renamed;               /* a `set` changed the stream's name */
-    struct fs_watcher *watcher; /* made by `watch`, and now the caller's */
-    char short_line[FS_SHORT_LINE_BYTES];
-    struct fs_error error;
+    struct fs_reference_commands references;
 };
 
 /* Whether the command may run only once all earlier messages are answered. */

@@ -87,6 +87,18 @@ static void on_tick(uv_timer_t *timer)
     run(&connection->member, 0);
 }
 
+static void schedule_tick(struct connection *connection)
+{
+    struct fs_session *session = &connection->session;
+    uint64_t due = fs_session_due(session);
+    if (uv_is_active((uv_handle_t *)&connection->timer) || (!due && !fs_session_may_stall(session)))
+        return;
+    uint64_t now = fs_now(), delay_ms = fs_timeouts_schedule(&session->timeouts, now);
+    if (due)
+        delay_ms = FS_MIN(delay_ms, due > now ? fs_ceil_div(due - now, 1000) : 1);
+    uv_timer_start(&connection->timer, on_tick, delay_ms, 0);
+}
+
 static void wait_for_more(struct connection *connection)
 {
     const struct fs_session *session = &connection->session;
@@ -97,9 +109,8 @@ static void wait_for_more(struct connection *connection)
 
     if (connection->state == DRAINING)
         uv_timer_start(&connection->timer, on_tick, DRAIN_TICK_MS, 0);
-    else if (!uv_is_active((uv_handle_t *)&connection->timer) && fs_session_may_stall(&connection->session))
-        uv_timer_start(&connection->timer, on_tick,
-                       fs_timeouts_schedule(&connection->session.timeouts, fs_now()), 0);
+    else
+        schedule_tick(connection);
 }
 
 static void arrive(struct connection *connection)

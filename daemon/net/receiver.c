@@ -10,15 +10,31 @@ static void start_frame(struct fs_receiver *receiver, const struct fs_header *he
     memcpy(&receiver->header, header, offsetof(struct fs_header, id) + strlen(header->id) + 1);
     receiver->refused = false;
     receiver->received = 0;
+    receiver->upload = fs_recorder_uploading(&receiver->admitter.stream->recorder);
 }
 
 static struct fs_label label_of(const struct fs_receiver *receiver)
 {
+    struct fs_stamp stamp = receiver->header.stamp;
+    stamp.number += receiver->header.index;
+    bool ahead = stamp.has_number && receiver->numbered && stamp.number > receiver->last_number;
     return (struct fs_label){.stream = fs_stream_settings(receiver->admitter.stream)->stream,
                              .id = receiver->header.id,
                              .seq = receiver->next_seq,
                              .index = receiver->header.index,
-                             .indexed = receiver->header.indexed};
+                             .stamp = stamp,
+                             .missed = ahead ? stamp.number - receiver->last_number - 1 : 0,
+                             .indexed = receiver->header.indexed,
+                             .upload = receiver->upload};
+}
+
+static void count_frame(struct fs_receiver *receiver, const struct fs_label *label)
+{
+    receiver->next_seq++;
+    if (label->stamp.has_number) {
+        receiver->numbered = true;
+        receiver->last_number = label->stamp.number;
+    }
 }
 
 static void release_frame(struct fs_receiver *receiver)
@@ -38,7 +54,8 @@ static enum fs_receipt_kind refuse(struct fs_receiver *receiver, struct fs_recei
 {
     receipt->own_label = label_of(receiver);
     receipt->label = receiver->refused ? NULL : &receipt->own_label;
-    receiver->next_seq += !receiver->refused;
+    if (receipt->label)
+        count_frame(receiver, receipt->label);
     receiver->refused = true;
     release_frame(receiver);
     return FS_RECEIPT_ERROR;
@@ -48,7 +65,9 @@ static enum fs_receipt_kind hand_over(struct fs_receiver *receiver, struct fs_jo
                                       struct fs_receipt *receipt)
 {
     fs_account_end_frame(receiver->admitter.source->account);
-    receiver->next_seq++;
+    count_frame(receiver, &job->report.label);
+    if (!receiver->upload)
+        fs_recorder_claim_taps(&receiver->admitter.stream->recorder, job->plan, &job->claims);
     receipt->job = job;
     return FS_RECEIPT_JOB;
 }
@@ -56,8 +75,8 @@ static enum fs_receipt_kind hand_over(struct fs_receiver *receiver, struct fs_jo
 static bool probe(const struct fs_receiver *receiver, struct fs_job_jpeg *jpeg, struct fs_error *error)
 {
     const struct fs_admitter *admitter = &receiver->admitter;
-    if (!fs_jpeg_probe(jpeg->bytes, jpeg->size, fs_stream_settings(admitter->stream)->each_channel,
-                       &jpeg->shape, error))
+    bool each_channel = fs_stream_settings(admitter->stream)->each_channel && !receiver->upload;
+    if (!fs_jpeg_probe(jpeg->bytes, jpeg->size, each_channel, &jpeg->shape, error))
         return false;
     const struct fs_frame *claimed = &receiver->header.frame, *found = &jpeg->shape.frame;
     if ((claimed->width && claimed->width != found->width) ||
@@ -66,6 +85,8 @@ static bool probe(const struct fs_receiver *receiver, struct fs_job_jpeg *jpeg, 
                        "the JPEG is %" PRIu32 "x%" PRIu32
                        ", which contradicts the width or height in its header",
                        found->width, found->height);
+    if (claimed->full_scale > 0)
+        jpeg->shape.frame.full_scale = claimed->full_scale;
     if (fs_frame_bytes(found) > admitter->limits->frame_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the JPEG is %" PRIu32 "x%" PRIu32 ": decoded, it is over the limit of %" PRIu64

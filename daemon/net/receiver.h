@@ -10,6 +10,9 @@ struct fs_receiver {
     bool active;  /* a frame's bytes are arriving */
     bool refused; /* it has had its error already, and they are thrown away */
     uint64_t next_seq;
+    bool numbered;        /* a frame of this stream has had a `number`... */
+    uint64_t last_number; /* ...and this was the last */
+    bool upload;          /* the frame in hand is one */
     uint64_t received;
     uint64_t run_index;  /* the next frame of a run in an attached buffer, or 0 outside one */
     struct fs_job *job;  /* a raw frame's, which holds its pixels */

@@ -59,6 +59,12 @@ void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, boo
     STAILQ_INSERT_TAIL(&queue->jobs, job, link);
 }
 
+void fs_reply_queue_add_ready(struct fs_reply_queue *queue, struct fs_job *job)
+{
+    queue->ready_bytes += job->block.charge;
+    STAILQ_INSERT_TAIL(&queue->jobs, job, link);
+}
+
 void fs_reply_queue_add_error(struct fs_reply_queue *queue, const struct fs_label *label,
                               const struct fs_error *error)
 {
@@ -98,16 +104,26 @@ static struct fs_block *retire(struct fs_reply_queue *queue, struct fs_job *job)
     return &job->block;
 }
 
+/* False while its line must wait for the reference that it completes. */
+static bool settle_claims(struct fs_job *job)
+{
+    struct fs_error error;
+    enum fs_settlement settlement = fs_claims_settle(job->claims, job->measured, &error);
+    if (settlement == FS_NOT_MADE)
+        fs_job_fail(job, &error);
+    return settlement != FS_SETTLING;
+}
+
 /* Takes the steps that must wait for the job's turn. False while the pipeline has it. */
 static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
 {
     if (!job->plan)
         return true;
     /* Once a job is abandoned, a worker may be reading the history for good. */
-    if (!job->done || queue->abandoned)
+    if (!job->done || queue->abandoned || (job->claims && !settle_claims(job)))
         return false;
     if (!job->reply.bytes) {
-        fs_stream_prepare(queue->stream, &job->report);
+        fs_stream_prepare(queue->stream, job->plan, &job->report);
         if (!fs_pipeline_write_line(queue->pipeline, job))
             return false;
     }

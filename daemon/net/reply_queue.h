@@ -29,6 +29,9 @@ void fs_reply_queue_add_frame(struct fs_reply_queue *queue, struct fs_job *job);
 /* `ends_stream` says that later frames have another stream name. */
 void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, bool ends_stream);
 
+/* Takes over a job that holds a finished line, and is charged. */
+void fs_reply_queue_add_ready(struct fs_reply_queue *queue, struct fs_job *job);
+
 /* `label` is NULL for an error that isn't a frame's. */
 void fs_reply_queue_add_error(struct fs_reply_queue *queue, const struct fs_label *label,
                               const struct fs_error *error);

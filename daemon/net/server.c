@@ -1,5 +1,6 @@
 #include "daemon/net/server.h"
 
+#include "daemon/reference/files.h"
 #include "stats/clock.h"
 
 #include <stdlib.h>
@@ -13,7 +14,11 @@ static char *status_line(struct fs_server *server)
                                .pending = server->pending,
                                .memory_bytes = fs_budget_used(&server->budget),
                                .batches = fs_pipeline_batches(server->pipeline)};
-    char *line = fs_registry_snapshot(server->streams.registry, &status) ? fs_status_line(&status) : NULL;
+    char *line = fs_registry_snapshot(server->streams.registry, &status) &&
+                         fs_reference_table_list(&server->references.shared, &status)
+                     ? fs_status_line(&status)
+                     : NULL;
+    free(status.references);
     free(status.streams);
     return line;
 }
@@ -42,13 +47,17 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
 {
     server->engine = engine;
     server->started_at = fs_now();
+    server->fault.alert = &server->alert;
+    fs_reference_table_init(&server->references.shared, FS_MAX_SHARED_REFERENCES);
     fs_budget_init(&server->budget);
     server->pool = fs_pool_create(engine);
-    server->pipeline = fs_pipeline_create(engine, server->pool, workers, &server->alert);
+    server->pipeline = fs_pipeline_create(engine, server->pool, workers, &server->fault);
     server->status_thread = fs_thread_pool_create(&(struct fs_thread_pool_options){
         .name = "fs-status", .threads = 1, .context = server, .process = answer_status});
     if (server->pool && server->pipeline && server->status_thread &&
-        fs_mapper_init(&server->mapper, engine) && fs_streams_init(&server->streams, engine, server->pool))
+        fs_mapper_init(&server->mapper, engine) &&
+        fs_store_init(&server->references.store, engine, &server->fault) &&
+        fs_streams_init(&server->streams, &server->references, server->pool))
         return true;
     fs_server_destroy(server);
     return fs_fail(error, FS_INTERNAL, "out of memory or threads");
@@ -59,6 +68,15 @@ void fs_server_configure(struct fs_server *server, const struct fs_limits *limit
     fs_budget_configure(&server->budget, limits);
     fs_streams_configure(&server->streams, limits);
     server->mapper.limit = limits->attached_total_bytes;
+    server->references.store.limit = limits->reference_total_bytes;
+}
+
+bool fs_server_load_state(struct fs_server *server, const char *path, struct fs_error *error)
+{
+    struct fs_references *references = &server->references;
+    references->folder = fs_folder_open(path, error);
+    return references->folder &&
+           fs_reference_files_load(references->folder, &references->store, &references->shared, error);
 }
 
 void fs_server_destroy(struct fs_server *server)
@@ -67,6 +85,9 @@ void fs_server_destroy(struct fs_server *server)
     if (server->pipeline)
         fs_pipeline_destroy(server->pipeline);
     fs_mapper_destroy(&server->mapper);
+    fs_folder_close(server->references.folder);
+    fs_reference_table_clear(&server->references.shared);
+    fs_store_destroy(&server->references.store);
     fs_streams_destroy(&server->streams);
     if (server->pool)
         fs_pool_destroy(server->pool);

@@ -17,12 +17,14 @@ struct fs_server {
     struct fs_pool *pool;
     struct fs_budget budget;
     struct fs_mapper mapper;
+    struct fs_references references;
     struct fs_streams streams;
     struct fs_pipeline *pipeline;
     struct fs_thread_pool *status_thread;
     uint64_t started_at;
 
-    uv_async_t alert; /* wakes the main thread, to look at the pipeline or at the counts below */
+    uv_async_t alert; /* wakes the main thread, to look at the fault, the pipeline or the counts below */
+    struct fs_fault fault;
     _Atomic enum fs_phase phase;
     atomic_bool engine_failed;
 
@@ -48,6 +50,9 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
 
 /* Applies the limits that hold for all connections together. */
 void fs_server_configure(struct fs_server *server, const struct fs_limits *limits);
+
+/* Opens the state folder and reads what it holds, within the limits. */
+bool fs_server_load_state(struct fs_server *server, const char *path, struct fs_error *error);
 
 void fs_server_destroy(struct fs_server *server);
 

@@ -20,7 +20,8 @@ bool fs_session_init(struct fs_session *session, struct fs_server *server, struc
 {
     static uint64_t last_number;
     if (!fs_reader_init(&session->reader, socket, limits) ||
-        !fs_stream_init(&session->stream, &server->streams, wakeup, &listener->settings, last_number + 1)) {
+        !fs_stream_init(&session->stream, &server->streams, wakeup, &listener->settings,
+                        limits->reference_bytes, last_number + 1)) {
         fs_reader_destroy(&session->reader);
         return false;
     }
@@ -47,6 +48,13 @@ bool fs_session_init(struct fs_session *session, struct fs_server *server, struc
                                              .wakeup = wakeup,
                                              .may_watch = listener->watch,
                                              .watcher_bytes = limits->watcher_bytes};
+    session->commands.references = (struct fs_reference_commands){
+        .stream = &session->stream,
+        .source = &session->source,
+        .socket = socket,
+        .control =
+            listener->control == FS_CONTROL_OWNER && !listener->watch ? FS_CONTROL_NONE : listener->control,
+        .reply_bytes = limits->reply_bytes};
     fs_reply_queue_init(&session->replies, &session->source, &session->stream, server->pipeline);
     fs_writer_init(&session->writer, socket, server->pool, &session->account);
     session->timeouts.stall_seconds = limits->stall_seconds;
@@ -140,10 +148,14 @@ static bool use_receipt(struct fs_session *session, enum fs_receipt_kind kind,
 static void use_result(struct fs_session *session, enum fs_command_state state,
                        struct fs_command_result *result)
 {
-    if (state == FS_COMMAND_ANSWERED)
+    if (result->job)
+        fs_reply_queue_add_ready(&session->replies, result->job);
+    else if (state == FS_COMMAND_ANSWERED)
         fs_reply_queue_add_line(&session->replies, result->line, result->renamed);
     else if (state == FS_COMMAND_FAILED)
         add_error(session, NULL, &result->error);
+    if (result->renamed)
+        session->receiver.numbered = false;
     if (result->watcher)
         session->watcher = result->watcher;
     free(result->allocated);
@@ -155,10 +167,11 @@ static bool run_command(struct fs_session *session, const struct fs_message *mes
         return false;
     int fd = message->kind == FS_MESSAGE_ATTACH ? fs_reader_claim_descriptor(&session->reader) : -1;
     struct fs_command_result result;
-    use_result(session, fs_commands_run(&session->commands, message, fd, &result), &result);
+    enum fs_command_state state = fs_commands_run(&session->commands, message, fd, &result);
+    use_result(session, state, &result);
     if (fd >= 0)
         close(fd);
-    return true;
+    return state != FS_COMMAND_DEFERRED;
 }
 
 /* Back-pressure: so much is unread that reading must stop. */
@@ -178,6 +191,8 @@ static bool handle_message(struct fs_session *session, const struct fs_message *
         end_input(session, &receipt.error, NULL);
         return true;
     }
+    if (session->stream.recorder.waiting && !receiver->active)
+        return false;
     switch (message->kind) {
     case FS_MESSAGE_FRAME:
         if (receiver->run_index && !session->account.waiting && too_much_unread(session))
@@ -393,6 +408,11 @@ static bool serve_watcher(struct fs_session *session)
 /* Ends the input for a cause that is not in its bytes. */
 static void check_outer_causes(struct fs_session *session)
 {
+    struct fs_reference_commands *references = &session->commands.references;
+    if (references->tap && session->server->phase != FS_SERVING)
+        fs_reference_commands_cancel(references, "the daemon is stopping");
+    else if (references->tap && hung_up(session))
+        fs_reference_commands_cancel(references, "the connection has closed");
     if (session->state != FS_READING || session->commands.running)
         return;
     if (session->turned_away) {
@@ -411,6 +431,8 @@ static void move_toward_closing(struct fs_session *session)
     if (session->state == FS_ANSWERING && fs_reply_queue_empty(&session->replies) &&
         !session->commands.running && !session->watcher) {
         fs_stream_end(&session->stream, session->fatal_code ? session->fatal_code : "closed");
+        if (!session->replies.abandoned)
+            fs_stream_drop_references(&session->stream);
         stop_sending(session);
         session->state = FS_FLUSHING;
     }

@@ -70,3 +70,9 @@ void fs_session_fail(struct fs_session *session);
 /* While this holds, schedule checks with `timeouts`. A check returns true if it ended the session. */
 bool fs_session_may_stall(const struct fs_session *session);
 bool fs_session_check_stall(struct fs_session *session);
+
+/* When to run a round even if nothing happens, or 0. */
+static inline uint64_t fs_session_due(const struct fs_session *session)
+{
+    return session->commands.references.due;
+}

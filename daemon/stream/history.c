@@ -87,7 +87,7 @@ bool fs_history_keep(struct fs_history *history, struct fs_shared_plan *plan, st
         if (!start_counting(history, bytes))
             return false;
     }
-    plan->references++;
+    plan->holders++;
     history->plan = plan;
     history->totals = *totals;
     *totals = (struct fs_slot){0};

@@ -14,7 +14,7 @@ struct fs_registry_entry {
     unsigned senders;
     bool listed;
     uint64_t verdicts[FS_VERDICTS];
-    uint64_t last_time_us;
+    uint64_t missed, last_time_us;
     char *last;
     size_t last_capacity;
     TAILQ_ENTRY(fs_registry_entry) link;
@@ -128,13 +128,14 @@ void fs_registry_record(struct fs_registry *registry, struct fs_registry_entry *
         registry->latencies[registry->verdicts[verdict] % LATENCIES] = FS_MIN(answer->latency_us, UINT32_MAX);
     registry->verdicts[verdict]++;
 
-    if (!*held)
+    if (held && !*held)
         *held = hold(registry, answer->report->label.stream);
-    struct fs_registry_entry *entry = *held;
+    struct fs_registry_entry *entry = held ? *held : NULL;
     if (entry) {
         if (entry->listed)
             unlist(registry, entry);
         entry->verdicts[verdict]++;
+        entry->missed += FS_MIN(answer->report->label.missed, UINT64_MAX - entry->missed);
         entry->last_time_us = answer->report->time_us;
         if (verdict == FS_VERDICT_FRAME)
             keep_last(entry, answer->reply);
@@ -160,8 +161,10 @@ static void copy_streams(const struct fs_registry *registry, struct fs_stream_st
     char *text = (char *)(stream + registry->listed);
     const struct fs_registry_entry *entry;
     TAILQ_FOREACH (entry, &registry->latest, link) {
-        *stream = (struct fs_stream_status){
-            .name = text, .connected = entry->senders, .last_time_us = entry->last_time_us};
+        *stream = (struct fs_stream_status){.name = text,
+                                            .connected = entry->senders,
+                                            .missed = entry->missed,
+                                            .last_time_us = entry->last_time_us};
         memcpy(stream->verdicts, entry->verdicts, sizeof stream->verdicts);
         text = stpcpy(text, entry->name) + 1;
         if (entry->last) {

@@ -21,7 +21,8 @@ struct fs_answer {
 struct fs_registry *fs_registry_create(void);
 void fs_registry_destroy(struct fs_registry *registry);
 
-/* Counts one frame. `*held` is NULL for a sender's first; it then gets the entry, unless memory ran out. */
+/* Counts one frame. `*held` is NULL for a sender's first; it then gets the entry, unless memory ran out.
+ * Without `held`, the frame is in no stream. */
 void fs_registry_record(struct fs_registry *registry, struct fs_registry_entry **held,
                         const struct fs_answer *answer);
 

@@ -2,64 +2,141 @@
 
 #include "protocol/replies/cost.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-struct fs_shared_settings *fs_settings_share(const struct fs_settings *values)
+struct fs_shared_settings *fs_settings_share(const struct fs_settings *values, const char *stream)
 {
-    struct fs_shared_settings *settings = malloc(sizeof *settings);
-    if (settings) {
-        settings->references = 1;
-        settings->values = *values;
-    }
+    struct fs_shared_settings *settings = malloc(sizeof *settings + fs_settings_bytes(values));
+    if (!settings)
+        return NULL;
+    struct fs_settings *copy = memcpy(settings + 1, values, fs_settings_bytes(values));
+    if (!copy->has_stream)
+        snprintf(copy->stream, sizeof copy->stream, "%s", stream);
+    copy->has_stream = true;
+    *settings = (struct fs_shared_settings){.holders = 1, .values = copy};
     return settings;
 }
 
 void fs_settings_release(struct fs_shared_settings *settings)
 {
-    if (settings && --settings->references == 0)
+    if (settings && --settings->holders == 0)
         free(settings);
 }
 
-struct fs_shared_plan *fs_shared_plan_create(const struct fs_frame *frame,
-                                             struct fs_shared_settings *settings,
-                                             const struct fs_engine *engine, struct fs_error *error)
+static void release_references(const struct fs_shared_plan *shared, uint32_t count)
 {
-    struct fs_plan *plan = fs_plan_create(frame, &settings->values, NULL, error);
-    if (!plan)
+    for (uint32_t i = 0; i < count; i++)
+        fs_named_reference_release(shared->bindings[i].reference);
+}
+
+struct search {
+    struct fs_shared_plan *shared;
+    struct fs_scope *scope;
+};
+
+static const struct fs_reference *find_and_hold(void *context, const char *name)
+{
+    const struct search *search = context;
+    struct fs_shared_plan *shared = search->shared;
+    struct fs_named_reference *reference = fs_scope_find(search->scope, name);
+    if (!reference)
         return NULL;
+    shared->bindings[shared->binding_count++] = (struct fs_binding){name, reference->serial, reference};
+    return &reference->plane;
+}
+
+/* It is bound already. */
+static struct fs_shared_plan *create(const struct fs_plan_request *request, struct fs_error *error)
+{
     struct fs_shared_plan *shared = malloc(sizeof *shared);
     if (!shared) {
-        free(plan);
         fs_fail(error, FS_INTERNAL, "out of memory");
         return NULL;
     }
-    settings->references++;
-    *shared = (struct fs_shared_plan){.references = 1,
-                                      .settings = settings,
-                                      .plan = plan,
-                                      .bounds = fs_reply_bounds(plan),
-                                      .measure_cost = engine->cost(plan),
-                                      .write_cost = fs_reply_cost(plan)};
+    *shared = (struct fs_shared_plan){.holders = 1, .settings = request->settings};
+    const struct fs_reference_finder finder = {find_and_hold, &(struct search){shared, request->scope}};
+    const struct fs_settings *settings = request->settings ? request->settings->values : NULL;
+    shared->plan = request->records ? fs_plan_create_recording(request->frame, settings, &finder, error)
+                                    : fs_plan_create(request->frame, settings, &finder, error);
+    if (!shared->plan) {
+        release_references(shared, shared->binding_count);
+        free(shared);
+        return NULL;
+    }
+    if (shared->settings)
+        shared->settings->holders++;
+    shared->bounds = fs_reply_bounds(shared->plan);
+    shared->measure_cost = request->scope->references->store.engine->cost(shared->plan);
+    shared->write_cost = fs_reply_cost(shared->plan);
     return shared;
 }
 
-bool fs_shared_plan_suits(const struct fs_shared_plan *shared, const struct fs_frame *frame,
-                          const struct fs_shared_settings *settings)
+static bool suits(const struct fs_shared_plan *shared, const struct fs_plan_request *request)
 {
-    const struct fs_frame *planned = &shared->plan->frame;
-    return shared->settings == settings && fs_frame_alike(planned, frame) &&
+    const struct fs_frame *planned = &shared->plan->frame, *frame = request->frame;
+    return shared->settings == request->settings && fs_frame_alike(planned, frame) &&
            planned->stride == frame->stride && planned->bottom_up == frame->bottom_up;
+}
+
+/* False if a name has come to mean something else. */
+static bool bind_again(const struct fs_shared_plan *shared, struct fs_scope *scope)
+{
+    for (uint32_t i = 0; i < shared->binding_count; i++) {
+        struct fs_named_reference *reference = fs_scope_find(scope, shared->bindings[i].name);
+        if (!reference || reference->serial != shared->bindings[i].serial) {
+            fs_named_reference_release(reference);
+            release_references(shared, i);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct fs_shared_plan *fs_shared_plan_bind(struct fs_shared_plan **last,
+                                           const struct fs_plan_request *request, struct fs_error *error)
+{
+    if (!*last || !suits(*last, request) || !bind_again(*last, request->scope)) {
+        fs_shared_plan_release(*last);
+        *last = create(request, error);
+    }
+    if (*last)
+        (*last)->holders++;
+    return *last;
+}
+
+void fs_shared_plan_unbind(struct fs_shared_plan *shared)
+{
+    if (shared)
+        release_references(shared, shared->binding_count);
+    fs_shared_plan_release(shared);
+}
+
+/* Labels are looked up last, and change no sample. */
+static uint32_t operand_count(const struct fs_shared_plan *shared)
+{
+    return shared->binding_count - (shared->plan->labels != NULL);
+}
+
+bool fs_shared_plan_same_references(const struct fs_shared_plan *a, const struct fs_shared_plan *b)
+{
+    if (operand_count(a) != operand_count(b))
+        return false;
+    for (uint32_t i = 0; i < operand_count(a); i++)
+        if (a->bindings[i].serial != b->bindings[i].serial)
+            return false;
+    return true;
 }
 
 uint64_t fs_shared_plan_bytes(const struct fs_shared_plan *shared)
 {
-    return sizeof *shared->settings + sizeof *shared->plan +
+    return sizeof *shared + fs_settings_bytes(shared->plan->settings) + sizeof *shared->plan +
            (uint64_t)FS_MAX_CHANNELS * shared->plan->window_count * sizeof(struct fs_window);
 }
 
 void fs_shared_plan_release(struct fs_shared_plan *shared)
 {
-    if (!shared || --shared->references)
+    if (!shared || --shared->holders)
         return;
     fs_settings_release(shared->settings);
     free(shared->plan);

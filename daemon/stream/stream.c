@@ -8,9 +8,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine, struct fs_pool *pool)
+bool fs_streams_init(struct fs_streams *streams, struct fs_references *references, struct fs_pool *pool)
 {
-    streams->engine = engine;
+    streams->references = references;
+    fs_taps_init(&streams->taps);
     fs_watchers_init(&streams->watchers);
     fs_histories_init(&streams->histories, pool);
     streams->registry = fs_registry_create();
@@ -30,24 +31,38 @@ void fs_streams_destroy(struct fs_streams *streams)
 }
 
 bool fs_stream_init(struct fs_stream *stream, struct fs_streams *streams, struct fs_wakeup *wakeup,
-                    const struct fs_settings *settings, uint64_t number)
+                    const struct fs_settings *settings, uint64_t reference_bytes, uint64_t number)
 {
+    char name[24];
+    snprintf(name, sizeof name, "%" PRIu64, number);
     *stream = (struct fs_stream){.streams = streams,
+                                 .scope = {.references = streams->references, .limit = reference_bytes},
+                                 .recorder = {.scope = &stream->scope, .taps = &streams->taps},
                                  .history = {.histories = &streams->histories, .wakeup = wakeup},
-                                 .listener_settings = fs_settings_share(settings)};
+                                 .listener_settings = fs_settings_share(settings, name)};
     if (!stream->listener_settings)
         return false;
     stream->settings = stream->listener_settings;
-    stream->settings->references++;
-    struct fs_settings *values = &stream->settings->values;
-    if (!values->has_stream)
-        snprintf(values->stream, sizeof values->stream, "%" PRIu64, number);
-    values->has_stream = true;
+    stream->settings->holders++;
+    fs_reference_table_init(&stream->scope.own, FS_MAX_OWN_REFERENCES);
     return true;
+}
+
+void fs_stream_drop_references(struct fs_stream *stream)
+{
+    const struct fs_active_recording *own = stream->recorder.own;
+    if (own && own->request.shared)
+        fs_log_limited(LOG_WARNING,
+                       "the shared reference \"%s\" was not made: its connection ended after %" PRIu32
+                       " of %" PRIu32 " frames",
+                       own->request.name, own->added, own->request.frames);
+    fs_recorder_replace(&stream->recorder, NULL);
+    fs_reference_table_clear(&stream->scope.own);
 }
 
 void fs_stream_destroy(struct fs_stream *stream)
 {
+    fs_stream_drop_references(stream);
     fs_shared_plan_release(stream->plan);
     fs_settings_release(stream->settings);
     fs_settings_release(stream->listener_settings);
@@ -55,13 +70,12 @@ void fs_stream_destroy(struct fs_stream *stream)
 
 char *fs_stream_set(struct fs_stream *stream, const struct cJSON *command, struct fs_error *error)
 {
-    struct fs_shared_settings *settings = fs_settings_share(&stream->settings->values);
-    if (settings &&
-        !fs_settings_apply(&settings->values, &stream->listener_settings->values, command, error)) {
-        fs_settings_release(settings);
+    struct fs_settings values;
+    memcpy(&values, fs_stream_settings(stream), fs_settings_bytes(fs_stream_settings(stream)));
+    if (!fs_settings_apply(&values, stream->listener_settings->values, command, error))
         return NULL;
-    }
-    char *line = settings ? fs_settings_line(&settings->values) : NULL;
+    struct fs_shared_settings *settings = fs_settings_share(&values, "");
+    char *line = settings ? fs_settings_line(&values) : NULL;
     if (!line) {
         fs_settings_release(settings);
         fs_fail(error, FS_INTERNAL, "out of memory");
@@ -75,18 +89,17 @@ char *fs_stream_set(struct fs_stream *stream, const struct cJSON *command, struc
 struct fs_shared_plan *fs_stream_plan(struct fs_stream *stream, const struct fs_frame *frame,
                                       struct fs_error *error)
 {
-    if (!stream->plan || !fs_shared_plan_suits(stream->plan, frame, stream->settings)) {
-        fs_shared_plan_release(stream->plan);
-        stream->plan = fs_shared_plan_create(frame, stream->settings, stream->streams->engine, error);
-    }
-    return stream->plan;
+    const struct fs_plan_request request = {
+        .frame = frame, .settings = stream->settings, .scope = &stream->scope};
+    return fs_shared_plan_bind(&stream->plan, &request, error);
 }
 
-void fs_stream_prepare(struct fs_stream *stream, struct fs_report *report)
+void fs_stream_prepare(struct fs_stream *stream, const struct fs_shared_plan *plan, struct fs_report *report)
 {
     const struct fs_history *history = &stream->history;
+    bool comparable = history->plan && fs_shared_plan_same_references(history->plan, plan);
     stream->history_in_use = true;
-    report->plan_before = history->plan ? history->plan->plan : NULL;
+    report->plan_before = comparable ? history->plan->plan : NULL;
     report->totals_before = history->totals.data;
     if (stream->history_lost && !report->warning)
         report->warning = "motion is null because the last frame found no room in history_bytes: ask for "
@@ -96,7 +109,8 @@ void fs_stream_prepare(struct fs_stream *stream, struct fs_report *report)
 bool fs_stream_is_watched(struct fs_stream *stream, const struct fs_label *label,
                           const struct fs_reply *reply)
 {
-    return fs_watchers_want(&stream->streams->watchers, &stream->audience, label->stream, reply);
+    return !label->upload &&
+           fs_watchers_want(&stream->streams->watchers, &stream->audience, label->stream, reply);
 }
 
 static void lose_history(struct fs_stream *stream)
@@ -113,6 +127,10 @@ void fs_stream_advance(struct fs_stream *stream, const struct fs_answer *answer,
                        struct fs_slot *totals, uint64_t totals_bytes)
 {
     struct fs_streams *streams = stream->streams;
+    if (answer->report->label.upload) {
+        fs_registry_record(streams->registry, NULL, answer);
+        return;
+    }
     if (!stream->fed)
         snprintf(stream->name, sizeof stream->name, "%s", answer->report->label.stream);
     stream->fed = true;

@@ -2,11 +2,12 @@
  * connection's loop owns it. Other threads only mark it and post its wakeup; the change then applies between
  * frames.
  *
- * It is used at two points that may be many frames apart: where frames come in (the settings and the plan),
- * and where their answers leave in order (the history, the registry and the watchers). */
+ * It is used at two points that may be many frames apart: where frames come in (the settings, the references
+ * and the plan), and where their answers leave in order (the history, the registry and the watchers). */
 #pragma once
 
 #include "daemon/stream/history.h"
+#include "daemon/stream/recorder.h"
 #include "daemon/stream/registry.h"
 #include "daemon/stream/watchers.h"
 
@@ -14,7 +15,8 @@ struct cJSON;
 
 /* What all streams share. */
 struct fs_streams {
-    const struct fs_engine *engine;
+    struct fs_references *references;
+    struct fs_taps taps;
     struct fs_registry *registry;
     struct fs_watchers watchers;
     struct fs_histories histories;
@@ -25,6 +27,8 @@ struct fs_stream {
 
     struct fs_shared_settings *listener_settings, *settings;
     struct fs_shared_plan *plan; /* the last frame's, which will probably suit the next */
+    struct fs_scope scope;
+    struct fs_recorder recorder;
 
     bool fed; /* a frame has been answered under `name`, and no `end` has followed */
     char name[FS_MAX_NAME + 1];
@@ -36,32 +40,35 @@ struct fs_stream {
 };
 
 /* False if memory ran out. */
-bool fs_streams_init(struct fs_streams *streams, const struct fs_engine *engine, struct fs_pool *pool);
+bool fs_streams_init(struct fs_streams *streams, struct fs_references *references, struct fs_pool *pool);
 void fs_streams_configure(struct fs_streams *streams, const struct fs_limits *limits);
 void fs_streams_destroy(struct fs_streams *streams);
 
 /* Unless the settings name the stream, it is named after `number`. False if memory ran out. */
 bool fs_stream_init(struct fs_stream *stream, struct fs_streams *streams, struct fs_wakeup *wakeup,
-                    const struct fs_settings *settings, uint64_t number);
+                    const struct fs_settings *settings, uint64_t reference_bytes, uint64_t number);
 
-/* After fs_stream_end(), or on all zeros. */
+/* The connection has ended: so do its references and its recording. */
+void fs_stream_drop_references(struct fs_stream *stream);
+
+/* After fs_stream_end(). */
 void fs_stream_destroy(struct fs_stream *stream);
 
 static inline const struct fs_settings *fs_stream_settings(const struct fs_stream *stream)
 {
-    return &stream->settings->values;
+    return stream->settings->values;
 }
 
 /* Applies a `set` command to later frames, all or nothing, and returns its answer, to release with free(). */
 char *fs_stream_set(struct fs_stream *stream, const struct cJSON *command, struct fs_error *error);
 
-/* The plan for a frame under the present settings. Take a reference to keep it past the next call. */
+/* The plan for a frame under the present settings. The caller unbinds it. */
 struct fs_shared_plan *fs_stream_plan(struct fs_stream *stream, const struct fs_frame *frame,
                                       struct fs_error *error);
 
 /* Gives a measured frame's report the history, once all earlier frames have been through fs_stream_advance().
  */
-void fs_stream_prepare(struct fs_stream *stream, struct fs_report *report);
+void fs_stream_prepare(struct fs_stream *stream, const struct fs_shared_plan *plan, struct fs_report *report);
 
 /* Whether a watcher would take that frame's line now. */
 bool fs_stream_is_watched(struct fs_stream *stream, const struct fs_label *label,

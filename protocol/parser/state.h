@@ -5,6 +5,7 @@
 #include "protocol/containers/netpbm.h"
 #include "protocol/containers/signature.h"
 #include "protocol/limits.h"
+#include "protocol/requests/command.h"
 #include "protocol/requests/header.h"
 
 #define MAX_UNREPORTED_SKIP 4096

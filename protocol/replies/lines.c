@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define FETCHED_TEXT 128
+
 const char fs_out_of_memory_line[] =
     "{\"type\":\"error\",\"code\":\"internal\",\"message\":\"out of memory\",\"fatal\":true}\n";
 
@@ -36,6 +38,25 @@ char *fs_write_end(char *at, const char *stream, uint64_t time_us, const char *r
     at = fs_write_string(stpcpy(at, "{\"type\":\"end\",\"stream\":"), stream);
     at = fs_write_time(stpcpy(at, ",\"time\":"), time_us);
     return stpcpy(fs_write_string(stpcpy(at, ",\"reason\":"), reason), "}\n");
+}
+
+static uint64_t value_bytes(const struct fs_reference *reference)
+{
+    return (uint64_t)reference->width * reference->height * sizeof *reference->values;
+}
+
+uint64_t fs_fetched_bound(const struct fs_reference *reference)
+{
+    return FETCHED_TEXT + fs_ceil_div(value_bytes(reference), 3) * 4;
+}
+
+char *fs_write_fetched(char *at, const struct fs_reference *reference, uint32_t frames)
+{
+    at += sprintf(at,
+                  "{\"type\":\"ok\",\"width\":%" PRIu32 ",\"height\":%" PRIu32 ",\"frames\":%" PRIu32
+                  ",\"image\":{\"format\":\"gray32f\",\"data\":\"",
+                  reference->width, reference->height, frames);
+    return stpcpy(fs_write_base64(at, (const uint8_t *)reference->values, value_bytes(reference)), "\"}}\n");
 }
 
 char *fs_settings_line(const struct fs_settings *settings)

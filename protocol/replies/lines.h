@@ -16,5 +16,9 @@ char *fs_write_detached(char *at, int buffer);
 char *fs_write_gap(char *at, uint64_t missed);
 char *fs_write_end(char *at, const char *stream, uint64_t time_us, const char *reason);
 
+/* The answer to `fetch`, which is not short. */
+uint64_t fs_fetched_bound(const struct fs_reference *reference);
+char *fs_write_fetched(char *at, const struct fs_reference *reference, uint32_t frames);
+
 /* The answer to `set`. Release it with free(); NULL if memory ran out. */
 char *fs_settings_line(const struct fs_settings *settings);

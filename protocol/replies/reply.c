@@ -4,7 +4,10 @@
 #include "protocol/replies/text.h"
 #include "stats/history.h"
 
+#include <stdlib.h>
+
 #define LABEL_TEXT 140 /* an error line's keys, code, seq and index */
+#define STAMP_TEXT 96  /* number, missed and captured */
 #define FRAME_TEXT 140 /* a reply's own keys, time, sizes and skipped_bytes */
 #define WINDOW_TEXT 80 /* a window's size, `invalid` and brackets */
 
@@ -38,13 +41,27 @@ static char *write_size(char *at, uint32_t width, uint32_t height)
     return write_number(write_number(at, "width", width), "height", height);
 }
 
+static char *write_stamp(char *at, const struct fs_stamp *stamp, uint64_t missed)
+{
+    if (stamp->has_number)
+        at = write_number(at, "number", stamp->number);
+    if (missed)
+        at = write_number(at, "missed", missed);
+    if (stamp->has_captured)
+        at = fs_write_time(stpcpy(write_key(at, "captured"), stamp->captured_us < 0 ? "-" : ""),
+                           llabs(stamp->captured_us));
+    return at;
+}
+
 static char *write_label(char *at, const struct fs_label *label)
 {
     at = fs_write_string(write_key(at, "stream"), label->stream);
     at = write_number(at, "seq", label->seq);
     if (*label->id)
         at = stpcpy(write_key(at, "id"), label->id);
-    return label->indexed ? write_number(at, "index", label->index) : at;
+    if (label->indexed)
+        at = write_number(at, "index", label->index);
+    return write_stamp(at, &label->stamp, label->missed);
 }
 
 /* Copies the member that starts at `member`, with its comma, to the brief. */
@@ -193,7 +210,10 @@ void fs_reply_write_error(struct fs_reply *reply, const struct fs_label *label, 
 
 size_t fs_label_bound(const struct fs_label *label)
 {
-    return LABEL_TEXT + (label ? fs_string_bound(label->stream) + strlen(label->id) : 0);
+    if (!label)
+        return LABEL_TEXT;
+    bool stamped = label->stamp.has_number || label->stamp.has_captured;
+    return LABEL_TEXT + fs_string_bound(label->stream) + strlen(label->id) + (stamped ? STAMP_TEXT : 0);
 }
 
 static void add_window_bounds(const struct fs_plan *plan, const struct fs_channel *channel, uint32_t window,

@@ -10,7 +10,10 @@ struct fs_label {
     const char *stream;
     const char *id; /* as JSON, or empty */
     uint64_t seq, index;
+    struct fs_stamp stamp;
+    uint64_t missed; /* numbers, since the frame before */
     bool indexed;
+    bool upload; /* it is only recorded, and its stream never sees it */
 };
 
 /* A measured frame. */

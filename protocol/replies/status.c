@@ -9,7 +9,8 @@
 
 #define PROTOCOL_VERSION 1
 #define DAEMON_TEXT 512 /* the keys and numbers of the line, and of each stream in it */
-#define STREAM_TEXT 192
+#define STREAM_TEXT 224
+#define REFERENCE_TEXT (FS_MAX_REFERENCE_NAME + 64)
 
 static char *write_verdicts(char *at, const uint64_t *verdicts)
 {
@@ -22,8 +23,15 @@ static char *write_stream(char *at, const struct fs_stream_status *stream)
 {
     at = stpcpy(fs_write_string(at, stream->name), ":{\"connected\":");
     at = write_verdicts(stpcpy(at, stream->connected ? "true" : "false"), stream->verdicts);
+    at = fs_write_whole(stpcpy(at, ",\"missed\":"), stream->missed);
     at = fs_write_time(stpcpy(at, ",\"last_time\":"), stream->last_time_us);
     return stpcpy(stpcpy(stpcpy(at, ",\"last\":"), stream->last ? stream->last : "null"), "}");
+}
+
+static char *write_reference(char *at, const struct fs_reference_status *reference)
+{
+    return at + sprintf(at, "\"%s\":{\"width\":%" PRIu32 ",\"height\":%" PRIu32 ",\"frames\":%" PRIu32 "}",
+                        reference->name, reference->width, reference->height, reference->frames);
 }
 
 static char *write_daemon(char *at, const struct fs_status *status)
@@ -48,7 +56,7 @@ static size_t line_bound(const struct fs_status *status)
         const struct fs_stream_status *stream = &status->streams[i];
         bytes += STREAM_TEXT + fs_string_bound(stream->name) + (stream->last ? strlen(stream->last) : 0);
     }
-    return bytes;
+    return bytes + status->reference_count * REFERENCE_TEXT;
 }
 
 char *fs_status_line(const struct fs_status *status)
@@ -59,6 +67,9 @@ char *fs_status_line(const struct fs_status *status)
     char *at = stpcpy(write_daemon(line, status), ",\"streams\":{");
     for (size_t i = 0; i < status->stream_count; i++)
         at = write_stream(stpcpy(at, i ? "," : ""), &status->streams[i]);
+    at = stpcpy(at, "},\"references\":{");
+    for (size_t i = 0; i < status->reference_count; i++)
+        at = write_reference(stpcpy(at, i ? "," : ""), &status->references[i]);
     if (status->verdicts[FS_VERDICT_FRAME])
         sprintf(at, "},\"latency_us\":{\"p50\":%" PRIu32 ",\"p99\":%" PRIu32 "}}\n", status->latency_p50_us,
                 status->latency_p99_us);

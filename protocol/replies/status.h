@@ -1,7 +1,7 @@
 /* The answer to `status`, written from a snapshot. */
 #pragma once
 
-#include "stats/util.h"
+#include "stats/reference.h"
 
 /* What became of a frame. */
 enum fs_verdict { FS_VERDICT_FRAME, FS_VERDICT_ERROR, FS_VERDICT_DROPPED, FS_VERDICTS };
@@ -11,7 +11,12 @@ struct fs_stream_status {
     const char *last; /* the brief of its last measured frame, or NULL */
     bool connected;
     uint64_t verdicts[FS_VERDICTS];
-    uint64_t last_time_us;
+    uint64_t missed, last_time_us;
+};
+
+struct fs_reference_status {
+    char name[FS_MAX_REFERENCE_NAME + 1];
+    uint32_t width, height, frames;
 };
 
 struct fs_status {
@@ -21,6 +26,8 @@ struct fs_status {
     uint32_t latency_p50_us, latency_p99_us; /* of no meaning before the first frame */
     size_t stream_count;
     struct fs_stream_status *streams;
+    size_t reference_count;
+    struct fs_reference_status *references;
 };
 
 /* Release it with free(); NULL if memory ran out. */

@@ -3,9 +3,12 @@
 #include "protocol/requests/name_list.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #define HEADER_KEYS ((1U << FS_KEY_OP) - 1)
+#define LARGEST_EXACT ((uint64_t)1 << 53) /* in a double */
 
 void fs_header_clear(struct fs_header *header)
 {
@@ -71,6 +74,33 @@ static bool read_id(struct fs_header *header, const struct fs_request *request, 
     return true;
 }
 
+static bool read_number(struct fs_stamp *stamp, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_NUMBER);
+    if (!value)
+        return true;
+    stamp->has_number = fs_digits_value(value->text, value->bytes, &stamp->number) ||
+                        (fs_token_whole(value, &stamp->number) && stamp->number < LARGEST_EXACT);
+    return stamp->has_number ||
+           fs_request_refuse(request, FS_KEY_NUMBER, "a whole number from 0 to 2^64 - 1", error);
+}
+
+static bool read_captured(struct fs_stamp *stamp, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_CAPTURED);
+    if (!value)
+        return true;
+    if (fs_request_value(request, FS_KEY_FRAMES))
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"captured\" is one frame's time, so it can't go with \"frames\"");
+    long double seconds = value->kind == FS_TOKEN_NUMBER ? strtold(value->text, NULL) : INFINITY;
+    if (fabsl(seconds) > 1e12)
+        return fs_request_refuse(request, FS_KEY_CAPTURED, "a time in seconds, within 10^12 of 0", error);
+    stamp->has_captured = true;
+    stamp->captured_us = llroundl(seconds * 1000000);
+    return true;
+}
+
 /* Leaves `number` as it is if the key is absent and may be. */
 static bool read_positive(const struct fs_request *request, enum fs_key key, bool required, uint64_t *number,
                           struct fs_error *error)
@@ -125,6 +155,22 @@ static bool read_bayer(struct fs_header *header, const struct fs_request *reques
     if (header->frame.bayer && header->frame.bayer != bayer)
         return fs_fail(error, FS_BAD_REQUEST, "\"bayer\" contradicts the mosaic that \"format\" names");
     header->frame.bayer = bayer;
+    return true;
+}
+
+static bool read_full_scale(struct fs_header *header, const struct fs_request *request,
+                            struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_FULL_SCALE);
+    uint64_t full_scale;
+    if (!value)
+        return true;
+    if (!fs_token_whole(value, &full_scale) || !full_scale || full_scale >= LARGEST_EXACT)
+        return fs_request_refuse(request, FS_KEY_FULL_SCALE, "a whole number from 1 to 2^53 - 1", error);
+    if (!header->jpeg && fs_sample_is_float(fs_coding_sample(header->frame.format.coding)))
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"full_scale\" needs an integer format: for floats, set \"threshold\" and \"range\"");
+    header->frame.full_scale = (double)full_scale;
     return true;
 }
 
@@ -219,13 +265,14 @@ bool fs_header_read(struct fs_header *header, const struct fs_request *request, 
 {
     if (fs_request_value(request, FS_KEY_BUFFER))
         header->payload = FS_PAYLOAD_ATTACHED;
-    /* The id comes first, so that any other refusal can carry it. */
-    if (read_id(header, request, error) &&
+    /* What names the frame comes first, so that any other refusal can carry it. */
+    if (read_id(header, request, error) && read_number(&header->stamp, request, error) &&
+        read_captured(&header->stamp, request, error) &&
         fs_request_check_keys(request, HEADER_KEYS, "a frame header", error) &&
         read_format(header, request, last, error) && read_bayer(header, request, error) &&
-        read_geometry(header, request, error) && check_size(header->size, frame_bytes, error) &&
-        read_frames(header, request, error) && read_source(header, request, error) &&
-        read_out(header, request, error))
+        read_full_scale(header, request, error) && read_geometry(header, request, error) &&
+        check_size(header->size, frame_bytes, error) && read_frames(header, request, error) &&
+        read_source(header, request, error) && read_out(header, request, error))
         return true;
 
     header->indexed = false;

@@ -2,17 +2,17 @@
 
 #include "protocol/requests/name_list.h"
 
-#include <cJSON.h>
-#include <errno.h>
-
 #define QUOTED(token) (int)FS_MIN((token)->bytes, 80), (token)->text
 
-static const char key_names[FS_KEYS][8] = {
-    [FS_KEY_WIDTH] = "width",   [FS_KEY_HEIGHT] = "height", [FS_KEY_FORMAT] = "format",
-    [FS_KEY_BUFFER] = "buffer", [FS_KEY_OFFSET] = "offset", [FS_KEY_ID] = "id",
-    [FS_KEY_STRIDE] = "stride", [FS_KEY_SIZE] = "size",     [FS_KEY_BAYER] = "bayer",
-    [FS_KEY_FRAMES] = "frames", [FS_KEY_OUT] = "out",       [FS_KEY_OP] = "op",
-    [FS_KEY_STREAM] = "stream"};
+static const char key_names[FS_KEYS][16] = {
+    [FS_KEY_WIDTH] = "width",           [FS_KEY_HEIGHT] = "height",   [FS_KEY_FORMAT] = "format",
+    [FS_KEY_BUFFER] = "buffer",         [FS_KEY_OFFSET] = "offset",   [FS_KEY_ID] = "id",
+    [FS_KEY_STRIDE] = "stride",         [FS_KEY_SIZE] = "size",       [FS_KEY_BAYER] = "bayer",
+    [FS_KEY_FRAMES] = "frames",         [FS_KEY_OUT] = "out",         [FS_KEY_OP] = "op",
+    [FS_KEY_STREAM] = "stream",         [FS_KEY_NUMBER] = "number",   [FS_KEY_CAPTURED] = "captured",
+    [FS_KEY_FULL_SCALE] = "full_scale", [FS_KEY_NAME] = "name",       [FS_KEY_KEEP] = "keep",
+    [FS_KEY_FILTERED] = "filtered",     [FS_KEY_MEASURE] = "measure", [FS_KEY_SHARED] = "shared",
+    [FS_KEY_TIMEOUT] = "timeout"};
 
 static enum fs_key find_key(const struct fs_token *token)
 {
@@ -101,72 +101,11 @@ bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_
     return true;
 }
 
-/* Its keys are checked where they are applied. */
-static bool read_set(struct fs_command *command, const struct fs_request *request, const char *line,
-                     size_t bytes, struct fs_error *error)
+bool fs_request_check_text(const struct fs_request *request, struct fs_error *error)
 {
     if (!check_repeats(request, error))
         return false;
     if (request->with_nul.text)
         return fs_fail(error, FS_BAD_REQUEST, "%.*s must not hold \\u0000", QUOTED(&request->with_nul));
-    errno = 0;
-    command->settings = cJSON_ParseWithLength(line, bytes);
-    if (command->settings)
-        return true;
-    /* The line is valid JSON, so cJSON has only these two reasons. */
-    return errno == ENOMEM
-               ? fs_fail(error, FS_INTERNAL, "out of memory")
-               : fs_fail(error, FS_BAD_REQUEST, "the settings hold a number of over 63 characters");
-}
-
-static bool read_pattern(struct fs_command *command, const struct fs_request *request, struct fs_error *error)
-{
-    const struct fs_token *stream = fs_request_value(request, FS_KEY_STREAM);
-    snprintf(command->pattern, sizeof command->pattern, "*");
-    return !stream || fs_token_string(stream, command->pattern, sizeof command->pattern) ||
-           fs_request_refuse(request, FS_KEY_STREAM, "a shell pattern of up to 256 bytes", error);
-}
-
-static const struct operation {
-    const char *name;
-    enum fs_message_kind kind;
-    uint32_t keys;
-} operations[] = {
-    {"set", FS_MESSAGE_SET, 0},
-    {"status", FS_MESSAGE_STATUS, 0},
-    {"attach", FS_MESSAGE_ATTACH, 1U << FS_KEY_BUFFER},
-    {"detach", FS_MESSAGE_DETACH, 1U << FS_KEY_BUFFER},
-    {"watch", FS_MESSAGE_WATCH, 1U << FS_KEY_STREAM},
-};
-
-static const struct operation *find_operation(const struct fs_token *op)
-{
-    char name[8];
-    if (!op || !fs_token_string(op, name, sizeof name))
-        return NULL;
-    for (size_t i = 0; i < FS_COUNT(operations); i++)
-        if (strcmp(name, operations[i].name) == 0)
-            return &operations[i];
-    return NULL;
-}
-
-bool fs_command_read(struct fs_command *command, const struct fs_request *request, const char *line,
-                     size_t bytes, struct fs_message *message, struct fs_error *error)
-{
-    const struct operation *operation = find_operation(fs_request_value(request, FS_KEY_OP));
-    if (!operation)
-        return fs_request_refuse(request, FS_KEY_OP, "set, status, attach, detach or watch", error);
-    message->kind = operation->kind;
-    if (operation->kind == FS_MESSAGE_SET) {
-        bool ok = read_set(command, request, line, bytes, error);
-        message->settings = command->settings;
-        return ok;
-    }
-    if (!fs_request_check_keys(request, operation->keys | 1U << FS_KEY_OP, operation->name, error))
-        return false;
-    if (operation->kind == FS_MESSAGE_WATCH) {
-        message->pattern = command->pattern;
-        return read_pattern(command, request, error);
-    }
-    return operation->kind == FS_MESSAGE_STATUS || fs_request_buffer(request, &message->buffer, error);
+    return true;
 }

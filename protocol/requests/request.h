@@ -1,4 +1,4 @@
-/* The members of one JSON line, sorted by key, and the commands among such lines. */
+/* The members of one JSON line, sorted by key. */
 #pragma once
 
 #include "protocol/message.h"
@@ -16,8 +16,17 @@ enum fs_key {
     FS_KEY_BAYER,
     FS_KEY_FRAMES,
     FS_KEY_OUT,
+    FS_KEY_NUMBER,
+    FS_KEY_CAPTURED,
+    FS_KEY_FULL_SCALE,
     FS_KEY_OP, /* those before it are a frame header's */
     FS_KEY_STREAM,
+    FS_KEY_NAME,
+    FS_KEY_KEEP,
+    FS_KEY_FILTERED,
+    FS_KEY_MEASURE,
+    FS_KEY_SHARED,
+    FS_KEY_TIMEOUT,
     FS_KEYS,
 };
 
@@ -27,12 +36,6 @@ struct fs_request {
     uint32_t given;   /* those that aren't null; only they have `values` */
     struct fs_token values[FS_KEYS];
     struct fs_token unknown, repeated, with_nul; /* the first such keys */
-};
-
-/* What a command's message points to. */
-struct fs_command {
-    struct cJSON *settings;
-    char pattern[FS_MAX_NAME + 1];
 };
 
 bool fs_request_scan(struct fs_request *request, const char *text, size_t bytes, struct fs_json_fault *fault);
@@ -52,6 +55,5 @@ bool fs_request_refuse(const struct fs_request *request, enum fs_key key, const 
 
 bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_error *error);
 
-/* Makes a message of a request that has `op`. The caller deletes `command->settings`. */
-bool fs_command_read(struct fs_command *command, const struct fs_request *request, const char *line,
-                     size_t bytes, struct fs_message *message, struct fs_error *error);
+/* For a request whose keys are checked elsewhere: none is repeated, and nothing holds \u0000. */
+bool fs_request_check_text(const struct fs_request *request, struct fs_error *error);

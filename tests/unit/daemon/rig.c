@@ -25,7 +25,7 @@ int rig_set_up(void **state)
         uv_async_init(&rig.loop, &rig.server.alert, ignore) ||
         !fs_config_load(&rig.config, 1, (char *[]){"test", NULL}, &error) ||
         !fs_server_init(&rig.server, fs_cpu_engine_create(1, 0, &error), 1, &error) ||
-        !fs_stream_init(&rig.stream, &rig.server.streams, rig.wakeups, &rig.config.settings, 7) ||
+        !fs_stream_init(&rig.stream, &rig.server.streams, rig.wakeups, &rig.config.settings, FS_MIB, 7) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends))
         return -1;
     fs_server_configure(&rig.server, &rig.config.limits);

@@ -11,8 +11,9 @@ static bool keep(size_t index, uint64_t bytes)
     assert_true(fs_pool_take(rig.server.pool, FS_PARTITION_PLAIN, bytes, &totals));
     history[index].histories = histories;
     history[index].wakeup = &rig.wakeups[index];
-    bool kept =
-        fs_history_keep(&history[index], fs_stream_plan(&rig.stream, &header.frame, &error), &totals, bytes);
+    struct fs_shared_plan *plan = fs_stream_plan(&rig.stream, &header.frame, &error);
+    bool kept = fs_history_keep(&history[index], plan, &totals, bytes);
+    fs_shared_plan_unbind(plan);
     assert_int_equal(totals.data == NULL, kept);
     fs_slot_free(&totals);
     return kept;

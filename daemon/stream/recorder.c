@@ -1,0 +1,142 @@
+#include "daemon/stream/recorder.h"
+
+#include <stdlib.h>
+
+void fs_recorder_replace(struct fs_recorder *recorder, struct fs_active_recording *recording)
+{
+    if (recorder->own)
+        fs_recording_abort(recorder->own, &(struct fs_error){.code = FS_BAD_REQUEST});
+    fs_recording_release(recorder->own);
+    recorder->own = recording;
+    fs_shared_plan_release(recorder->as_sent);
+    fs_shared_plan_release(recorder->filtered);
+    recorder->as_sent = recorder->filtered = NULL;
+}
+
+static struct fs_shared_plan *bind_plan(struct fs_recorder *recorder,
+                                        const struct fs_active_recording *recording,
+                                        const struct fs_frame *frame, struct fs_shared_settings *settings,
+                                        struct fs_error *error)
+{
+    bool filtered = recording->request.filtered;
+    const struct fs_plan_request request = {
+        .frame = frame, .settings = filtered ? settings : NULL, .scope = recorder->scope, .records = true};
+    return fs_shared_plan_bind(filtered ? &recorder->filtered : &recorder->as_sent, &request, error);
+}
+
+struct fs_shared_plan *fs_recorder_plan(struct fs_recorder *recorder, const struct fs_frame *frame,
+                                        struct fs_shared_settings *settings, struct fs_error *error)
+{
+    struct fs_shared_plan *plan = bind_plan(recorder, recorder->own, frame, settings, error);
+    if (!plan && error->code == FS_BAD_FRAME)
+        fs_recorder_replace(recorder, NULL);
+    return plan;
+}
+
+/* False if memory ran out. */
+static bool make_room(struct fs_recorder *recorder, struct fs_claims **claims, size_t more,
+                      struct fs_error *error)
+{
+    size_t count = *claims ? (*claims)->count : 0;
+    struct fs_claims *grown = realloc(*claims, sizeof *grown + (count + more) * sizeof *grown->all);
+    if (!grown)
+        return fs_fail(error, FS_INTERNAL, "out of memory");
+    if (!count)
+        *grown = (struct fs_claims){.recorder = recorder};
+    *claims = grown;
+    return true;
+}
+
+/* Takes over the plan. */
+static enum fs_claim add_claim(struct fs_claims *claims, struct fs_active_recording *recording,
+                               struct fs_shared_plan *plan, struct fs_error *error)
+{
+    enum fs_claim claim = fs_recording_claim(recording, &plan->plan->frame, error);
+    if (claim == FS_CLAIM_NONE || claim == FS_CLAIM_REFUSED) {
+        fs_shared_plan_unbind(plan);
+        return claim;
+    }
+    claims->all[claims->count++] = (struct fs_frame_claim){
+        .recording = recording, .plan = plan, .starts = claim == FS_CLAIM_DECISIVE && !recording->started};
+    /* A camera doesn't wait for a tap, unless this frame may yet turn out to be a damaged JPEG. */
+    if (claim == FS_CLAIM_DECISIVE && (!recording->request.has_stream || plan->plan->frame.decoded))
+        claims->decisive = claims->recorder->waiting = true;
+    return claim;
+}
+
+struct fs_claims *fs_recorder_claim(struct fs_recorder *recorder, struct fs_shared_plan *plan,
+                                    struct fs_error *error)
+{
+    struct fs_claims *claims = NULL;
+    if (!make_room(recorder, &claims, 1, error)) {
+        fs_shared_plan_unbind(plan);
+        return NULL;
+    }
+    if (add_claim(claims, recorder->own, plan, error) == FS_CLAIM_NONE)
+        *error = recorder->own->error;
+    if (claims->count)
+        return claims;
+    free(claims);
+    fs_recorder_replace(recorder, NULL);
+    return NULL;
+}
+
+void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared_plan *measured_with,
+                            struct fs_claims **claims)
+{
+    struct fs_active_recording *found[FS_MAX_TAPS];
+    size_t count = fs_taps_find(recorder->taps, measured_with->plan->settings->stream, found);
+    if (!count)
+        return;
+    struct fs_error error;
+    bool has_room = make_room(recorder, claims, count, &error);
+    for (size_t i = 0; i < count; i++) {
+        struct fs_shared_plan *plan = has_room ? bind_plan(recorder, found[i], &measured_with->plan->frame,
+                                                           measured_with->settings, &error)
+                                               : NULL;
+        if (plan)
+            add_claim(*claims, found[i], plan, &error);
+        else
+            fs_recording_refuse(found[i], &error);
+        fs_recording_release(found[i]);
+    }
+}
+
+static void settle(struct fs_claims *claims, bool measured)
+{
+    if (claims->settled)
+        return;
+    claims->settled = true;
+    for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++)
+        if (fs_recording_settle(claim->recording, measured && !claim->skipped))
+            claims->completes |= !claim->recording->request.has_stream;
+}
+
+enum fs_settlement fs_claims_settle(struct fs_claims *claims, bool measured, struct fs_error *error)
+{
+    settle(claims, measured);
+    if (!claims->completes)
+        return FS_SETTLED;
+    const struct fs_active_recording *recording = claims->all[0].recording;
+    if (!recording->done)
+        return FS_SETTLING;
+    if (recording->made)
+        return FS_SETTLED;
+    fs_fail(error, recording->error.code, "the reference \"%s\" was not made: %s", recording->request.name,
+            recording->error.message);
+    return FS_NOT_MADE;
+}
+
+void fs_claims_free(struct fs_claims *claims)
+{
+    struct fs_recorder *recorder = claims->recorder;
+    settle(claims, false);
+    for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
+        if (claim->recording == recorder->own && recorder->own->done)
+            fs_recorder_replace(recorder, NULL);
+        fs_shared_plan_unbind(claim->plan);
+        fs_recording_release(claim->recording);
+    }
+    recorder->waiting &= !claims->decisive;
+    free(claims);
+}
