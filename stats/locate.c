@@ -20,34 +20,55 @@ struct fs_value fs_box_value(const struct fs_measured *measured, uint64_t left, 
     return (struct fs_value){.kind = FS_VALUE_BOX, .box = {(int32_t)x, (int32_t)y, right - x, bottom - y}};
 }
 
-/* The weighted mean and deviation of the indices of `weights`; false unless those add up above 0. Two passes,
- * because a narrow beam far from the origin would cancel in one. */
-static bool spread(const struct fs_measured *now, enum fs_array array, double *mean, double *deviation)
+/* Two passes, because a narrow beam far from the origin would cancel in one. */
+static bool real_spread(const double *weights, uint32_t count, double *mean, double *variance)
 {
-    struct fs_cells cells = fs_window_cells(now->plan, fs_measured_window(now), array);
-    const void *weights = fs_measured_array(now, array);
     double total = 0, moment = 0, second_moment = 0;
-    if (cells.cell == FS_CELL_F64) {
-        for (uint32_t i = 0; i < cells.count; i++) {
-            total += fs_cell_value(cells.cell, weights, i);
-            moment += fs_cell_value(cells.cell, weights, i) * i;
-        }
-    } else { /* signed weights may cancel */
-        fs_int128 whole_total = 0, whole_moment = 0;
-        for (uint32_t i = 0; i < cells.count; i++) {
-            whole_total += fs_cell_whole(cells.cell, weights, i);
-            whole_moment += fs_cell_whole(cells.cell, weights, i) * i;
-        }
-        total = (double)whole_total;
-        moment = (double)whole_moment;
+    for (uint32_t i = 0; i < count; i++) {
+        total += weights[i];
+        moment += weights[i] * i;
     }
     if (total <= 0)
         return false;
     *mean = moment / total;
-    for (uint32_t i = 0; i < cells.count; i++)
-        second_moment += fs_cell_value(cells.cell, weights, i) * (i - *mean) * (i - *mean);
-    *deviation = sqrt(second_moment / total); /* negative weights can make it NaN, which is written as null */
+    for (uint32_t i = 0; i < count; i++)
+        second_moment += weights[i] * (i - *mean) * (i - *mean);
+    *variance = second_moment / total;
     return true;
+}
+
+/* The moments are exact, and are moved to the index nearest the mean before they are rounded. So signed
+ * weights may cancel, and a single column has a variance of exactly 0. */
+static bool whole_spread(const void *weights, const struct fs_cells *cells, double *mean, double *variance)
+{
+    fs_int128 total = 0, moment = 0, second_moment = 0;
+    for (uint32_t i = 0; i < cells->count; i++) {
+        int64_t weight = (int64_t)fs_cell_whole(cells->cell, weights, i); /* under 2^48 */
+        total += weight;
+        moment += (fs_int128)weight * i;
+        second_moment += (fs_int128)weight * (int64_t)((uint64_t)i * i);
+    }
+    if (total <= 0)
+        return false;
+    *mean = (double)moment / (double)total;
+    int64_t nearest = llround(fmin(fmax(*mean, 0), cells->count));
+    double first = (double)(moment - nearest * total);
+    double second = (double)(second_moment - nearest * (2 * moment - nearest * total));
+    *variance = (second * (double)total - first * first) / (double)total / (double)total;
+    return true;
+}
+
+/* The weighted mean and deviation of the indices of an array of weights; false unless those add up above 0.
+ */
+static bool spread(const struct fs_measured *now, enum fs_array array, double *mean, double *deviation)
+{
+    struct fs_cells cells = fs_window_cells(now->plan, fs_measured_window(now), array);
+    const void *weights = fs_measured_array(now, array);
+    double variance = 0;
+    bool found = cells.cell == FS_CELL_F64 ? real_spread(weights, cells.count, mean, &variance)
+                                           : whole_spread(weights, &cells, mean, &variance);
+    *deviation = sqrt(variance); /* negative weights can make it NaN, which is written as null */
+    return found;
 }
 
 bool fs_derive_centroid(const struct fs_measured *now, const struct fs_measured *before,

@@ -8,6 +8,16 @@ struct comparison {
     uint32_t left, top, right, bottom; /* of the blocks that moved, inclusive */
 };
 
+/* Of two means with different numbers of samples. Integers are subtracted first: a mean may be near 2^32. */
+static double mean_difference(enum fs_cell cell, const void *sums, uint32_t count, const void *old_sums,
+                              uint32_t old_count, size_t i)
+{
+    if (cell == FS_CELL_F64)
+        return fs_cell_value(cell, sums, i) / count - fs_cell_value(cell, old_sums, i) / old_count;
+    return (double)(fs_cell_whole(cell, sums, i) * old_count - fs_cell_whole(cell, old_sums, i) * count) /
+           ((double)count * old_count);
+}
+
 static void compare_row(const struct fs_measured *now, const struct fs_measured *before, uint32_t y,
                         struct comparison *result)
 {
@@ -23,9 +33,8 @@ static void compare_row(const struct fs_measured *now, const struct fs_measured 
         uint32_t area = rows * FS_MIN(plan->block_width, window->plane.width - x * plan->block_width);
         uint32_t count = area - (invalid ? invalid[i] : 0),
                  old_count = area - (old_invalid ? old_invalid[i] : 0);
-        double sum = fs_cell_value(plan->block_cell, sums, i),
-               old_sum = fs_cell_value(plan->block_cell, old_sums, i);
-        double change = sum - old_sum;
+        double change =
+            fs_cell_value(plan->block_cell, sums, i) - fs_cell_value(plan->block_cell, old_sums, i);
         if (plan->block_cell == FS_CELL_U64 || plan->block_cell == FS_CELL_S64) /* too long for a double */
             change = (double)(fs_cell_whole(plan->block_cell, sums, i) -
                               fs_cell_whole(plan->block_cell, old_sums, i));
@@ -33,7 +42,9 @@ static void compare_row(const struct fs_measured *now, const struct fs_measured 
         if (!count || !old_count)
             continue;
         /* One rounding where possible, so a difference of exactly the threshold is not above it. */
-        double difference = fabs(count == old_count ? change / count : sum / count - old_sum / old_count);
+        double difference =
+            fabs(count == old_count ? change / count
+                                    : mean_difference(plan->block_cell, sums, count, old_sums, old_count, i));
         result->compared++;
         result->change += difference;
         if (difference > plan->motion_threshold) {
