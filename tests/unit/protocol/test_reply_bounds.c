@@ -20,14 +20,21 @@
 #define MOST_INLINE_PIXELS 100000
 
 static const struct geometry {
-    uint32_t width, height, block, bins, regions;
+    uint32_t width, height, block, bins, regions, labels;
 } geometries[] = {
-    {1, 1, 1, 1, FS_MAX_REGIONS},  {3, 1, 1, 9, 1},     {1, 3, FS_MAX_SIDE, 9, 0},
-    {14, 6, 1, 3, FS_MAX_REGIONS}, {7, 7, 2, 65536, 0}, {FS_MAX_SIDE, FS_MAX_SIDE, FS_MAX_SIDE, 2, 0},
-    {9000, 4200, 4200, 2, 1},
+    {1, 1, 1, 1, FS_MAX_REGIONS, 1}, {3, 1, 1, 9, 1, 0},
+    {1, 3, FS_MAX_SIDE, 9, 0, 9},    {14, 6, 1, 3, 2, 2},
+    {7, 7, 2, 65536, 0, 999},        {FS_MAX_SIDE, FS_MAX_SIDE, FS_MAX_SIDE, 2, 0, 5},
+    {9000, 4200, 4200, 2, 1, 5},
 };
 
 static struct fs_settings settings;
+
+/* A plan reads only a reference's size and summary. */
+static const struct fs_reference *find_reference(void *reference, const char *name)
+{
+    return reference;
+}
 
 /* Control characters take six bytes each in JSON. */
 static char *longest_name(char name[FS_MAX_NAME + 1], uint32_t index)
@@ -49,53 +56,123 @@ static void choose_settings(const struct geometry *geometry, uint32_t stats, boo
     settings.thresholds.is_list = true;
     settings.thresholds.count = FS_MAX_THRESHOLDS;
     settings.percentile_count = FS_MAX_PERCENTILES;
-    settings.region_count = geometry->regions;
+    settings.max_spots = geometry->width == FS_MAX_SIDE && !each_channel ? FS_MAX_SPOTS : 9;
+    strcpy(settings.labels, "any");
+    strcpy(settings.mask, each_channel ? "any" : "");
+    settings.region_count = FS_MIN(geometry->regions, stats == ALL_STATISTICS ? FS_MAX_REGIONS : 16);
     for (uint32_t i = 0; i < settings.region_count; i++) {
         longest_name(settings.regions[i].name, i);
         settings.regions[i].outline.bounds = (struct fs_rectangle){i % 2, 0, INT32_MAX, INT32_MAX};
     }
 }
 
-/* Just under the largest sum, so that a mean has all its decimals. */
-static void fill_array(void *to, const struct fs_cells *cells, uint64_t largest)
+/* The integer sample with the most characters. */
+static int64_t widest_whole(const struct fs_plan *plan)
 {
-    uint64_t whole = cells->summed ? cells->samples * largest - cells->samples / 3 : cells->samples;
+    const struct fs_sample_type *type = &fs_samples[plan->sample];
+    return type->is_float ? 0 : (int64_t)(type->is_signed ? type->least : type->largest);
+}
+
+/* Just short of the widest, so that a mean has all its decimals. In two's complement. */
+static uint64_t widest_sum(const struct fs_plan *plan, uint64_t samples)
+{
+    int64_t widest = widest_whole(plan);
+    return samples * widest + (widest < 0 ? samples / 3 : -(samples / 3));
+}
+
+static uint32_t widest_key(const struct fs_plan *plan)
+{
+    const struct fs_sample_type *type = &fs_samples[plan->sample];
+    return type->is_float ? fs_float_key(WIDEST_FLOAT) : widest_whole(plan) - (int64_t)type->least;
+}
+
+static void fill_array(void *to, const struct fs_plan *plan, const struct fs_cells *cells)
+{
+    uint64_t whole = cells->summed ? widest_sum(plan, cells->samples) : cells->samples;
+    if (cells->need == FS_NEED_WEIGHTS && widest_whole(plan) < 0) /* or there would be no centroid */
+        whole = -whole - 1;
     for (size_t i = 0; i < (size_t)cells->count * cells->rows; i++) {
+        /* A small label mean has more decimals than a large one; mosaics get those. */
+        bool small = cells->need == FS_NEED_LABELS && cells->summed && plan->frame.bayer;
         if (cells->cell == FS_CELL_F64)
             ((double *)to)[i] = cells->need == FS_NEED_WEIGHTS ? -WIDEST_REAL * (double)(i + 1) : WIDEST_REAL;
-        else if (cells->cell == FS_CELL_U64)
-            ((uint64_t *)to)[i] = whole;
+        else if (fs_cell_bytes(cells->cell) == sizeof(uint64_t))
+            ((uint64_t *)to)[i] =
+                small ? (widest_whole(plan) < 0 ? -1 : 1) * (cells->samples / 70001 + 1) : whole;
         else
             ((uint32_t *)to)[i] = whole;
     }
 }
 
-static void fill_window(uint8_t *frame_totals, const struct fs_plan *plan, const struct fs_window *window)
+/* Each fills the window. */
+static void fill_spots(struct fs_spot *spots, const struct fs_plan *plan, const struct fs_window *window)
 {
-    bool floats = fs_sample_is_float(plan->sample);
+    uint32_t width = window->plane.width, height = window->plane.height, area = width * height;
+    struct fs_spot spot = {.sum.whole = widest_sum(plan, area),
+                           .weight.whole = area,
+                           .area = area,
+                           .max_key = widest_key(plan),
+                           .right = width - 1,
+                           .bottom = height - 1,
+                           .x_moment.whole = 1,
+                           .y_moment.whole = 1,
+                           .x_sum = 1,
+                           .y_sum = 1};
+    if (fs_sample_is_float(plan->sample)) {
+        spot.sum.real = spot.x_moment.real = spot.y_moment.real = WIDEST_REAL;
+        spot.weight.real = 1;
+    }
+    for (uint32_t i = 0; i < window->spot_capacity; i++)
+        spots[i] = spot;
+}
+
+static void fill_totals(struct fs_totals *totals, const struct fs_plan *plan, const struct fs_window *window)
+{
     uint64_t samples = (uint64_t)window->plane.width * window->plane.height;
-    uint64_t largest = ((uint64_t)1 << 8 * fs_sample_bytes(plan->sample)) - 1;
-    uint32_t key = floats ? fs_float_key(WIDEST_FLOAT) : largest;
-    struct fs_totals *totals = (struct fs_totals *)(frame_totals + window->totals);
-    if (floats) {
+    uint32_t key = widest_key(plan);
+    if (window->may_leave_out)
         totals->invalid = totals->laplacian_count = samples / 2;
+    if (fs_sample_is_float(plan->sample)) {
         totals->sum.real = WIDEST_REAL;
         totals->squares.real = totals->laplacian_squares.real = 1.234567891e76;
     } else {
-        totals->sum.whole = samples * largest / 3;
-        totals->squares.whole = totals->sum.whole * largest;
-        totals->laplacian_squares_high = 16 * (totals->squares.whole >> 32);
+        uint64_t magnitude = llabs(widest_whole(plan)), counted = samples - totals->invalid;
+        fs_uint128 squares = (fs_uint128)counted * magnitude * magnitude;
+        totals->sum.whole = widest_sum(plan, counted);
+        totals->squares.whole = totals->laplacian_squares.whole = (uint32_t)squares;
+        totals->squares_high = squares >> 32;
+        totals->laplacian_squares_top = 16 * (squares >> 64);
     }
     totals->inverted_min_key = ~key;
     totals->max_key = key;
+    totals->peak = fs_peak_code(key, window->plane.width - 1, window->plane.height - 1, window->plane.width);
+    totals->border_count = samples;
+    totals->spot_count = UINT32_MAX;
     for (size_t i = 0; i < FS_MAX_THRESHOLDS; i++)
         totals->above[i] = samples;
     for (size_t i = 0; i < FS_MAX_PERCENTILES; i++)
         totals->ranked_keys[i] = key;
-    for (enum fs_array array = 0; array <= FS_BINS; array++) {
+}
+
+static void fill_window(uint8_t *totals, const struct fs_plan *plan, const struct fs_window *window)
+{
+    static const struct fs_beam beam = {
+        .state = FS_BEAM_UNSETTLED,
+        .background = WIDEST_REAL,
+        .found = {1.234567891e47, WIDEST_REAL, WIDEST_REAL, 3e-200, 1e-200, 1e-207}};
+    fill_totals((struct fs_totals *)(totals + window->totals), plan, window);
+    for (enum fs_array array = 0; array < FS_ARRAYS; array++) {
         struct fs_cells cells = fs_window_cells(plan, window, array);
-        if (window->arrays[array])
-            fill_array(frame_totals + window->arrays[array], &cells, largest);
+        void *to = totals + window->arrays[array];
+        if (!window->arrays[array] || array == FS_BLOCK_INVALID || array == FS_ROW_INVALID ||
+            array == FS_COLUMN_INVALID)
+            continue;
+        if (array == FS_SPOTS)
+            fill_spots(to, plan, window);
+        else if (array == FS_BEAM)
+            memcpy(to, &beam, sizeof beam);
+        else
+            fill_array(to, plan, &cells);
     }
 }
 
@@ -158,8 +235,10 @@ static void for_each_plan(uint32_t stats, void (*check)(const struct fs_plan *pl
             struct fs_frame frame = frame_of(sample, &geometries[i / 2]);
             frame.bayer = i % 2 ? FS_BAYER_RGGB : FS_BAYER_NONE;
             choose_settings(&geometries[i / 2], stats, frame.bayer);
+            struct fs_reference any = {frame.width, frame.height, .label_count = geometries[i / 2].labels};
             struct fs_error error;
-            struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
+            struct fs_plan *plan = fs_plan_create(
+                &frame, &settings, &(struct fs_reference_finder){find_reference, &any}, &error);
             assert_non_null(plan);
             check(plan);
             free(plan);
@@ -198,6 +277,9 @@ static void check_widest_values(const struct fs_plan *plan)
 {
     static const struct fs_value widest[] = {
         {FS_VALUE_WHOLE, .whole = UINT64_MAX},
+        {FS_VALUE_NEGATIVE, .whole = UINT64_MAX},
+        {FS_VALUE_FIXED, .real = -0.000123456},
+        {FS_VALUE_FIXED, .real = WIDEST_REAL},
         {FS_VALUE_FIXED, .real = -99999999999999.9},
         {FS_VALUE_FIXED, .real = -DBL_MAX},
         {FS_VALUE_REAL, .real = WIDEST_REAL},
@@ -205,18 +287,21 @@ static void check_widest_values(const struct fs_plan *plan)
         {FS_VALUE_BOX, .box = {FS_MAX_SIDE, FS_MAX_SIDE, FS_MAX_SIDE, FS_MAX_SIDE}},
     };
     static char text[SPARE];
+    uint8_t *no_spots = calloc(1, plan->totals_bytes);
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
         const struct fs_statistic *statistic = &fs_statistics[id];
         for (size_t kind = 0; kind < FS_COUNT(widest) && statistic->derive; kind++) {
             struct fs_figure figure = {.shape = statistic->shape,
                                        .count = fs_value_count(statistic, plan, plan->channels[0].windows),
-                                       .fields = statistic->fields};
+                                       .fields = statistic->fields,
+                                       .measured = {.plan = plan, .totals = no_spots}};
             for (size_t i = 0; i < FS_MAX_VALUES; i++)
                 figure.values[i] = widest[kind];
             assert_in_range(fs_write_figure(text, &figure) - text, 1,
                             fs_figure_bound(statistic, plan, plan->channels[0].windows));
         }
     }
+    free(no_spots);
 }
 
 static void each_figure_keeps_to_its_own_bound(void **state)
@@ -230,8 +315,10 @@ static void any_fraction_of_an_integer_plane_can_be_written(void **state)
     static const struct {
         double value;
         const char *text;
-    } cases[] = {{2.5, "2.5"},          {-2.5, "-2.5"},  {-0.00004, "0"},
-                 {-0.00006, "-0.0001"}, {1e20, "1e+20"}, {NAN, "null"}};
+    } cases[] = {
+        {2.5, "2.5"},          {-2.5, "-2.5"},          {-0.0, "0"},          {1.00004, "1"},
+        {-1.00006, "-1.0001"}, {0.1234564, "0.123456"}, {-0.00004, "-4e-05"}, {1 / 3e9, "3.33333e-10"},
+        {0.9999996, "1"},      {1e20, "1e+20"},         {NAN, "null"}};
     for (size_t i = 0; i < FS_COUNT(cases); i++) {
         char text[2 * FS_WRITE_SLACK];
         const struct fs_figure figure = {.values = {{FS_VALUE_FIXED, .real = cases[i].value}}};
@@ -240,15 +327,33 @@ static void any_fraction_of_an_integer_plane_can_be_written(void **state)
     }
 }
 
+static void assert_means(struct fs_listing listing, const char *expected)
+{
+    char text[4 * FS_WRITE_SLACK];
+    const struct fs_figure figure = {.shape = FS_SHAPE_MEANS, .count = 3, .rows = 1, .listing = listing};
+    *fs_write_figure(text, &figure) = '\0';
+    assert_string_equal(text, expected);
+}
+
+static void of_listed_means_only_those_of_labels_keep_more_digits(void **state)
+{
+    const int64_t sums[] = {-1, -2, -40000};
+    assert_means((struct fs_listing){FS_CELL_S64, sums, true, .samples = 30000}, "[0,-0.0001,-1.3333]");
+    assert_means((struct fs_listing){FS_CELL_S64, sums, true, .counts = (uint32_t[]){30000, 0, 30000}},
+                 "[-0.00003333333333,null,-1.3333]");
+}
+
 static void rows_have_what_their_shape_needs(void **state)
 {
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
         const struct fs_statistic *row = &fs_statistics[id];
         assert_true(row->name && row->summary && row->needs);
-        assert_int_equal(row->derive != NULL, row->shape <= FS_SHAPE_RECORD);
+        assert_int_equal(row->derive != NULL, row->shape <= FS_SHAPE_SPOTS);
         assert_int_equal(row->length != NULL, row->shape == FS_SHAPE_LIST);
-        assert_int_equal(row->fields[0].key != NULL, row->shape == FS_SHAPE_RECORD);
-        assert_true(row->shape != FS_SHAPE_MEANS || row->array == FS_ROWS || row->array == FS_COLUMNS);
+        assert_int_equal(row->fields[0].key != NULL,
+                         row->shape == FS_SHAPE_RECORD || row->shape == FS_SHAPE_SPOTS);
+        assert_true(row->shape != FS_SHAPE_MEANS || row->array == FS_ROWS || row->array == FS_COLUMNS ||
+                    row->array == FS_LABEL_SUMS);
         for (const struct fs_field *field = row->fields; field < row->fields + fs_field_count(row); field++) {
             assert_true(row->brief || !(field->label || field->metric));
             assert_true(!field->metric || (field->help && (row->index_label || !row->length)));
@@ -263,6 +368,7 @@ int main(void)
         cmocka_unit_test(replies_keep_to_their_bounds),
         cmocka_unit_test(each_figure_keeps_to_its_own_bound),
         cmocka_unit_test(any_fraction_of_an_integer_plane_can_be_written),
+        cmocka_unit_test(of_listed_means_only_those_of_labels_keep_more_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

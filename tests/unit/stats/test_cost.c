@@ -69,6 +69,14 @@ static void long_replies_count(void **state)
     assert_true(image.reply > 50 * plain.reply && image.gpu > 3 * plain.gpu);
 }
 
+static void a_list_of_spots_counts(void **state)
+{
+    struct costs none = costs_of("gray16", 1920, 1080, 0, "{" STATS("spots") ",\"max_spots\":0}");
+    struct costs most = costs_of("gray16", 1920, 1080, 0, "{" STATS("spots") ",\"max_spots\":4096}");
+    struct costs tiny = costs_of("gray16", 2, 2, 0, "{" STATS("spots") ",\"max_spots\":4096}");
+    assert_true(most.reply > 1000 * none.reply && tiny.reply < 3 * none.reply);
+}
+
 static void passes_count(void **state)
 {
     struct costs plain = costs_of("gray32f", 1920, 1080, 8, "{" STATS("sum") "}");
@@ -86,6 +94,7 @@ int main(void)
         cmocka_unit_test(rows_count),
         cmocka_unit_test(windows_count),
         cmocka_unit_test(long_replies_count),
+        cmocka_unit_test(a_list_of_spots_counts),
         cmocka_unit_test(passes_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

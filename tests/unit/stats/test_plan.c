@@ -90,6 +90,10 @@ static void thresholds_are_ordered_like_samples(void **state)
     assert_int_equal(key_of_threshold("gray8", -1e300), -1);
     assert_int_equal(key_of_threshold("gray8", 1e300), 255);
     assert_int_equal(key_of_threshold("gray10", 1e300), 65535);
+    assert_int_equal(key_of_threshold("gray16s", -0.5), 32767);
+    assert_int_equal(key_of_threshold("gray32s", -1e300), -1);
+    assert_int_equal(key_of_threshold("gray32s", 1e300), UINT32_MAX);
+    assert_int_equal(key_of_threshold("gray32", 4294967294.5), UINT32_MAX - 1);
     assert_int_equal(key_of_threshold("gray32f", 0.1), fs_float_key(0.1F) - 1); /* 0.1F is above 0.1 */
     assert_int_equal(key_of_threshold("gray32f", -0.0), fs_float_key(0));
     assert_true(key_of_threshold("gray32f", -1e-300) < fs_float_key(-0.0F));
@@ -132,6 +136,71 @@ static void deviation_survives_sums_past_64_bits(void **state)
     free(plan);
 }
 
+static struct fs_value figure_of(const char *format, enum fs_statistic_id id, const struct fs_totals *totals)
+{
+    settings.stats = 1U << id;
+    struct fs_plan *plan = plan_for(format, 65534, 65535);
+    struct fs_figure figure;
+    fs_figure_derive(&figure, id, &(struct fs_measured){.plan = plan, .totals = (uint8_t *)totals}, NULL);
+    free(plan);
+    return figure.values[0];
+}
+
+/* The same with 32 bits, where (Σv)² is near 2^128. The border holds one sample of the lower kind. */
+static void figures_survive_the_largest_frame_of_32_bits(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *format;
+        int64_t low;
+    } cases[] = {{"gray32", UINT32_MAX - 2}, {"gray32s", INT32_MIN}};
+    const int64_t half = 65534LL * 65535 / 2;
+    for (size_t i = 0; i < FS_COUNT(cases); i++) {
+        fs_int128 low = cases[i].low, high = low + 2, sum = half * (low + high);
+        fs_uint128 squares = half * (low * low + high * high);
+        struct fs_totals totals = {.sum.whole = sum,
+                                   .squares.whole = (uint32_t)squares,
+                                   .squares_high = squares >> 32,
+                                   .border_sum.whole = low,
+                                   .border_count = 1};
+        struct fs_value value = figure_of(cases[i].format, FS_STAT_SUM, &totals);
+        assert_true((value.kind == FS_VALUE_NEGATIVE ? -1 : 1) * (fs_int128)value.whole == sum);
+        assert_true(figure_of(cases[i].format, FS_STAT_STDDEV, &totals).real == 1);
+        assert_true(figure_of(cases[i].format, FS_STAT_NET, &totals).real == 2.0 * half);
+    }
+}
+
+static void block_sums_have_the_narrowest_cell_that_holds_them(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *format;
+        uint32_t width, height;
+        enum fs_cell cell;
+    } cases[] = {{"gray16s", 256, 256, FS_CELL_S32}, {"gray16s", 257, 256, FS_CELL_S64},
+                 {"gray32", 1, 1, FS_CELL_U32},      {"gray32", 2, 1, FS_CELL_U64},
+                 {"gray32s", 1, 1, FS_CELL_S32},     {"gray32s", 1, 2, FS_CELL_S64}};
+    for (size_t i = 0; i < FS_COUNT(cases); i++) {
+        settings.block_width = cases[i].width;
+        settings.block_height = cases[i].height;
+        struct fs_plan *plan = plan_for(cases[i].format, 300, 300);
+        assert_int_equal(plan->block_cell, cases[i].cell);
+        free(plan);
+    }
+}
+
+static void valid_takes_a_step_only_for_an_image(void **state)
+{
+    (void)state;
+    for (uint32_t image = 0; image < 2; image++) {
+        settings.stats |= image << FS_STAT_IMAGE;
+        struct fs_plan *plan = plan_for("Z16", 7, 5);
+        assert_true(plan->reports_invalid);
+        assert_int_equal(plan->channels[0].step_count, image);
+        free(plan);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +211,9 @@ int main(void)
         cmocka_unit_test_setup(each_sample_types_image_format_holds_it_plainly, reset_settings),
         cmocka_unit_test(ranks_are_exact),
         cmocka_unit_test_setup(deviation_survives_sums_past_64_bits, reset_settings),
+        cmocka_unit_test_setup(figures_survive_the_largest_frame_of_32_bits, reset_settings),
+        cmocka_unit_test_setup(block_sums_have_the_narrowest_cell_that_holds_them, reset_settings),
+        cmocka_unit_test_setup(valid_takes_a_step_only_for_an_image, reset_settings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
