@@ -45,18 +45,49 @@ class Near(Check):
                 f"({np.count_nonzero(~right)} of {right.size} differ)")
 
 
-class Whole(Near):
-    """Integers from `low` to `high`, written as integers."""
+class Angle(Near):
+    """The direction of an axis, from -90 to 90 degrees. The two ends are the same."""
+
+    def fault(self, actual):
+        if actual is None or abs(actual) > 90:
+            return f"is {actual}, not from -90 to 90"
+        return super().fault(actual + 180 * round((self.value - actual) / 180))
+
+
+class Whole(Check):
+    """Integers from `low` to `high`, written as integers. They are compared exactly, also past 2^53."""
 
     def __init__(self, low, high=None):
-        high = low if high is None else high
-        super().__init__(np.add(low, high) / 2, np.subtract(high, low) / 2)
+        self.low, self.high = (np.asarray(end, np.int64) for end in (low, low if high is None else high))
 
     def fault(self, actual):
         got = np.array(actual)
-        if got.size and got.dtype.kind not in "iu":
+        if not got.size and not self.low.size:
+            return None
+        if got.size and got.dtype.kind != "i":
             return f"is not made of integers: {brief(actual)}"
-        return super().fault(actual)
+        if got.shape != self.low.shape:
+            return f"has shape {got.shape}, not {self.low.shape}"
+        wrong = (got < self.low) | (got > self.high)
+        if not wrong.any():
+            return None
+        at = tuple(int(i) for i in np.argwhere(wrong)[0])
+        return (f"{list(at) or ''} is {got[at]}, not from {self.low[at]} to {self.high[at]} "
+                f"({np.count_nonzero(wrong)} of {wrong.size} differ)")
+
+
+class AnyOf(Check):
+    """One of several expected values, where rounding chooses."""
+
+    def __init__(self, choices):
+        self.choices = choices
+
+    def fault(self, actual):
+        found = None
+        for choice in self.choices:
+            if not (found := next(faults(actual, choice, ""), None)):
+                break
+        return found
 
 
 class Histogram(Whole):
@@ -68,16 +99,20 @@ class Histogram(Whole):
 
 
 class Pixels(Check):
-    """Tight rows of samples, as bytes or in base64."""
+    """Tight rows of samples, as bytes or in base64. Those `excluded` are 0, or NaN among floats."""
 
-    def __init__(self, samples, tolerance=0):
-        self.samples, self.tolerance = samples, tolerance
+    def __init__(self, samples, tolerance=0, excluded=None):
+        self.samples, self.tolerance, self.excluded = samples, tolerance, excluded
+        if excluded is not None:
+            self.samples = np.where(excluded, np.nan if samples.dtype.kind == "f" else 0, samples)
 
     def fault(self, actual):
         data = base64.b64decode(actual, validate=True) if isinstance(actual, str) else bytes(actual)
         if len(data) != self.samples.nbytes:
             return f"has {len(data)} bytes, not {self.samples.nbytes}"
         got = np.frombuffer(data, self.samples.dtype.newbyteorder("<")).reshape(self.samples.shape)
+        if self.excluded is not None and np.isinf(got[self.excluded]).any():
+            return "has an infinity for a sample that is left out"
         got, wanted = (np.where(np.isfinite(plane), plane, np.nan) for plane in (got, self.samples))
         return Near(wanted, self.tolerance).fault(got)
 
@@ -85,12 +120,21 @@ class Pixels(Check):
 class Only(dict):
     """Expected fields, beside which a reply has none but those that every frame's reply may have."""
 
-    ENVELOPE = {"stream", "seq", "id", "index", "time", "warning", "skipped_bytes"}
+    ENVELOPE = {"stream", "seq", "id", "index", "time", "warning", "skipped_bytes", "captured", "number",
+                "missed"}
 
 
 def figure(value):
     """A figure of an integer plane that need not be an integer."""
     return Near(value, np.maximum(1e-4, 1e-9 * np.abs(np.nan_to_num(value))))
+
+
+def derived(value):
+    """The same for one that keeps six significant digits if it is under 1."""
+    value = np.asarray(value, np.float64)
+    size = np.abs(np.nan_to_num(value))
+    sixth_digit = 10**(np.floor(np.log10(np.maximum(size, 1e-300))) - 5)
+    return Near(value, np.where(size < 1, 0.501 * sixth_digit, figure(value).tolerance))
 
 
 def faults(actual, expected, path="reply"):

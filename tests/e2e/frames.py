@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 BAYER_PATTERNS = ("rggb", "bggr", "grbg", "gbrg")
+PLAIN_FORMATS = {"uint8": "gray8", "uint16": "gray16", "int16": "gray16s", "uint32": "gray32",
+                 "int32": "gray32s", "float32": "gray32f"}
 
 
 def ceil_div(a, b):
@@ -63,7 +65,11 @@ class Format:
 
     @property
     def full_scale(self):
-        return 1 if self.dtype.kind == "f" else 2**self.bits - 1
+        return 1 if self.dtype.kind == "f" else self.least + 2**self.bits - 1
+
+    @property
+    def least(self):
+        return -2**(self.bits - 1) if self.dtype.kind == "i" else 0
 
     @property
     def components(self):
@@ -81,6 +87,10 @@ FORMATS = {
     "gray14": low_aligned(14),
     "gray16": low_aligned(16, "GRAY16_LE"),
     "gray16be": Format(16, word=">u2", aliases=("GRAY16_BE",)),
+    "gray16s": Format(16, word="<i2", aliases=("Int16",)),
+    "gray32": Format(32, word="<u4", aliases=("UInt32",)),
+    "gray32s": Format(32, word="<i4", aliases=("Int32",)),
+    "Z16": Format(16, word="<u2"),
     "gray32f": Format(32, word="<f4", aliases=("grayf32le",)),
     "Mono10p": Format(10, word="<u2", packing="bits"),
     "Mono12p": Format(12, word="<u2", packing="bits"),
@@ -190,6 +200,8 @@ def pack(format, components, stride=None):
     """The bytes of a frame. Padding is noise, so a reader that strays into it gets a wrong answer."""
     spec = FORMATS[resolve(format)[0]]
     height, width = components[spec.components[0]].shape
+    if spec.layout == "y" and not spec.packing and not stride:
+        return components["y"].astype(spec.word).tobytes()
     rng = np.random.default_rng(0)
     parts = []
     for plane in memory_planes(spec, width, height, stride):
@@ -222,7 +234,8 @@ def unpack(header, data):
             columns = component_shape(spec, component, width, height)[1]
             components[component] = words[:, positions(plane.word, component, columns)].astype(spec.dtype)
     planes = {component: components[component] for component in spec.components}
-    return Picture(planes, spec.full_scale, spec.chroma_step, header.get("bayer", bayer), name)
+    full_scale = header.get("full_scale", spec.full_scale)
+    return Picture(planes, full_scale, spec.chroma_step, header.get("bayer", bayer), name)
 
 
 def json_line(value):
@@ -240,23 +253,24 @@ class Frame:
         return json_line({**self.header, **fields}) + self.data
 
 
-def raw_frame(samples, format=None, stride=None, bayer=None):
+def raw_frame(samples, format=None, stride=None, bayer=None, full_scale=None):
     """From a 2-D array, or a dict of them by component. An array's type gives the default format."""
-    format = format or {"uint8": "gray8", "uint16": "gray16", "float32": "gray32f"}[samples.dtype.name]
+    format = format or PLAIN_FORMATS[samples.dtype.name]
     name, implied_bayer = resolve(format)
     spec = FORMATS[name]
     given = samples if isinstance(samples, dict) else {"y": samples}
     planes = {component: given[component].astype(spec.dtype) for component in spec.components}
-    picture = Picture(planes, spec.full_scale, spec.chroma_step, bayer or implied_bayer, name)
+    picture = Picture(planes, full_scale or spec.full_scale, spec.chroma_step, bayer or implied_bayer, name)
     header = {"width": picture.shape[1], "height": picture.shape[0], "format": format}
-    header.update({key: value for key, value in (("stride", stride), ("bayer", bayer)) if value})
+    optional = {"stride": stride, "bayer": bayer, "full_scale": full_scale}
+    header.update({key: value for key, value in optional.items() if value})
     return Frame(header, pack(format, planes, stride), picture)
 
 
 def noise(rng, spec, shape):
     if spec.dtype.kind == "f":
         return rng.random(shape, np.float32)
-    return rng.integers(0, spec.full_scale, shape, spec.dtype, endpoint=True)
+    return rng.integers(spec.least, spec.full_scale, shape, spec.dtype, endpoint=True)
 
 
 def random_frame(seed, width=40, height=24, format="gray8", padding=None, bayer=None, fill=noise):

@@ -12,11 +12,21 @@ from harness import SHARED, need_shared
 END = b"\xff\xd9"
 
 
+def assert_answered(daemon, folder, name):
+    cases = map(json.loads, need_shared(f"{folder}/expected.jsonl").read_text().splitlines())
+    case = next(case for case in cases if case["file"] == name)
+    replies = daemon.exchange(need_shared(f"{folder}/{name}").read_bytes())
+    assert_matches(replies, case["replies"], case["about"])
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in SHARED.glob("cases/*.bin")) or ["none"])
 def test_an_outside_case(daemon, name):
-    cases = map(json.loads, need_shared("cases/expected.jsonl").read_text().splitlines())
-    case = next(case for case in cases if case["file"] == name)
-    assert_matches(daemon.exchange(need_shared(f"cases/{name}").read_bytes()), case["replies"], case["about"])
+    assert_answered(daemon, "cases", name)
+
+
+@pytest.mark.parametrize("name", ["depth-zero.bin", "signed-samples.bin", "detector-gaps.bin"])
+def test_an_outside_input(daemon, name):
+    assert_answered(daemon, "inputs", name)
 
 
 @pytest.fixture(scope="module")

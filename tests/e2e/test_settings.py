@@ -9,11 +9,17 @@ from expect import assert_error, assert_matches
 FRAME = frames.random_frame(0)
 DEFAULTS = {**oracle.DEFAULTS, "replies": True, "max_pending": 256, "when_busy": "wait"}
 REGION = {"name": "a", "x": 0, "y": 0, "width": 1, "height": 1}
+TRIANGLE = {"name": "t", "polygon": [[0, 0], [10**9, 0], [0, -10**9]]}
+BAD_NAMES = ["", "_a", ".", "a/b", "a b", "é", "x" * 65, 1, ["a"]]
 CHANGED = {
     "stats": ["sum", "mean"], "threshold": [1, 2.5], "block": [3, 65535], "bins": 65536, "range": [-1.5, 9],
     "percentiles": [0, 99.999, 100], "motion_threshold": 0.1, "channels": "each", "stream": 'é "door"\n',
-    "filters": [{"name": "subsample", "factor": 64}, {"name": "subtract_row_mean", "gain": 0.5}],
-    "regions": [REGION], "max_pending": 1024, "when_busy": "drop",
+    "filters": [{"name": "subsample", "factor": 64}, {"name": "subtract_row_mean", "gain": 0.5},
+                {"name": "correct", "dark": -1.5}, {"name": "correct", "dark": "d", "flat": "f", "gain": 0}],
+    "regions": [REGION, {**REGION, "name": "b", "x": -9, "shape": "ellipse", "stats": [], "threshold": [1]},
+                {**TRIANGLE, "stats": ["spots"], "threshold": 0}],
+    "border": 65535, "labels": "0_a-Z." + "x" * 58, "min_area": 9, "max_spots": 0, "clip": False,
+    "valid": [None, -0.5], "mask": "m", "max_pending": 1024, "when_busy": "drop",
 }
 BAD_VALUES = {
     "stats": [["nonsense"], "count", [1], {}],
@@ -26,9 +32,23 @@ BAD_VALUES = {
     "channels": ["both", 1],
     "filters": [[{"name": "blur"}], [{}], [{"name": "median3"}] * 9, [{"name": "subsample", "factor": 1}],
                 [{"name": "subsample", "factor": 65}], [{"name": "median3", "factor": 2}], [3],
-                [{"name": "subtract_row_mean", "gain": "1"}]],
-    "regions": [[REGION, REGION], [{**REGION, "x": -1}], [{**REGION, "width": -1}], [{**REGION, "y": 0.5}],
-                [{"name": "a"}], [{**REGION, "z": 0}], [{**REGION, "name": str(i)} for i in range(65)]],
+                [{"name": "subtract_row_mean", "gain": "1"}], [{"name": "correct", "factor": 2}],
+                [{"name": "correct", "dark": "../d"}], [{"name": "correct", "dark": [1]}],
+                [{"name": "correct", "flat": 1}], [{"name": "correct", "gain": "g"}]],
+    "border": [0, 65536, 1.5],
+    "labels": BAD_NAMES,
+    "min_area": [0, 2**32, 1.5],
+    "max_spots": [-1, 4097, 1.5],
+    "clip": [True, -1, "3"],
+    "valid": [[2, 1], [], [1], [1, 2, 3], 5, ["0", None], [False, 1], {"low": 0, "high": 1}],
+    "mask": BAD_NAMES,
+    "regions": [[REGION, REGION], [{**REGION, "x": -2**31}], [{**REGION, "width": -1}],
+                [{**REGION, "y": 0.5}], [{**TRIANGLE, "polygon": 3}],
+                [{"name": "a"}], [{**REGION, "z": 0}], [{**REGION, "name": str(i)} for i in range(257)],
+                [{**REGION, "shape": "circle"}], [{**REGION, "stats": ["image"]}], [{**REGION, "stats": 1}],
+                [{**REGION, "threshold": []}], [{**REGION, **TRIANGLE}], [{**TRIANGLE, "shape": "ellipse"}],
+                *([{"name": "t", "polygon": [[0, 0], [1, 1], *more]}]
+                  for more in ([], [[0, 0]] * 63, [[0.5, 0]], [[0]], [7], [[10**9 + 1, 0]]))],
     "stream": [1, "x" * 257, "é" * 129],
     "replies": [0, "false"],
     "max_pending": [0, 1025, 1.5],

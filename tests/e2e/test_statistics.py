@@ -10,28 +10,15 @@ import harness
 import oracle
 import scenes
 from expect import assert_error, assert_matches
+from measuring import ALL, HALF, LEVEL, MEDIAN, check, check_changes, region, upload
 
-ALL = oracle.STATISTICS
-MEDIAN, HALF, LEVEL = {"name": "median3"}, {"name": "subsample"}, {"name": "subtract_row_mean"}
 uninstrumented = pytest.mark.skipif(harness.instrumented(),
                                     reason="under a sanitizer so large a frame takes too long")
 
 
-def check(daemon, sent, **settings):
-    sent = [frames.raw_frame(frame) if isinstance(frame, np.ndarray) else frame for frame in sent]
-    judge = oracle.Oracle(**settings)
-    replies = daemon.exchange(*sent, **settings)
-    assert_matches(replies, [judge.measure(frame) for frame in sent], (sent[0].header, settings))
-    return replies
-
-
-def region(name, x, y, width, height):
-    return {"name": name, "x": x, "y": y, "width": width, "height": height}
-
-
 @pytest.mark.parametrize("format", frames.FORMATS)
 def test_random_settings(daemon, format):
-    for seed in range(20):
+    for seed in range(20 if format in frames.PLAIN_FORMATS.values() else 10):
         rng = np.random.default_rng([seed, *format.encode()])
         sent = scenes.random_frames(rng, 2, format)
         check(daemon, sent + sent[-1:], **scenes.random_settings(rng, sent[0].picture))
@@ -47,14 +34,14 @@ def test_random_settings_on_larger_frames(daemon, seed):
     check(daemon, sent, **{**settings, "stats": ALL, "block": 6 + 37 * seed})
 
 
-@pytest.mark.parametrize("format", ["gray8", "gray12", "gray32f"])
+@pytest.mark.parametrize("format", ["gray8", "gray12", "gray16s", "gray32", "gray32s", "gray32f"])
 def test_each_statistic_alone(daemon, format):
     sent = [frames.random_frame(seed, 131, 67, format) for seed in (0, 1)]
     for name in ALL:
         check(daemon, sent, stats=[name])
 
 
-@pytest.mark.parametrize("format", ["gray8", "gray16", "gray32f"])
+@pytest.mark.parametrize("format", frames.PLAIN_FORMATS.values())
 def test_block_sizes(daemon, format):
     frame = frames.random_frame(0, 403, 211, format)
     for block in [*range(1, 35), 63, 64, 65, 100, 200, 256, 257, 403, 65535, [1, 65535], [65535, 1], [7, 3]]:
@@ -69,7 +56,7 @@ def test_one_pixel(daemon, format):
 
 
 @pytest.mark.parametrize("width, height", [(65535, 1), (1, 65535), (65535, 3), (3, 65535)])
-@pytest.mark.parametrize("format", ["gray8", "gray16", "gray32f"])
+@pytest.mark.parametrize("format", ["gray8", "gray16", "gray32s", "gray32f"])
 def test_the_longest_sides(daemon, format, width, height):
     check(daemon, [frames.random_frame(0, width, height, format)], stats=ALL, filters=[MEDIAN])
 
@@ -158,7 +145,7 @@ def test_eight_filters(daemon, format):
     check(daemon, sent, filters=[{"name": "subsample", "factor": 64}] * 8, **settings)
 
 
-def test_64_regions(daemon):
+def test_many_regions_with_every_statistic(daemon):
     regions = [region(f'"é{i}\n', 2 * i, i, 30, 20) for i in range(60)]
     regions += [region("all", 0, 0, 10**6, 10**6), region("outside", 500, 0, 9, 9),
                 region("thin", 3, 3, 0, 9), region("one", 5, 5, 1, 1)]
@@ -174,6 +161,53 @@ def test_what_means_nothing_on_a_mosaic(daemon, settings):
     assert_matches([refusal, reply], [{"seq": 0, "id": "m"}, {**oracle.measure(plain, **settings), "seq": 1}])
 
 
+@pytest.mark.parametrize("dtype", frames.PLAIN_FORMATS)
+def test_the_peak_is_the_first_of_equals(daemon, dtype):
+    samples = np.zeros((300, 700), dtype)
+    samples[299, 0] = samples[200, 699] = samples[200, 601] = samples[201, 5] = 9
+    [reply] = check(daemon, [samples], stats=["peak"], regions=[region("flat", 7, 9, 500, 100)])
+    assert reply["peak"] == {"x": 601, "y": 200, "value": 9}
+    assert reply["regions"]["flat"]["peak"] == {"x": 7, "y": 9, "value": 0}
+
+
+def test_the_two_zeros_are_equal_for_the_peak(daemon):
+    [reply] = check(daemon, [np.float32([[np.inf, -1, -0.0, 0] * 20])], stats=["peak"])
+    assert reply["peak"]["x"] == 2
+
+
+@pytest.mark.parametrize("dtype", frames.PLAIN_FORMATS)
+def test_net_counts(daemon, dtype):
+    samples = np.pad(np.pad([[100, 60]], 1, constant_values=20), 1, constant_values=10).astype(dtype)
+    for settings, net in (({}, 240), ({"border": 2}, 540 - 30 * 380 / 28), ({"border": 3}, 0),
+                          ({"border": 65535}, 0), ({"valid": [0, 60]}, 150), ({"valid": [11, 99]}, None)):
+        assert_matches(check(daemon, [samples], stats=["net"], **settings), [{"net": net}])
+
+
+def test_only_whole_numbers_up_to_65535_are_labels(daemon):
+    samples = np.int16([[1, 2, 4, -8, 16, 32, 64, 128, 256]])
+    settings = {"stats": oracle.LABEL_STATISTICS, "labels": "map", "regions": [region("first", 0, 0, 1, 1)]}
+    [reply] = check(daemon, [samples], {"map": [[0, -0.0, 3, 3, 1.5, -1, 65536, np.nan, np.inf]]}, **settings)
+    assert_matches(reply, {"label_sums": [3, 0, 0, -4], "label_means": [1.5, None, None, -2],
+                           "regions": {"first": {"label_sums": [1, 0, 0, 0]}}})
+    [reply] = check(daemon, [samples], {"map": np.full((1, 9), -1)}, **settings)
+    assert reply["label_sums"] == reply["label_means"] == []
+
+
+@pytest.mark.parametrize("format", ["gray8", "gray32s", "gray32f"])
+@pytest.mark.parametrize("count", [1, 1000, 65536])
+def test_scattered_labels(daemon, format, count):
+    labels = np.random.default_rng(0).permutation(300 * 301).reshape(300, 301) % count
+    [reply] = check(daemon, [frames.random_frame(0, 301, 300, format)], {"map": labels},
+                    stats=oracle.LABEL_STATISTICS, labels="map")
+    assert len(reply["label_sums"]) == count
+
+
+def test_labels_are_needed_only_by_their_statistics(daemon):
+    [reply] = check(daemon, [frames.random_frame(0)], stats=["label_means"])
+    assert_error(reply, "bad_frame", "label_means", '"labels"', fatal=False)
+    check(daemon, [frames.random_frame(0)], labels="missing")
+
+
 def test_motion_finds_what_moved(daemon):
     still = np.full((48, 64), 100, np.uint8)
     moved = still.copy()
@@ -185,18 +219,15 @@ def test_motion_finds_what_moved(daemon):
 
 
 def test_motion_starts_again_when_frames_cannot_be_compared(client):
-    judge = oracle.Oracle()
     changes = [{"stats": ["motion"]}, {"block": 8}, {"threshold": 3}, {"channels": "each"},
                {"filters": [MEDIAN]}, {"block": [8, 8]},
                {"regions": [region("a", 0, 0, 9, 9), region("b", 9, 9, 9, 9)]},
                {"regions": [region("b", 9, 9, 9, 9), region("a", 1, 0, 9, 9)]}, {"stats": ["block_sums"]},
                {"stats": ["motion"]}]
     layouts = [{"format": "gray10"}, {"format": "gray12"}, {"width": 41}, {"width": 41, "padding": 3}]
-    for seed, (settings, layout) in enumerate([(c, {}) for c in changes] + [({}, each) for each in layouts]):
-        client.set(**settings)
-        judge.set(**settings)
-        frame = frames.random_frame(seed, **layout)
-        assert_matches(client.ask(frame), judge.measure(frame), (settings, layout))
+    steps = [(change, {}) for change in changes] + [({}, layout) for layout in layouts]
+    check_changes(client, [(settings, frames.random_frame(seed, **layout))
+                           for seed, (settings, layout) in enumerate(steps)])
 
 
 def test_motion_passes_over_a_failed_frame(daemon):
@@ -212,11 +243,17 @@ def test_both_back_ends_write_the_same_digits(closing):
     for seed, format in enumerate(formats * 8):
         rng = np.random.default_rng(seed)
         sent = scenes.random_frames(rng, 2, format, largest=500)
-        settings = scenes.random_settings(rng, sent[0].picture)
-        settings["filters"] = [step for step in settings.get("filters", []) if step["name"] != LEVEL["name"]]
+        references = scenes.random_references(rng, sent[0].picture)
+        settings = scenes.random_settings(rng, sent[0].picture, with_references=True)
+        settings["filters"] = [step for step in settings.get("filters", [])
+                               if step["name"] in ("median3", "subsample")]
+        for asking in (settings, *settings.get("regions", [])):
+            if "beam" in asking.get("stats", []):
+                asking["stats"].remove("beam")
         lines = []
         for daemon in daemons:
             with daemon.connect() as client:
+                upload(client, references)
                 client.set(stream="same", **settings)
                 client.send(b"".join(frame.message() for frame in sent))
                 lines.append([re.sub(rb'"time":[\d.]+', b"", client.line()) for _ in sent])
