@@ -14,6 +14,13 @@ add_project_arguments(
   '-ffp-contract=off',
   language: 'c')
 
+if get_option('simulated_gpu')
+  add_languages('cpp', native: false)
+  # Here, because the linker refuses a script that several dependencies repeat.
+  add_project_link_arguments('-Wl,-T,' + meson.current_source_dir() / 'tests/simulated_gpu/shared_memory.ld',
+    language: 'cpp')
+endif
+
 root_include = include_directories('.')
 math_dep = cc.find_library('m')
 threads_dep = dependency('threads')
@@ -22,6 +29,9 @@ cjson_dep = dependency('libcjson', include_type: 'system')
 subdir('stats')
 subdir('cpu')
 subdir('gpu')
+if get_option('simulated_gpu')
+  subdir('tests/simulated_gpu')
+endif
 subdir('decode')
 subdir('protocol')
 subdir('config')

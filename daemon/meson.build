@@ -25,4 +25,4 @@ daemon_dep = declare_dependency(
   dependencies: daemon_dependencies)
 
 daemon_main = files('main.c')
-framestatd = executable('framestatd', daemon_main, dependencies: daemon_dep, install: true)
+framestatd = executable('framestatd', daemon_main, dependencies: daemon_dep, install: not get_option('simulated_gpu'))

@@ -1,13 +1,19 @@
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+gpu_sources = files(
+  'cost.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c', 'tiling.c',
+  'uploads.c',
+)
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
+  required: get_option('simulated_gpu') ? true : get_option('cuda'))
 have_cuda = false
-if nvcc.found()
+if nvcc.found() and not get_option('simulated_gpu')
   nvcc_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
   have_cuda = get_option('cuda').require(nvcc_version.version_compare('>=12.0'),
     error_message: 'the CUDA back end needs CUDA 12 or later').allowed()
 endif
 summary('CUDA back end', have_cuda, bool_yn: true)
 
-if not have_cuda
+if not have_cuda and not get_option('simulated_gpu')
   gpu_dep = declare_dependency(
     link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', dependencies: stats_dep),
     dependencies: stats_dep)
@@ -24,6 +30,10 @@ foreach word : run_command(nvcc, '--dryrun', '-x', 'cu', '/dev/null', check: tru
     cuda_library_dirs += word.substring(2)
   endif
 endforeach
+
+if get_option('simulated_gpu')
+  subdir_done() # tests/simulated_gpu builds the same sources
+endif
 
 # The static runtime lets one program start with or without a driver.
 cuda_runtime_dep = declare_dependency(
@@ -64,8 +74,6 @@ foreach name, source : {'kernels': 'kernels.cu', 'general_kernels': 'general/ker
 endforeach
 
 gpu_dep = declare_dependency(
-  link_with: static_library('gpu',
-    'cost.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c', 'tiling.c',
-    'uploads.c', gpu_kernels,
+  link_with: static_library('gpu', gpu_sources, gpu_kernels,
     dependencies: [stats_dep, cuda_runtime_dep]),
   dependencies: [stats_dep, cuda_runtime_dep.partial_dependency(link_args: true, links: true)])

@@ -24,7 +24,7 @@ static bool tracing(void)
 static bool check_cases(struct fs_engine *engine, unsigned lane, const uint64_t *seeds, size_t count)
 {
     struct fs_case *cases[MAX_BATCH];
-    struct fs_work batch[MAX_BATCH];
+    struct fs_work batch[MAX_BATCH] = {0};
     for (size_t i = 0; i < count; i++) {
         cases[i] = fs_case_create(seeds[i]);
         fs_case_hold(cases[i], engine);
