@@ -1,6 +1,7 @@
 libframestat = shared_library('framestat',
-  'lib/client.c', 'lib/commands.c', 'lib/frames.c', 'lib/inbox.c', 'lib/outbox.c', 'lib/ring.c', 'lib/transfer.c',
-  version: '1.0.0',
+  'lib/client.c', 'lib/commands.c', 'lib/fields.c', 'lib/frames.c', 'lib/headers.c', 'lib/inbox.c',
+  'lib/outbox.c', 'lib/ring.c', 'lib/transfer.c',
+  version: '1.1.0',
   gnu_symbol_visibility: 'hidden',
   # With clang, the sanitizers' symbols come from the program.
   override_options: get_option('b_sanitize') == 'none' ? [] : ['b_lundef=false'],

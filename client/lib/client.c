@@ -103,6 +103,7 @@ void framestat_close(framestat_client *client)
             fs_ring_free(client->rings[i]);
     fs_inbox_destroy(&client->inbox);
     free(client->outbox.data);
+    fs_fields_destroy(&client->next);
     free(client->answer);
     free(client);
 }

@@ -1,6 +1,7 @@
 /* What the library's files share. */
 #pragma once
 
+#include "fields.h"
 #include "framestat.h"
 #include "inbox.h"
 #include "outbox.h"
@@ -15,13 +16,13 @@ struct framestat_client {
     struct fs_outbox outbox;
     uint64_t sent, answered; /* frames; replies come in order, so these say which slots are free */
     bool uncounted;          /* framestat_write() has sent frames that `sent` lacks */
+    struct fs_fields next;   /* of the next frame alone */
     char *answer;
     framestat_ring *rings[FS_RINGS];
 };
 
 struct framestat_layout {
-    size_t length;
-    char header[]; /* the start of a frame's line */
+    struct fs_fields fields;
 };
 
 /* Sends the outbox and then `payload`. A `descriptor` other than -1 goes with the first byte. */
@@ -41,6 +42,9 @@ int fs_command(framestat_client *client, int descriptor);
 
 /* Starts a frame's line in the outbox, without its closing brace. */
 void fs_begin_frame(framestat_client *client, const framestat_layout *layout, size_t size, const char *id);
+
+/* Ends that line and counts the frame, unless memory ran out. */
+int fs_end_frame(framestat_client *client);
 
 /* Takes a new descriptor, or -1, and returns one above 2, or -1 with errno set. In a program that has closed
  * standard output, whatever it prints would otherwise go to the daemon or into a ring. */

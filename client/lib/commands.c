@@ -62,24 +62,28 @@ int fs_command(framestat_client *client, int descriptor)
     return error && error != -EPIPE ? error : await_answer(client);
 }
 
-int framestat_set(framestat_client *client, const char *settings)
+int framestat_command(framestat_client *client, const char *op, const char *arguments)
 {
     static const char space[] = " \t\r\n";
-    settings += strspn(settings, space);
-    if (*settings++ != '{')
+    arguments = arguments ? arguments + strspn(arguments, space) : "{}";
+    if (*arguments++ != '{')
         return -EINVAL;
-    settings += strspn(settings, space);
+    arguments += strspn(arguments, space);
 
-    fs_outbox_text(&client->outbox, *settings == '}' ? "{\"op\":\"set\"" : "{\"op\":\"set\",");
-    for (; *settings; settings++)
-        fs_outbox_bytes(&client->outbox, *settings == '\n' ? "\t" : settings, 1);
+    fs_outbox_string(&client->outbox, "{\"op\":", op);
+    fs_outbox_text(&client->outbox, *arguments == '}' ? "" : ",");
+    fs_outbox_json(&client->outbox, arguments);
     return fs_command(client, -1);
+}
+
+int framestat_set(framestat_client *client, const char *settings)
+{
+    return framestat_command(client, "set", settings);
 }
 
 int framestat_status(framestat_client *client)
 {
-    fs_outbox_text(&client->outbox, "{\"op\":\"status\"}");
-    return fs_command(client, -1);
+    return framestat_command(client, "status", NULL);
 }
 
 int framestat_watch(framestat_client *client, const char *pattern)

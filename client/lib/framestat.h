@@ -7,6 +7,7 @@
 #define FRAMESTAT_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,6 +15,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+/* No struct is public, so a program runs with any later library of the same soname. */
 typedef struct framestat_client framestat_client;
 typedef struct framestat_layout framestat_layout;
 typedef struct framestat_ring framestat_ring;
@@ -43,6 +45,10 @@ int framestat_fd(const framestat_client *client);
 /* Commands. Each waits for its answer, and keeps earlier frames' replies for framestat_receive(). The
  * daemon's refusal is -EREMOTEIO. */
 
+/* Any command of the protocol, such as "fetch" with {"name":"dark"}. `arguments` is a JSON object without
+ * "op", or NULL for none. Attaching and detaching are left to the rings. */
+int framestat_command(framestat_client *client, const char *op, const char *arguments);
+
 /* `settings` is a JSON object, such as {"threshold":200}. */
 int framestat_set(framestat_client *client, const char *settings);
 
@@ -64,6 +70,21 @@ const char *framestat_answer(const framestat_client *client);
 int framestat_layout_create(framestat_layout **layout, const char *format, unsigned width, unsigned height,
                             size_t stride);
 void framestat_layout_destroy(framestat_layout *layout);
+
+/* Replaces an integer format's own full scale; 0 restores it. */
+int framestat_layout_set_full_scale(framestat_layout *layout, uint64_t full_scale);
+
+/* Sets any header field to a JSON value, such as "bayer" to "\"rggb\"", or removes it if `json` is NULL.
+ * "op", "size", "id", "frames", "buffer" and "offset" are the library's, and give -EINVAL. Change a layout
+ * only while no other thread uses it. */
+int framestat_layout_set_field(framestat_layout *layout, const char *name, const char *json);
+
+/* These give a field to the next frame that is sent or submitted, and to no other; a call that refuses the
+ * frame leaves them in place. They are the camera's frame counter, its time, and any field as above, which
+ * overrides the layout's. */
+int framestat_next_number(framestat_client *client, uint64_t number);
+int framestat_next_captured(framestat_client *client, int64_t microseconds);
+int framestat_next_field(framestat_client *client, const char *name, const char *json);
 
 /* Sends a copy of a frame. */
 int framestat_send(framestat_client *client, const framestat_layout *layout, const void *pixels, size_t size,

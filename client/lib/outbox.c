@@ -26,6 +26,12 @@ void fs_outbox_text(struct fs_outbox *outbox, const char *text)
     fs_outbox_bytes(outbox, text, strlen(text));
 }
 
+void fs_outbox_json(struct fs_outbox *outbox, const char *json)
+{
+    for (; *json; json++)
+        fs_outbox_bytes(outbox, *json == '\n' ? "\t" : json, 1);
+}
+
 void fs_outbox_number(struct fs_outbox *outbox, const char *key, uint64_t number)
 {
     char digits[20], *first = digits + sizeof digits;

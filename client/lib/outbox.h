@@ -15,6 +15,9 @@ struct fs_outbox {
 void fs_outbox_bytes(struct fs_outbox *outbox, const char *bytes, size_t length);
 void fs_outbox_text(struct fs_outbox *outbox, const char *text);
 
+/* A caller's JSON, kept on one line. */
+void fs_outbox_json(struct fs_outbox *outbox, const char *json);
+
 /* `key` comes with its punctuation, as in ,"size": */
 void fs_outbox_number(struct fs_outbox *outbox, const char *key, uint64_t number);
 void fs_outbox_string(struct fs_outbox *outbox, const char *key, const char *text);

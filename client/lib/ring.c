@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,7 +12,7 @@
 
 struct framestat_ring {
     framestat_client *client;
-    framestat_layout *layout;
+    framestat_layout layout;
     unsigned buffer;
     char *memory;
     size_t slot_size, spacing, slots;
@@ -27,7 +26,7 @@ void fs_ring_free(framestat_ring *ring)
     ring->client->rings[ring->buffer] = NULL;
     if (ring->memory)
         munmap(ring->memory, ring->spacing * ring->slots);
-    free(ring->layout);
+    fs_fields_destroy(&ring->layout.fields);
     free(ring->free_at);
     free(ring->queue);
     free(ring);
@@ -54,12 +53,10 @@ static int map_and_attach(framestat_ring *ring, int memfd)
 
 static int equip(framestat_ring *ring, const framestat_layout *layout)
 {
-    ring->layout = malloc(sizeof *layout + layout->length);
     ring->free_at = calloc(ring->slots, sizeof *ring->free_at);
     ring->queue = calloc(ring->slots, sizeof *ring->queue);
-    if (!ring->layout || !ring->free_at || !ring->queue)
+    if (!ring->free_at || !ring->queue || fs_fields_copy(&ring->layout.fields, &layout->fields))
         return -ENOMEM;
-    memcpy(ring->layout, layout, sizeof *layout + layout->length);
     for (; ring->queued < ring->slots; ring->queued++)
         ring->queue[ring->queued] = ring->queued;
 
@@ -149,14 +146,13 @@ int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const c
     if (error)
         return error;
 
-    fs_begin_frame(client, ring->layout, size, id);
+    fs_begin_frame(client, &ring->layout, size, id);
     fs_outbox_number(&client->outbox, ",\"buffer\":", ring->buffer);
     fs_outbox_number(&client->outbox, ",\"offset\":", index * ring->spacing);
-    fs_outbox_text(&client->outbox, "}");
-    error = fs_outbox_end_line(&client->outbox);
+    error = fs_end_frame(client);
     if (error)
         return error;
-    ring->free_at[index] = ++client->sent;
+    ring->free_at[index] = client->sent;
     ring->queue[(ring->head + ring->queued++) % ring->slots] = index;
     return flags & FRAMESTAT_MORE && client->outbox.length < MOST_HELD_BACK ? 0 : framestat_flush(client);
 }

@@ -1,6 +1,9 @@
 """libframestat as its users get it. The unit tests cover its calls."""
 
+import io
+import os
 import re
+import tarfile
 
 import pytest
 
@@ -8,14 +11,51 @@ from harness import BUILD, ROOT, need_plain_daemon, need_program, parse_line, ru
 
 LIBRARY = BUILD / "client/libframestat.so"
 HEADER = ROOT / "client/lib/framestat.h"
+RELEASE = "02d839a"  # 1.0.0
 
 
-def test_the_example_measures_its_frames(daemon):
-    done = run([BUILD / "tests/unit/client/capture", daemon.path])
+def check_the_example(done):
     assert (done.returncode, done.stderr) == (0, b"")
     replies = [parse_line(line) for line in done.stdout.splitlines()]
     assert [(reply["seq"], reply["mean"], reply["count"]) for reply in replies] == [
         (number, 2 * number, 720 * 540 * (2 * number > 100)) for number in range(100)]
+
+
+def test_the_example_measures_its_frames(daemon):
+    check_the_example(run([BUILD / "tests/unit/client/capture", daemon.path]))
+
+
+def compile_c(*arguments):
+    done = run([need_program("cc"), "-D_GNU_SOURCE", "-Wall", *arguments], text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    """A folder with the released library's sources, example and unit tests, and the library built."""
+    need_plain_daemon()
+    archive = run([need_program("git"), "-C", ROOT, "archive", RELEASE, "client", "tests/unit/client"])
+    if archive.returncode:
+        pytest.skip("this checkout lacks the release's commit")
+    folder = tmp_path_factory.mktemp("release")
+    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder)
+    compile_c("-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-soname,libframestat.so.1",
+              *folder.glob("client/lib/*.c"), "-o", folder / LIBRARY.name)
+    return folder
+
+
+@pytest.mark.parametrize("kept", ["binary", "source"])
+def test_programs_of_the_release_work_with_this_library(daemon, release, tmp_path, kept):
+    include, library = (release / "client/lib", release) if kept == "binary" else (HEADER.parent, LIBRARY.parent)
+    flags = ["-Werror", f"-I{include}", f"-L{library}", "-lframestat"]
+    compile_c(release / "client/example/capture.c", *flags, "-o", tmp_path / "capture")
+    compile_c(release / "tests/unit/client/test_library.c", *flags, "-lcmocka", "-pthread", "-o", tmp_path / "unit")
+
+    environment = os.environ | {"LD_LIBRARY_PATH": str(LIBRARY.parent), "LD_BIND_NOW": "1"}
+    assert f"=> {LIBRARY}.1 " in run(["ldd", tmp_path / "capture"], env=environment, text=True).stdout
+    check_the_example(run([tmp_path / "capture", daemon.path], env=environment))
+    done = run([tmp_path / "unit"], env=environment, text=True)
+    assert done.returncode == 0 and "PASSED" in done.stderr, done.stdout + done.stderr
 
 
 def test_the_library_exports_its_header_and_prints_nothing():

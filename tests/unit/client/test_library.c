@@ -20,7 +20,8 @@
 
 #define OK "{\"type\":\"ok\"}"
 #define FRAME(seq) "{\"type\":\"frame\",\"seq\":" #seq "}"
-#define HEADER "{\"width\":2,\"height\":2,\"format\":\"gray8\",\"size\":4"
+#define GEOMETRY "{\"width\":2,\"height\":2,\"format\":\"gray8\","
+#define HEADER GEOMETRY "\"size\":4"
 
 static framestat_client *client;
 static framestat_layout *layout;
@@ -115,6 +116,61 @@ static void text_is_escaped_and_settings_stay_on_one_line(void **state)
     assert_int_equal(framestat_set(client, "{ }"), 0);
     assert_int_equal(framestat_set(client, "[]"), -EINVAL);
     expect_sent("{\"op\":\"set\",\"block\":\t4}\t\n{\"op\":\"set\"}\n");
+}
+
+static void any_command_can_be_sent(void **state)
+{
+    say("{\"type\":\"ok\",\"width\":2}\n" OK "\n");
+    assert_int_equal(framestat_command(client, "fetch", "{\"name\":\n\"dark\"}"), 0);
+    assert_string_equal(framestat_answer(client), "{\"type\":\"ok\",\"width\":2}");
+    assert_int_equal(framestat_command(client, "fetch", "\"dark\""), -EINVAL);
+    assert_int_equal(framestat_command(client, "a\"b", NULL), 0);
+    expect_sent("{\"op\":\"fetch\",\"name\":\t\"dark\"}\n{\"op\":\"a\\u0022b\"}\n");
+}
+
+static void a_layouts_fields_are_added_replaced_and_removed(void **state)
+{
+    assert_int_equal(framestat_layout_set_full_scale(layout, 7), 0);
+    assert_int_equal(framestat_layout_set_field(layout, "plane", "[1,\n2]"), 0);
+    assert_int_equal(framestat_layout_set_field(layout, "planes", "3"), 0);
+    assert_int_equal(framestat_layout_set_full_scale(layout, 100), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(GEOMETRY "\"plane\":[1,\t2],\"planes\":3,\"full_scale\":100,\"size\":4}\nabcd");
+
+    assert_int_equal(framestat_layout_set_full_scale(layout, 0), 0);
+    assert_int_equal(framestat_layout_set_field(layout, "plane", NULL), 0);
+    assert_int_equal(framestat_layout_set_field(layout, "absent", NULL), 0);
+    assert_int_equal(framestat_layout_set_field(layout, "frames", "2"), -EINVAL);
+    assert_int_equal(framestat_layout_set_field(layout, "planes", ""), -EINVAL);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(GEOMETRY "\"planes\":3,\"size\":4}\nabcd");
+}
+
+static void the_next_fields_go_with_one_frame(void **state)
+{
+    assert_int_equal(framestat_next_number(client, 1), 0);
+    assert_int_equal(framestat_next_number(client, UINT64_MAX), 0);
+    assert_int_equal(framestat_next_captured(client, -1500), 0);
+    assert_int_equal(framestat_next_field(client, "width", "1"), 0);
+    assert_int_equal(framestat_next_field(client, "size", "1"), -EINVAL);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent("{\"height\":2,\"format\":\"gray8\",\"number\":18446744073709551615,\"captured\":-0.001500,"
+                "\"width\":1,\"size\":4}\nabcd" HEADER "}\nabcd");
+}
+
+static void a_ring_carries_its_own_layout_and_the_next_fields(void **state)
+{
+    assert_int_equal(framestat_layout_set_full_scale(layout, 100), 0);
+    framestat_ring *ring = make_ring(1);
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
+    assert_int_equal(framestat_layout_set_full_scale(layout, 200), 0);
+    assert_int_equal(framestat_next_captured(client, 1798193980000001), 0);
+    void *slot = acquire(ring);
+    assert_int_equal(framestat_ring_submit(ring, slot, 5, NULL, 0), -EINVAL);
+    assert_int_equal(framestat_ring_submit(ring, slot, 4, NULL, 0), 0);
+    expect_sent(GEOMETRY "\"full_scale\":100,\"captured\":1798193980.000001,\"size\":4,\"buffer\":0,"
+                         "\"offset\":0}\n");
 }
 
 static void a_command_keeps_the_replies_of_earlier_frames(void **state)
@@ -339,6 +395,10 @@ int main(void)
         cmocka_unit_test(a_closed_standard_descriptor_stays_closed),
         PAIRED(a_ring_takes_no_standard_descriptor),
         PAIRED(text_is_escaped_and_settings_stay_on_one_line),
+        PAIRED(any_command_can_be_sent),
+        PAIRED(a_layouts_fields_are_added_replaced_and_removed),
+        PAIRED(the_next_fields_go_with_one_frame),
+        PAIRED(a_ring_carries_its_own_layout_and_the_next_fields),
         PAIRED(a_command_keeps_the_replies_of_earlier_frames),
         PAIRED(only_whole_lines_are_received),
         PAIRED(a_closed_peer_raises_no_signal_and_its_last_line_is_read),
