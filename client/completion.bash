@@ -9,19 +9,21 @@ _framestat() {
     local current=$2 previous=$3 command=("$1") words prefix='' word
     if [[ $1 != *framestatd ]]; then
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-            case $word in send | watch | status | top | bench) command=("$1" "$word") && break ;; esac
+            case $word in send | record | fetch | forget | watch | status | top | bench) command=("$1" "$word") && break ;; esac
         done
     fi
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
 
     COMPREPLY=()
     case $previous in
-    --socket | --config | --file | --output) return ;;
+    --socket | --config | --file | --output | -o) return ;;
     --backend) words='auto cuda cpu' ;;
     --transport) words='shm copy' ;;
     --channels) words='luma each' ;;
     --bayer) words='rggb bggr grbg gbrg' ;;
-    --filter) words='median3 subsample subtract_row_mean' ;;
+    --filter) words='correct median3 subsample subtract_row_mean' ;;
+    --keep) words='mean variance sum min max' ;;
+    --clip) words='false' ;;
     --format) words=$("${command[@]}" --help | sed -n '/^Formats:/,/^$/s/^  //p') ;;
     --stats)
         words=$(_framestat_listed Statistics "${command[@]}")

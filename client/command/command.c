@@ -3,6 +3,7 @@
 #include "client/command/display.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,7 +37,7 @@ void fs_die(enum fs_exit code, const char *format, ...)
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
-    _exit(code);
+    quick_exit(code);
 }
 
 void *fs_need(void *allocated)
@@ -46,10 +47,34 @@ void *fs_need(void *allocated)
     return allocated;
 }
 
+char *fs_print_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return fs_need(length < 0 ? NULL : text);
+}
+
+void fs_close_text(FILE *text)
+{
+    if (ferror(text) || fclose(text) != 0)
+        fs_need(NULL);
+}
+
 void fs_flush_output(void)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
         fs_die(FS_EXIT_FAILED, "cannot write the output: %s", strerror(errno));
+}
+
+void fs_need_standard_input(bool implied)
+{
+    if (implied && isatty(STDIN_FILENO))
+        fs_die(FS_EXIT_USAGE, "name some files, or pipe frames in; see --help");
+    if (fcntl(STDIN_FILENO, F_GETFL) & (O_PATH | O_WRONLY))
+        fs_die(FS_EXIT_USAGE, "standard input is not open for reading; name some files, or pipe frames in");
 }
 
 double fs_now(void)
@@ -71,6 +96,14 @@ framestat_client *fs_connect(const char *path)
 void fs_cannot_connect(const char *path, int error)
 {
     fs_die(FS_EXIT_CONNECTION, "cannot connect to %s: %s", path, framestat_strerror(error));
+}
+
+int fs_ask(framestat_client *client, const char *op, const cJSON *arguments)
+{
+    char *text = fs_need(cJSON_PrintUnformatted(arguments));
+    int error = framestat_command(client, op, text);
+    free(text);
+    return error;
 }
 
 bool fs_daemon_away(const framestat_client *client, int error)
@@ -105,6 +138,23 @@ const char *fs_string(const cJSON *object, const char *key)
 {
     const char *text = cJSON_GetStringValue(fs_member(object, key));
     return text ? text : "";
+}
+
+bool fs_put(cJSON *object, const char *key, cJSON *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    if (!cJSON_AddItemToObject(object, key, fs_need(value)))
+        fs_need(NULL);
+    return true;
+}
+
+bool fs_lists(const cJSON *list, const char *name)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, list)
+        if (strcmp(cJSON_IsString(entry) ? entry->valuestring : fs_string(entry, "name"), name) == 0)
+            return true;
+    return false;
 }
 
 bool fs_line_has_type(const char *line, const char *type)

@@ -5,6 +5,7 @@
 
 #include <cJSON.h>
 #include <framestat.h>
+#include <stdio.h>
 
 enum fs_exit {
     FS_EXIT_OK,
@@ -16,6 +17,9 @@ enum fs_exit {
 #define FS_ANSWER_TIMEOUT_MS 10000
 
 int fs_send_main(int argc, char **argv);
+int fs_record_main(int argc, char **argv);
+int fs_fetch_main(int argc, char **argv);
+int fs_forget_main(int argc, char **argv);
 int fs_watch_main(int argc, char **argv);
 int fs_status_main(int argc, char **argv);
 int fs_top_main(int argc, char **argv);
@@ -28,13 +32,25 @@ _Noreturn void fs_die(enum fs_exit code, const char *format, ...) FS_PRINTF(2);
 /* Returns `allocated`, unless it is NULL. */
 void *fs_need(void *allocated) __attribute__((returns_nonnull));
 
+/* Release it with free(). */
+char *fs_print_text(const char *format, ...) FS_PRINTF(1);
+
+/* Closes a stream of open_memstream(). */
+void fs_close_text(FILE *text);
+
 void fs_flush_output(void);
+
+/* Goes on only if frames can be read there. A terminal won't do where it was `implied` by naming no file. */
+void fs_need_standard_input(bool implied);
 
 /* Seconds on the monotonic clock. */
 double fs_now(void);
 
 framestat_client *fs_connect(const char *path);
 _Noreturn void fs_cannot_connect(const char *path, int error);
+
+/* framestat_command(), with an object for its arguments. */
+int fs_ask(framestat_client *client, const char *op, const cJSON *arguments);
 
 /* Whether a call failed because the daemon is away, busy or stopping, so that a later try may work. */
 bool fs_daemon_away(const framestat_client *client, int error);
@@ -50,5 +66,11 @@ static inline const cJSON *fs_member(const cJSON *object, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
+
+/* Adds or replaces a member, and returns true. */
+bool fs_put(cJSON *object, const char *key, cJSON *value);
+
+/* Whether a list has that string, or an object of that name. */
+bool fs_lists(const cJSON *list, const char *name);
 
 bool fs_line_has_type(const char *line, const char *type);

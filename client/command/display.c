@@ -35,24 +35,27 @@ size_t fs_printable(char *out, size_t size, const char *text, size_t columns)
     return taken;
 }
 
-char *fs_quote(const char *text)
+char *fs_escape(char *out, const char *text, const char *special)
 {
-    char *quoted = malloc(strlen("\\u0000") * strlen(text) + sizeof "\"\"");
-    if (!quoted)
-        return NULL;
-    char *end = stpcpy(quoted, "\"");
     while (*text) {
         wchar_t character;
         size_t length = fs_next_character(text, &character);
         if (!length)
-            end = stpcpy(end, "\uFFFD");
+            out = stpcpy(out, "\uFFFD");
         else if (iswcntrl(character))
-            end += sprintf(end, "\\u%04x", (unsigned)character);
+            out += sprintf(out, "\\u%04x", (unsigned)character);
         else
-            end = mempcpy(stpcpy(end, character == '"' || character == '\\' ? "\\" : ""), text, length);
+            out = mempcpy(stpcpy(out, strchr(special, *text) ? "\\" : ""), text, length);
         text += length ? length : 1;
     }
-    stpcpy(end, "\"");
+    return out;
+}
+
+char *fs_quote(const char *text)
+{
+    char *quoted = malloc(strlen("\\u0000") * strlen(text) + sizeof "\"\"");
+    if (quoted)
+        stpcpy(fs_escape(stpcpy(quoted, "\""), text, "\"\\"), "\"");
     return quoted;
 }
 

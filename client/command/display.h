@@ -10,8 +10,11 @@ size_t fs_next_character(const char *text, wchar_t *character);
  * before passing `columns`, and returns how many it took. */
 size_t fs_printable(char *out, size_t size, const char *text, size_t columns);
 
-/* A JSON string with its quotes, safe on a terminal: control characters are escaped, and bytes that aren't
- * UTF-8 become U+FFFD. Release it with free(); NULL if memory ran out. */
+/* Writes text that is safe on a terminal, in up to six bytes for each, and returns its end. Control
+ * characters become \uXXXX, bytes that aren't UTF-8 become U+FFFD, and those of `special` get a backslash. */
+char *fs_escape(char *out, const char *text, const char *special);
+
+/* The same as a JSON string, with its quotes. Release it with free(); NULL if memory ran out. */
 char *fs_quote(const char *text);
 
 /* Returned by value, so that several can be arguments of one printf. NaN reads "-". */

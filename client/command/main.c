@@ -12,6 +12,9 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"send", "measure files or standard input", fs_send_main},
+    {"record", "make a shared reference, such as a dark frame or a mask", fs_record_main},
+    {"fetch", "save a shared reference as .npy", fs_fetch_main},
+    {"forget", "remove shared references", fs_forget_main},
     {"watch", "follow the results of other clients' streams", fs_watch_main},
     {"status", "show the daemon's totals and streams", fs_status_main},
     {"top", "show live streams in the terminal", fs_top_main},

@@ -4,6 +4,7 @@ import contextlib
 import io
 import subprocess
 
+import numpy as np
 from PIL import Image
 
 from harness import FRAMESTAT, SANITIZER_REPORT, parse_line, run
@@ -36,3 +37,9 @@ def encoded(samples, format):
     file = io.BytesIO()
     Image.fromarray(samples).save(file, format)
     return file.getvalue()
+
+
+def signed_beam():
+    """A beam at (40, 20), all of it below zero."""
+    y, x = np.mgrid[:48, :64]
+    return np.int16(np.rint(900 * np.exp(-(x - 40) ** 2 / 32 - (y - 20) ** 2 / 8)) - 1000)

@@ -7,11 +7,11 @@ import socket
 
 import pytest
 
-from commands import framestat, printed, running
-from frames import random_frame
+from commands import framestat, printed, running, signed_beam
+from frames import random_frame, raw_frame
 from harness import FRAMESTAT, FRAMESTATD, ROOT, TIMEOUT, need_program, parse_line, run, wait_until
 
-COMMANDS = ["send", "watch", "status", "top", "bench"]
+COMMANDS = ["send", "record", "fetch", "forget", "watch", "status", "top", "bench"]
 
 
 @pytest.mark.parametrize("command, page", [*(([FRAMESTAT, name], "framestat.1") for name in COMMANDS),
@@ -34,6 +34,18 @@ def test_help_has_examples_and_the_manual_has_every_option(command, page):
     (["send", "--region", "a=1,2,3"], "NAME=X,Y,W,H"), (["watch", "a", "b"], "unexpected"),
     (["status", "--json", "--prometheus"], "one of"), (["bench", "--connections", "0"], "--connections"),
     (["bench", "--transport", "tcp"], "shm or copy"), (["bench", "--duration", "-1"], "--duration"),
+    (["send", "--valid", "5"], "LOW,HIGH"), (["send", "--valid", "1,2,3"], "LOW,HIGH"),
+    (["send", "--clip", "maybe"], "maybe"), (["send", "--filter", "correct=a,b,c"], "correct=a,b,c"),
+    (["send", "--filter", "subsample=2,3"], "--filter"), (["send", "--polygon", "a=0,0,5,5,9"], "X,Y"),
+    (["send", "--region-stats", "a=mean"], "must follow"), (["send", "--reference", "a"], "NAME=FILE"),
+    (["send", "--region", "a=0,0,1,1", "--region-threshold", "a=x"], "NAME=T"),
+    (["send", "--full-scale", "9"], "--size"), (["send", "--number", "0"], "--size"),
+    (["send", "--number", "-1"], "--number"), (["send", "--size", "2x2", "--bayer", 'a"'], "rggb"),
+    (["bench", "--format", "gray32f", "--full-scale", "9"], "integer formats"),
+    (["record"], "name the"), (["record", "a", "--stream", "s", "file"], "can't go with"),
+    (["record", "a", "--timeout", "1"], "needs --stream"), (["record", "a", "--mask", "m"], "--filtered"),
+    (["record", "a", "--stats", "mean"], "--stats"), (["fetch"], "name a"), (["forget"], "name a"),
+    (["fetch", "a", "b", "-o", "c"], "once"), (["record", "0.pgm", "1.pgm"], "comes before the files"),
 ])
 def test_bad_options_exit_2(tmp_path, arguments, words):
     done = framestat(tmp_path / "none", *arguments, status=2)
@@ -43,10 +55,11 @@ def test_bad_options_exit_2(tmp_path, arguments, words):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_failed_connection_says_what_to_do(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    assert b"none: no such socket" in framestat("none", command, status=3).stderr
+    name = ["dark"] if command in ("record", "fetch", "forget") else []
+    assert b"none: no such socket" in framestat("none", command, *name, status=3).stderr
     with socket.socket(socket.AF_UNIX) as stale:
         stale.bind("stale")
-    assert b"systemctl start" in framestat("stale", command, status=3).stderr
+    assert b"systemctl start" in framestat("stale", command, *name, status=3).stderr
 
 
 def test_a_user_outside_the_group_is_told_to_join_it(start_daemon):
@@ -79,6 +92,21 @@ def test_the_status_table_shows_streams_and_keeps_their_names_harmless(daemon, c
     table = framestat(daemon.path, "status").stdout.decode()
     assert f"back end {daemon.backend}" in table
     assert re.search(r"^tür\?\[2J\? +connected +1 +0 +0 .* count 2  count 1  mean 3.5$", table, re.M), table
+
+
+def test_the_status_table_shows_missed_frames_references_and_figures(start_daemon):
+    daemon, samples = start_daemon(), signed_beam()
+    client = daemon.connect()
+    client.command("record", name="dark.v2", shared=True, frames=2)
+    client.set(stream="cam", stats=["min", "peak", "net", "spots", "beam"], threshold=-500)
+    for number in 3, 11:
+        reply = client.ask(raw_frame(samples, "gray16s").message(number=number))
+    table = framestat(daemon.path, "status").stdout.decode()
+    assert re.search(r"^dark.v2 +64 +48 +2$", table, re.M), table
+    figures = re.search(r"^cam +connected +2 +0 +0 +7 +\S+ \S+  (.*)", table, re.M)[1].split()
+    expected = {"min": samples.min(), "net": reply["net"], "peak": samples.max(), "spots": 1, "beam_x": 40,
+                "beam_y": 20, "major": reply["beam"]["major"], "minor": reply["beam"]["minor"]}
+    assert dict(zip(figures[::2], map(float, figures[1::2]))) == pytest.approx(expected, rel=1e-3)
 
 
 def without(*descriptors):
@@ -172,6 +200,8 @@ def test_watch_ends_with_the_daemon_unless_it_reconnects(start_daemon):
 @pytest.mark.parametrize("words, expected", [
     ("framestat s", "send status"), ("framestat send --thr", "--threshold"),
     ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y1", "Y10P Y12P"),
+    ("framestat f", "fetch forget"), ("framestat record --keep v", "variance"),
+    ("framestat record --time", "--timeout"), ("framestat send --filter c", "correct"),
     ("framestat send photo", ""), ("framestatd --back", "--backend"), ("framestatd --backend cu", "cuda"),
 ])
 def test_completion(words, expected):

@@ -22,7 +22,8 @@ def bench(daemon, *flags):
 def test_every_format_passes_its_check(daemon, format):
     report = bench(daemon, *QUICK, "--format", format)
     assert (report["frames"], report["frame_bytes"]) == (50, len(random_frame(0, 37, 21, format).data))
-    if format in ("gray8", "gray12", "gray32f", "bgra", "rgb48", "uyvy", "nv12"):
+    if format in ("gray8", "gray12", "gray32f", "bgra", "rgb48", "uyvy", "nv12", "gray16s", "gray32",
+                  "gray32s", "Z16"):
         assert report["check"] == "count"
 
 
@@ -38,6 +39,26 @@ def test_the_report_agrees_with_the_daemons_totals(daemon, transport, flags, che
     assert (report["check"], report["transport"]) == (check, transport)
     latencies = list(report["latency_us"].values())
     assert latencies == sorted(latencies) and latencies[0] > 0 and report["daemon"]["rss_bytes"] > 0
+
+
+@pytest.mark.parametrize("transport", ["shm", "copy"])
+@pytest.mark.parametrize("flags, check", [
+    ("--format Int32 --valid -1e9,1e9 --threshold -5e8", "count"),
+    ("--format Z16 --full-scale 3 --threshold -1", "count"),
+    ("--format Z16 --full-scale 3 --threshold -1 --valid ,", "count"),
+    ("--format gray32 --full-scale 1048575 --number 18446744073709551000", "count"),
+    ("--mask plane.npy --labels plane.npy --stats count,label_sums,spots,motion --number 0", "repeat"),
+    ("--reference d=plane.npy --filter correct=d", "repeat_count"), ("--stats beam", "order")])
+def test_references_limits_and_numbers_are_checked(daemon, tmp_path, monkeypatch, transport, flags, check):
+    monkeypatch.chdir(tmp_path)
+    np.save("plane.npy", np.random.default_rng(1).integers(0, 3, (21, 37)))
+    report = bench(daemon, *QUICK, *flags.split(), "--transport", transport, "--connections", "3")
+    assert (report["frames"], report["check"]) == (50, check)
+
+
+def test_noise_keeps_to_the_full_scale(daemon):
+    bench(daemon, *QUICK, "--format", "gray32", "--full-scale", "1023", "--stats", "max", "--stream", "ten")
+    assert 512 < daemon.status()["streams"]["ten"]["last"]["max"] <= 1023
 
 
 def test_a_rate_is_never_passed_and_the_warm_up_is_not_counted(daemon):

@@ -12,7 +12,7 @@ from PIL import Image
 
 from commands import encoded, framestat, printed, running
 from expect import assert_matches
-from frames import FORMATS, random_frame
+from frames import FORMATS, gray, random_frame
 from harness import FRAMESTAT, TIMEOUT, parse_line
 from oracle import Oracle, measure
 
@@ -61,6 +61,68 @@ def test_every_setting_has_an_option(daemon):
         regions=[{"name": "a=b", "x": 0, "y": 3, "width": 20, "height": 10}],
         filters=[{"name": "median3"}, {"name": "subsample", "factor": 3},
                  {"name": "subtract_row_mean", "gain": 0}]))
+
+
+def test_exclusions_shapes_and_spots_have_options(send, tmp_path):
+    samples, references = np.int16(noise(1)) - 100, {"m": noise(2) > 240, "l": noise(3) % 5}
+    for name, values in references.items():
+        np.save(tmp_path / name, values)
+    stats = ["count", "net", "peak", "spots", "beam", "label_means"]
+    flags = ("--size 40x24 --format Int16 --valid -90, --mask m.npy --labels ./l.npy --border 2 --min-area 2 "
+             "--max-spots 3 --clip 0.5 --threshold 100 --region r=-5,-3,20,10 --ellipse e=2,2,30,15 "
+             f"--region-stats e=mean,count --region-threshold e=-1,5 --stats {','.join(stats)}").split()
+    reply, = printed(send({"f": samples.tobytes()}, *flags, "--polygon", "p=-2,0 30,4 (9, 20)"))
+    del reply["file"]
+    assert_matches(reply, measure(
+        gray(samples), references=references, stats=stats, valid=[-90, None], mask="m", labels="l", border=2,
+        min_area=2, max_spots=3, clip=0.5, threshold=100, regions=[
+            {"name": "r", "x": -5, "y": -3, "width": 20, "height": 10},
+            {"name": "e", "x": 2, "y": 2, "width": 30, "height": 15, "shape": "ellipse",
+             "stats": ["mean", "count"], "threshold": [-1, 5]},
+            {"name": "p", "polygon": [[-2, 0], [30, 4], [9, 20]]}]))
+
+
+@pytest.mark.parametrize("spelling, step", [
+    ("correct", {}), ("correct=-7.5", {"dark": -7.5}), ("correct=d,f", {"dark": "d", "flat": "f"}),
+    ("correct=,f,2", {"flat": "f", "gain": 2}), ("correct=gain=2,dark=d", {"dark": "d", "gain": 2}),
+    ("correct:dark=3, flat=f", {"dark": 3, "flat": "f"}), ("correct=./d,f.npy", {"dark": "d", "flat": "f"})])
+def test_correct_takes_its_values_in_place_or_by_name(send, tmp_path, spelling, step):
+    (tmp_path / "d").write_bytes(pgm(2) + pgm(3))
+    np.save(tmp_path / "f", noise(4) + 1.5)
+    references = {"d": np.mean([noise(2), noise(3)], axis=0), "f": noise(4) + 1.5}
+    reply, = printed(send({"a": pgm(1)}, "--reference", "d=d", "--reference=f=f.npy", "--filter", spelling))
+    del reply["file"]
+    assert_matches(reply, measure(noise(1), references=references, filters=[{"name": "correct", **step}]))
+
+
+def test_every_connection_gets_the_references_without_control(send, start_daemon):
+    daemon = start_daemon(config={"listeners": [{"path": "door", "control": False}]})
+    files = {"a": pgm(1), "wide": b"P5 70000 9 255\n" + bytes(630000), "b": pgm(1), "two": pgm(1) * 2}
+    done = send(files, "--reference", "m=-", "--mask", "m", "--stats", "sum", socket=daemon.path, status=1,
+                input=encoded(np.uint8(noise(2) > 128), "PPM"))
+    expected = noise(1)[noise(2) <= 128].sum()
+    assert [reply.get("sum") for reply in printed(done)] == [expected, None, expected, expected, expected]
+    assert daemon.status()["references"] == {}
+
+
+def test_a_reference_is_raw_only_if_its_length_says_so(send, tmp_path):
+    (tmp_path / "dark").write_bytes(noise(2).tobytes())
+    (tmp_path / "mask.pgm").write_bytes(encoded(np.uint8(noise(3) > 128), "PPM"))
+    reply, = printed(send({"a": noise(1).tobytes()}, "--size", "40x24", "--filter", "correct=./dark",
+                          "--mask", "mask.pgm", "--stats", "sum"))
+    assert reply["sum"] == (np.int32(noise(1)) - noise(2))[noise(3) <= 128].sum()
+
+
+def test_a_missing_reference_file_is_named_before_any_frame(send):
+    done = send({"a": pgm(1)}, "--mask", "gaps.npy", status=1)
+    assert b"gaps.npy: No such file" in done.stderr and not done.stdout
+
+
+def test_numbers_run_through_files_and_pipes_and_full_scale_moves_the_threshold(send):
+    frame, first = np.array([0, 40, 60, 99], "<u4").tobytes(), 2**63
+    replies = printed(send({"a": frame * 2, "gone": None, "-": None, "b": frame}, "--size", "2x2", "--format",
+                           "gray32", "--full-scale", "100", "--number", first, input=frame * 3, status=1))
+    assert [(reply["number"], reply["count"]) for reply in replies] == [(first + i, 2) for i in range(6)]
 
 
 @pytest.mark.parametrize("format", FORMATS)

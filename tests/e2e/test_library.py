@@ -1,10 +1,12 @@
 """libframestat as its users get it. The unit tests cover its calls."""
 
+import base64
 import io
 import os
 import re
 import tarfile
 
+import numpy as np
 import pytest
 
 from harness import BUILD, ROOT, need_plain_daemon, need_program, parse_line, run
@@ -23,6 +25,15 @@ def check_the_example(done):
 
 def test_the_example_measures_its_frames(daemon):
     check_the_example(run([BUILD / "tests/unit/client/capture", daemon.path]))
+
+
+def test_the_daemon_gets_commands_and_header_fields_by_copy_and_by_ring(daemon):
+    done = run([BUILD / "tests/unit/client/header_fields", daemon.path])
+    assert (done.returncode, done.stderr) == (0, b"")
+    *frames, fetched = map(parse_line, done.stdout.splitlines())
+    assert [[frame.get(key) for key in ("count", "number", "missed", "captured")] for frame in frames] == [
+        [2, 5, None, 1798193980.000001], [2, 9, 3, 0.00025]]
+    assert np.frombuffer(base64.b64decode(fetched["image"]["data"]), "<f4").tolist() == [-14, 80, 120, 198]
 
 
 def compile_c(*arguments):
@@ -46,10 +57,12 @@ def release(tmp_path_factory):
 
 @pytest.mark.parametrize("kept", ["binary", "source"])
 def test_programs_of_the_release_work_with_this_library(daemon, release, tmp_path, kept):
-    include, library = (release / "client/lib", release) if kept == "binary" else (HEADER.parent, LIBRARY.parent)
+    include, library = {"binary": (release / "client/lib", release),
+                        "source": (HEADER.parent, LIBRARY.parent)}[kept]
     flags = ["-Werror", f"-I{include}", f"-L{library}", "-lframestat"]
     compile_c(release / "client/example/capture.c", *flags, "-o", tmp_path / "capture")
-    compile_c(release / "tests/unit/client/test_library.c", *flags, "-lcmocka", "-pthread", "-o", tmp_path / "unit")
+    compile_c(release / "tests/unit/client/test_library.c", *flags, "-lcmocka", "-pthread",
+              "-o", tmp_path / "unit")
 
     environment = os.environ | {"LD_LIBRARY_PATH": str(LIBRARY.parent), "LD_BIND_NOW": "1"}
     assert f"=> {LIBRARY}.1 " in run(["ldd", tmp_path / "capture"], env=environment, text=True).stdout

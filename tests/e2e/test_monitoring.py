@@ -9,8 +9,8 @@ import socket
 
 import pytest
 
-from commands import framestat, running
-from frames import random_frame
+from commands import framestat, running, signed_beam
+from frames import random_frame, raw_frame
 from harness import BUILD, FRAMESTAT, ROOT, TIMEOUT, need_program, parse_line, run
 
 MONITORING = ROOT / "monitoring"
@@ -40,6 +40,24 @@ def test_metrics_hold_the_status(daemon, metrics):
 
 
 def test_promtool_accepts_the_metrics(metrics):
+    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
+    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+
+
+def test_metrics_hold_beams_missed_frames_and_references(start_daemon):
+    daemon, samples = start_daemon(), signed_beam()
+    client = daemon.connect()
+    client.command("record", name="dark", shared=True, frames=2)
+    client.set(stream="cam", stats=["min", "peak", "net", "spots", "beam"], threshold=-500)
+    for number in 3, 11:
+        reply = client.ask(raw_frame(samples, "gray16s").message(number=number))
+    metrics = framestat(daemon.path, "status", "--prometheus").stdout
+    found = re.findall(r'^framestat_(\w+)\{(?:stream="cam"|reference="dark")\} (.*)', metrics.decode(), re.M)
+    assert {name: float(value) for name, value in found}.items() >= {
+        "stream_missed_total": 7, "stream_min": samples.min(), "stream_peak_value": samples.max(),
+        "stream_peak_x": 40, "stream_peak_y": 20, "stream_spots": 1, "stream_net": reply["net"],
+        **{"stream_beam_" + key.replace("total", "weight"): value for key, value in reply["beam"].items()},
+        "reference_frames": 2, "reference_width_pixels": 64, "reference_height_pixels": 48}.items()
     done = run([need_program("promtool"), "check", "metrics"], input=metrics)
     assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from commands import framestat
+from commands import framestat, signed_beam
 from frames import random_frame, raw_frame
 from harness import FRAMESTAT, need_program, run, wait_until
 
@@ -56,7 +56,7 @@ def test_it_draws_the_chosen_stream_and_obeys_keys(terminal, start_daemon):
                       stats=["block_sums", "row_means", "histogram", "mean"]),
                sender(daemon, random_frame(1, format="rgb24"), stream="b", channels="each",
                       stats=["max"])]
-    row = r"a\[1\]\*\? +live +[\d.]+ +\d+ +0 +0 +[\d.]+ [um]?s"
+    row = r"a\[1\]\*\? +live +[\d.]+ +\d+ +0 +0 +0 +[\d.]+ [um]?s"
     screen = terminal.wait_for(f"(?s){row}.*64x64  mean 126.*quit", *senders)
     assert re.search("Block sums  7680 to 56832 +Row means  0 to 252 +Histogram, bins  0 to 255", screen)
     profile = [len(match) for match in re.findall("▀  ([▏▎▍▌▋▊▉█]+)", screen)]
@@ -70,6 +70,19 @@ def test_it_draws_the_chosen_stream_and_obeys_keys(terminal, start_daemon):
         terminal.wait_for("^up/do|\nup/do")
     terminal.tmux("send-keys", "q")
     terminal.wait_for("status 0")
+
+
+def test_it_shows_missed_frames_references_and_every_figure(terminal, start_daemon):
+    daemon, frame = start_daemon(), raw_frame(signed_beam(), "gray16s")
+    client, _ = sender(daemon, frame, stream="laser", threshold=-500, stats=[
+        "block_sums", "row_means", "sum", "mean", "stddev", "min", "max", "peak", "net", "spots", "beam"])
+    client.command("record", name="dark", shared=True)
+    for number in 3, 11:
+        client.ask(frame.message(number=number))
+    terminal.start(daemon)
+    screen = terminal.wait_for(r"(?s)minor.*Row means  -1000 to -\d+.*quit", (client, frame))
+    assert re.search(r"references dark\n.*MISSED.*\nlaser +live +\S+ +\d+ +0 +0 +7 ", screen), screen
+    assert all(words in screen for words in ("min -1000", "peak -100", "spots 1", "beam_x 40", "net "))
 
 
 def test_it_outlasts_a_restart_on_a_plain_terminal(terminal, start_daemon):

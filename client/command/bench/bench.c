@@ -1,7 +1,6 @@
 /* framestat bench: its options, and the run as a whole. */
 #include "client/command/bench/report.h"
-#include "client/command/options.h"
-#include "client/command/settings.h"
+#include "client/command/options/options.h"
 
 #include <errno.h>
 #include <math.h>
@@ -16,8 +15,8 @@
 enum { MOST_CONNECTIONS = 16384, MOST_DISTINCT = 65536, STACK_BYTES = 512 << 10 };
 
 struct choices {
-    struct fs_size size;
-    const char *format, *file, *transport;
+    struct fs_raw raw;
+    const char *file, *transport;
     uint64_t working_set, pid;
     bool json;
 };
@@ -36,20 +35,26 @@ static void read_file(struct fs_workload *workload, const char *path)
     fclose(file);
 }
 
-static void choose_frames(struct fs_bench *bench, const struct choices *choices)
+static void choose_frames(struct fs_bench *bench, struct choices *choices)
 {
     struct fs_workload *workload = &bench->workload;
+    struct fs_raw *raw = &choices->raw;
     if (choices->file)
         read_file(workload, choices->file);
-    workload->raw = !choices->file || choices->size.width;
+    workload->raw = !choices->file || raw->size.width;
     if (workload->raw) {
-        struct fs_size size = choices->size.width ? choices->size : (struct fs_size){720, 540};
-        workload->frame = fs_raw_frame(choices->format, size);
-        uint64_t bytes = fs_frame_bytes(&workload->frame);
+        raw->size = raw->size.width ? raw->size : (struct fs_size){720, 540};
+        fs_raw_settle(raw);
+        workload->frame = fs_raw_frame(raw);
+        uint64_t bytes = raw->frame_bytes;
         if (workload->file && workload->frame_bytes < bytes)
             fs_die(FS_EXIT_USAGE, "%s is shorter than one frame of that size and format", choices->file);
         workload->frame_bytes = bytes;
-        fs_check(NULL, framestat_layout_create(&bench->layout, choices->format, size.width, size.height, 0));
+        fs_check(NULL,
+                 framestat_layout_create(&bench->layout, raw->format, raw->size.width, raw->size.height, 0));
+        fs_check(NULL, framestat_layout_set_full_scale(bench->layout, raw->full_scale));
+    } else if (raw->full_scale) {
+        fs_die(FS_EXIT_USAGE, "--full-scale is for raw frames, which need --size WxH");
     } else if (workload->file[0] == 0xFF && workload->file[1] == 0xD8) {
         fs_check(NULL, framestat_layout_create(&bench->layout, "jpeg", 0, 0, 0));
     }
@@ -63,6 +68,8 @@ static void choose_load(struct fs_bench *bench, const struct choices *choices)
         fs_die(FS_EXIT_USAGE, "--transport takes shm or copy, not \"%s\"", transport);
     if (bench->shared && !bench->layout)
         fs_die(FS_EXIT_USAGE, "only raw frames and JPEG can lie in shared memory; use --transport copy");
+    if (bench->first_number.given && !bench->layout)
+        fs_die(FS_EXIT_USAGE, "--number is for raw frames and JPEG; others have no place for it");
     if (bench->connections > MOST_CONNECTIONS || bench->depth > MOST_DISTINCT)
         fs_die(FS_EXIT_USAGE, "--connections goes up to %d, and --depth to %d", MOST_CONNECTIONS,
                MOST_DISTINCT);
@@ -145,10 +152,13 @@ int fs_bench_main(int argc, char **argv)
 {
     cJSON *settings = fs_need(cJSON_CreateObject());
     struct fs_bench bench = {.settings = settings, .connections = 1, .warmup = 1, .duration = 3};
-    struct choices choices = {.format = "gray8", .working_set = 512 * FS_MIB};
+    struct choices choices = {.working_set = 512 * FS_MIB};
     const struct fs_option options[] = {
-        {"size", "WxH", "of the frames; default: 720x540", fs_read_size, &choices.size},
-        {"format", "NAME", "any raw format; default: gray8", fs_read_text, &choices.format},
+        {"size", "WxH", "of the frames; default: 720x540", fs_read_size, &choices.raw.size},
+        {"format", "NAME", "any raw format; default: gray8", fs_read_text, &choices.raw.format},
+        {"full-scale", "N", "their largest value, if not the format's", fs_read_count,
+         &choices.raw.full_scale},
+        {"number", "N", "number each connection's frames, from N", fs_read_whole, &bench.first_number},
         {"file", "FILE", "repeat this frame, not noise; it is raw with --size", fs_read_text, &choices.file},
         {"connections", "N", "each has a thread; default: 1", fs_read_count, &bench.connections},
         {"transport", "shm|copy", "shared memory (the default) or the socket", fs_read_text,
@@ -162,6 +172,7 @@ int fs_bench_main(int argc, char **argv)
          &choices.working_set},
         {"pid", "PID", "the daemon's, where systemd holds its socket", fs_read_count, &choices.pid},
         {"json", NULL, "report as one line of JSON", fs_read_flag, &choices.json},
+        FS_UPLOAD_OPTION(bench.uploads),
         {0},
     };
     const struct fs_usage usage = {
@@ -176,11 +187,13 @@ int fs_bench_main(int argc, char **argv)
     bench.socket = fs_parse_options(argc, argv, &usage).socket;
     choose_frames(&bench, &choices);
     choose_load(&bench, &choices);
+    fs_uploads_settle(&bench.uploads, settings, &choices.raw);
 
     struct fs_result result = {0};
     run(&bench, (pid_t)choices.pid, &result);
     fs_bench_report(&bench, &result, choices.json);
     framestat_layout_destroy(bench.layout);
+    fs_uploads_destroy(&bench.uploads);
     free(bench.workload.file);
     cJSON_Delete(settings);
     return FS_EXIT_OK;

@@ -1,6 +1,6 @@
 /* One connection's load: it keeps frames in flight, and checks and times their replies. */
 #include "client/command/bench/load.h"
-#include "client/command/settings.h"
+#include "client/command/options/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,6 +21,7 @@ struct run {
     struct fs_checker checker;
     struct fs_expected *expected; /* for each distinct frame; they are sent in turn */
     double *sent_at;              /* for each frame in flight */
+    uint64_t first_seq;           /* uploads have used those before */
     uint64_t sent, received, quota;
     double phase;
     double woke; /* when the last wait with room for a frame ended */
@@ -52,9 +53,11 @@ static void fill_ring(struct run *run, uint64_t seed)
 static void prepare(struct run *run, uint64_t number)
 {
     const struct fs_bench *bench = run->bench;
-    cJSON *answer = fs_need(cJSON_Parse(framestat_answer(run->client)));
-    run->checker = fs_checker_choose(&bench->workload, fs_member(answer, "settings"));
-    cJSON_Delete(answer);
+    fs_apply_settings(run->client, bench->settings);
+    cJSON *settings = fs_applied_settings(run->client);
+    run->checker = fs_checker_choose(&bench->workload, settings);
+    cJSON_Delete(settings);
+    run->first_seq = fs_uploads_send(&bench->uploads, run->client);
     run->tally->check = run->checker.check;
     run->expected = fs_need(calloc(bench->distinct, sizeof *run->expected));
     run->sent_at = fs_need(calloc(bench->depth, sizeof *run->sent_at));
@@ -74,22 +77,25 @@ static void prepare(struct run *run, uint64_t number)
 static void take_reply(struct run *run, const char *reply, size_t length, double now)
 {
     const struct fs_bench *bench = run->bench;
-    uint64_t seq = run->received++;
+    uint64_t index = run->received++, seq = run->first_seq + index,
+             number = bench->first_number.value + index;
     bool measured = fs_line_has_type(reply, "frame");
     if (!measured && !strstr(reply, "\"code\":\"dropped\""))
         fs_die(FS_EXIT_FAILED, "a frame was not measured: %.1500s", reply);
-    if (seq == run->sent || fs_reply_number(reply, ",\"seq\":") != seq)
+    if (index == run->sent || fs_reply_number(reply, ",\"seq\":") != seq)
         fs_die(FS_EXIT_FAILED, "wrong answer: expected %s %" PRIu64 ": %.200s",
-               seq == run->sent ? "nothing before frame" : "seq", seq, reply);
+               index == run->sent ? "nothing before frame" : "seq", seq, reply);
+    if (bench->first_number.given && fs_reply_number(reply, ",\"number\":") != number)
+        fs_die(FS_EXIT_FAILED, "wrong answer: expected number %" PRIu64 ": %.200s", number, reply);
     if (measured)
-        fs_checker_verify(&run->checker, &run->expected[seq % bench->distinct], seq, reply, length);
+        fs_checker_verify(&run->checker, &run->expected[index % bench->distinct], index, reply, length);
 
     struct fs_tally *tally = run->tally;
     if (now < bench->count_from || tally->frames + tally->dropped == run->quota)
         return;
     /* The slowest replies are those that miss the end, so their latency still counts. */
     if (measured)
-        fs_latency_add(&tally->latency, (now - run->sent_at[seq % bench->depth]) * 1e6);
+        fs_latency_add(&tally->latency, (now - run->sent_at[index % bench->depth]) * 1e6);
     if (now > bench->count_until)
         return;
     tally->frames += measured;
@@ -118,6 +124,8 @@ static int send_frame(struct run *run)
 {
     const struct fs_bench *bench = run->bench;
     size_t bytes = bench->workload.frame_bytes;
+    if (bench->first_number.given)
+        fs_check(run->client, framestat_next_number(run->client, bench->first_number.value + run->sent));
     if (run->ring) {
         void *slot;
         int error = framestat_ring_acquire(run->ring, &slot, 0);
@@ -183,7 +191,7 @@ void *fs_load_run(void *argument)
     struct fs_load *load = argument;
     struct fs_bench *bench = load->bench;
     prctl(PR_SET_TIMERSLACK, 1000UL);
-    load->client = fs_connect_with(bench->socket, bench->settings);
+    load->client = fs_connect(bench->socket);
     struct run run = {.bench = bench, .client = load->client, .tally = &load->tally};
     prepare(&run, load->number);
 

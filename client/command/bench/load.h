@@ -3,12 +3,15 @@
 
 #include "client/command/bench/latency.h"
 #include "client/command/bench/workload.h"
+#include "client/command/references/uploads.h"
 
 #include <pthread.h>
 
 struct fs_bench {
     const char *socket;
     const cJSON *settings;
+    struct fs_uploads uploads;
+    struct fs_whole first_number;
     struct fs_workload workload;
     framestat_layout *layout;
     bool shared;

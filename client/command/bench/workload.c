@@ -8,6 +8,13 @@
 
 #define COUNT_KEY ",\"count\":"
 
+/* Whether its samples lie in memory as a plane holds them. */
+static bool is_plain(enum fs_coding coding)
+{
+    return coding == FS_CODING_U8 || coding == FS_CODING_U16 || coding == FS_CODING_S16 ||
+           coding == FS_CODING_U32 || coding == FS_CODING_S32 || coding == FS_CODING_F32;
+}
+
 static uint64_t mix(uint64_t value)
 {
     value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
@@ -21,6 +28,19 @@ static uint64_t two_floats(uint64_t random)
     return (uint64_t)fs_float_bits(high) << 32 | fs_float_bits(low);
 }
 
+/* Keeps the noise in eight bytes to the bits that full scale needs. A signed type's own has all of them. */
+static uint64_t noise_mask(const struct fs_frame *frame)
+{
+    enum fs_coding coding = frame->format.coding;
+    const struct fs_sample_type *type = &fs_samples[fs_coding_sample(coding)];
+    if (!is_plain(coding) || frame->full_scale >= type->largest)
+        return UINT64_MAX;
+    uint64_t mask = UINT64_MAX >> __builtin_clzll((uint64_t)frame->full_scale);
+    for (unsigned bits = 8 * type->bytes; bits < 64; bits *= 2)
+        mask |= mask << bits;
+    return mask;
+}
+
 void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint64_t seed)
 {
     size_t bytes = workload->frame_bytes;
@@ -29,8 +49,7 @@ void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint6
         return;
     }
     struct fs_format format = workload->frame.format;
-    uint64_t mask =
-        format.coding == FS_CODING_U16 ? ((1U << format.bits) - 1) * 0x0001000100010001U : UINT64_MAX;
+    uint64_t mask = noise_mask(&workload->frame);
     uint64_t state = mix(seed + 1);
     for (size_t at = 0; at < bytes; at += 8) {
         uint64_t word = format.coding == FS_CODING_F32 ? two_floats(mix(state++)) : mix(state++) & mask;
@@ -41,70 +60,84 @@ void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint6
     }
 }
 
-static bool lists(const cJSON *list, const char *name)
-{
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, list)
-        if (strcmp(cJSON_IsString(entry) ? entry->valuestring : fs_string(entry, "name"), name) == 0)
-            return true;
-    return false;
-}
-
 static bool countable(const struct fs_workload *workload, const cJSON *settings)
 {
     const struct fs_format *format = &workload->frame.format;
-    bool plain = format->coding == FS_CODING_U8 || format->coding == FS_CODING_U16 ||
-                 (format->coding == FS_CODING_F32 && format->colour == FS_MONO);
+    bool plain = is_plain(format->coding) && (format->coding != FS_CODING_F32 || format->colour == FS_MONO);
     return workload->raw && plain && cJSON_GetArraySize(fs_member(settings, "filters")) == 0 &&
-           strcmp(fs_string(settings, "channels"), "luma") == 0;
+           strcmp(fs_string(settings, "channels"), "luma") == 0 && !*fs_string(settings, "mask");
+}
+
+static double number_or(const cJSON *value, double otherwise)
+{
+    return value && cJSON_IsNumber(value) ? value->valuedouble : otherwise;
+}
+
+static struct fs_checker counting_checker(const struct fs_frame *frame, const cJSON *settings)
+{
+    const cJSON *threshold = fs_member(settings, "threshold"), *valid = fs_member(settings, "valid");
+    bool no_zeros = frame->format.depth && !cJSON_IsArray(valid);
+    return (struct fs_checker){.check = FS_CHECK_COUNT,
+                               .threshold = number_or(cJSON_IsArray(threshold) ? threshold->child : threshold,
+                                                      frame->full_scale / 2),
+                               .valid_low = number_or(cJSON_GetArrayItem(valid, 0), no_zeros ? 1 : -DBL_MAX),
+                               .valid_high = number_or(cJSON_GetArrayItem(valid, 1), DBL_MAX)};
+}
+
+static bool measured_anywhere(const cJSON *settings, const char *statistic)
+{
+    const cJSON *region;
+    cJSON_ArrayForEach (region, fs_member(settings, "regions"))
+        if (fs_lists(fs_member(region, "stats"), statistic))
+            return true;
+    return fs_lists(fs_member(settings, "stats"), statistic);
 }
 
 struct fs_checker fs_checker_choose(const struct fs_workload *workload, const cJSON *settings)
 {
-    const cJSON *stats = fs_member(settings, "stats"), *threshold = fs_member(settings, "threshold");
-    if (cJSON_IsArray(threshold))
-        threshold = threshold->child;
-    bool counted = lists(stats, "count");
+    bool counted = fs_lists(fs_member(settings, "stats"), "count");
     if (counted && countable(workload, settings))
-        return (struct fs_checker){FS_CHECK_COUNT, threshold && cJSON_IsNumber(threshold)
-                                                       ? threshold->valuedouble
-                                                       : workload->frame.full_scale / 2};
+        return counting_checker(&workload->frame, settings);
 
     /* A file that isn't raw may be a PFM. After a drop, motion compares other frames. */
+    const cJSON *filters = fs_member(settings, "filters");
     bool floats = workload->raw ? workload->frame.format.coding == FS_CODING_F32
                                 : workload->file[0] == 'P' && (workload->file[1] | 0x20) == 'f';
-    if (floats || lists(fs_member(settings, "filters"), "subtract_row_mean") ||
-        (lists(stats, "motion") && strcmp(fs_string(settings, "when_busy"), "drop") == 0))
+    if (floats || fs_lists(filters, "subtract_row_mean") || fs_lists(filters, "correct") ||
+        measured_anywhere(settings, "beam") ||
+        (measured_anywhere(settings, "motion") && strcmp(fs_string(settings, "when_busy"), "drop") == 0))
         return (struct fs_checker){.check = counted ? FS_CHECK_REPEAT_COUNT : FS_CHECK_ORDER};
     return (struct fs_checker){.check = FS_CHECK_REPEAT};
 }
 
-static inline uint32_t element(const uint8_t *row, size_t index, bool words)
+static inline double element(enum fs_sample sample, const uint8_t *row, size_t index)
 {
-    return words ? row[2 * index] | row[2 * index + 1] << 8 : row[index];
+#define READ(name, Type, ...)                                                                                \
+    case FS_##name: {                                                                                        \
+        Type value;                                                                                          \
+        memcpy(&value, row + index * sizeof value, sizeof value);                                            \
+        return value;                                                                                        \
+    }
+    switch (sample) {
+        FS_SAMPLES(READ)
+    }
+    return NAN;
 }
 
-static uint64_t count_row(struct fs_format format, const uint8_t *row, size_t width, double threshold)
+static uint64_t count_row(const struct fs_checker *checker, struct fs_format format, const uint8_t *row,
+                          size_t width)
 {
-    uint64_t count = 0;
-    if (format.coding == FS_CODING_F32) {
-        for (size_t x = 0; x < width; x++) {
-            float value;
-            memcpy(&value, row + 4 * x, 4);
-            count += isfinite(value) && value > threshold;
-        }
-        return count;
-    }
-    bool words = format.coding == FS_CODING_U16;
-    int64_t limit = (int64_t)floor(fmax(-1, fmin(threshold, 65536)));
+    enum fs_sample sample = fs_coding_sample(format.coding);
     const struct fs_component *parts = format.components;
+    uint64_t count = 0;
     for (size_t at = 0; at < width * parts[0].pitch; at += parts[0].pitch) {
-        uint32_t value = element(row, at + parts[0].first, words);
+        double value = element(sample, row, at + parts[0].first);
         if (format.colour == FS_RGB)
-            value = (19595 * value + 38470 * element(row, at + parts[1].first, words) +
-                     7471 * element(row, at + parts[2].first, words) + 32768) >>
+            value = (uint32_t)(19595 * value + 38470 * element(sample, row, at + parts[1].first) +
+                               7471 * element(sample, row, at + parts[2].first) + 32768) >>
                     16;
-        count += value > limit;
+        count +=
+            (value > checker->threshold) & (value >= checker->valid_low) & (value <= checker->valid_high);
     }
     return count;
 }
@@ -118,7 +151,7 @@ struct fs_expected fs_checker_expect(const struct fs_checker *checker, const str
     const struct fs_frame *frame = &workload->frame;
     uint64_t stride = fs_frame_row_bytes(frame);
     for (uint32_t y = 0; y < frame->height; y++)
-        expected.value += count_row(frame->format, pixels + y * stride, frame->width, checker->threshold);
+        expected.value += count_row(checker, frame->format, pixels + y * stride, frame->width);
     return expected;
 }
 
@@ -149,11 +182,11 @@ static uint64_t hash_figures(const char *reply, size_t length)
     return hash;
 }
 
-void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t seq,
+void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t index,
                        const char *reply, size_t length)
 {
     /* Only the first frame has no motion, so its figures are not repeated. */
-    if (checker->check == FS_CHECK_ORDER || (checker->check == FS_CHECK_REPEAT && seq == 0))
+    if (checker->check == FS_CHECK_ORDER || (checker->check == FS_CHECK_REPEAT && index == 0))
         return;
     bool whole = checker->check == FS_CHECK_REPEAT;
     uint64_t value = whole ? hash_figures(reply, length) : fs_reply_number(reply, COUNT_KEY);

@@ -21,7 +21,7 @@ enum fs_check {
 
 struct fs_checker {
     enum fs_check check;
-    double threshold;
+    double threshold, valid_low, valid_high;
 };
 
 /* What is known about one distinct frame's answer. */
@@ -39,7 +39,7 @@ struct fs_expected fs_checker_expect(const struct fs_checker *checker, const str
                                      const uint8_t *pixels);
 
 /* Ends the process if a frame's reply is wrong. */
-void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t seq,
+void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t index,
                        const char *reply, size_t length);
 
 /* The whole number after a key such as ,"seq": or the first of a list there; UINT64_MAX if it is missing. */

@@ -1,6 +1,6 @@
 #include "client/command/top/streams.h"
 
-#include "client/command/summary.h"
+#include "client/command/status/summary.h"
 
 #include <errno.h>
 #include <math.h>

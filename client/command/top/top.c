@@ -1,6 +1,6 @@
 /* framestat top: the screen and the keys. */
-#include "client/command/options.h"
-#include "client/command/summary.h"
+#include "client/command/options/options.h"
+#include "client/command/status/summary.h"
 #include "client/command/top/charts.h"
 #include "client/command/top/streams.h"
 
@@ -8,9 +8,10 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { MOST_ROWS = 12, TABLE_TOP = FS_SUMMARY_LINES + 1, FIGURES_WIDTH = 62 };
+enum { MOST_ROWS = 12, TABLE_TOP = FS_SUMMARY_LINES + 1, FIGURES_WIDTH = 70, MOST_TITLE_ROWS = 3 };
 
 struct top {
     struct fs_top_streams streams;
@@ -40,11 +41,11 @@ static void watch_shown(struct top *top)
     }
 }
 
-static void draw_row(int row, const char *name, const char *const cells[7])
+static void draw_row(int row, const char *name, const char *const cells[8])
 {
     char figures[256];
-    snprintf(figures, sizeof figures, " %-5s %8s %10s %7s %7s %9s %8s ", cells[0], cells[1], cells[2],
-             cells[3], cells[4], cells[5], cells[6]);
+    snprintf(figures, sizeof figures, " %-5s %8s %10s %7s %7s %7s %9s %8s ", cells[0], cells[1], cells[2],
+             cells[3], cells[4], cells[5], cells[6], cells[7]);
     int name_width = FS_MIN(FS_MAX(COLS - FIGURES_WIDTH, 8), 32);
     mvprintw(row, 0, "%*s", FS_MIN(name_width, COLS), "");
     fs_draw_text(row, 0, name_width, name);
@@ -54,8 +55,9 @@ static void draw_row(int row, const char *name, const char *const cells[7])
 static void draw_table(const struct top *top)
 {
     attrset(COLOR_PAIR(FS_INK_HEADING));
-    draw_row(TABLE_TOP, "STREAM",
-             (const char *[]){"STATE", "FRAMES/S", "FRAMES", "ERRORS", "DROPPED", "LATENCY", "AGE"});
+    draw_row(
+        TABLE_TOP, "STREAM",
+        (const char *[]){"STATE", "FRAMES/S", "FRAMES", "ERRORS", "DROPPED", "MISSED", "LATENCY", "AGE"});
     for (size_t i = 0; i < top->shown; i++) {
         const struct fs_top_stream *stream = &top->streams.list[top->first + i];
         const cJSON *entry = stream->entry;
@@ -66,10 +68,28 @@ static void draw_table(const struct top *top)
                                   fs_label_number(fs_number(entry, "frames")).text,
                                   fs_label_number(fs_number(entry, "errors")).text,
                                   fs_label_number(fs_number(entry, "dropped")).text,
+                                  fs_label_number(fs_number(entry, "missed")).text,
                                   fs_label_seconds(stream->latency).text,
                                   fs_label_seconds(fs_age(fs_number(entry, "last_time"))).text});
     }
     attrset(A_NORMAL);
+}
+
+/* Breaks between figures, which stand two spaces apart. Returns the row below. */
+static int draw_title(int row, char *text)
+{
+    for (int rows = 1; rows < MOST_TITLE_ROWS && strlen(text) > (size_t)COLS; rows++) {
+        char *gap = NULL;
+        for (char *next = text; (next = strstr(next, "  ")) && next - text <= COLS; next++)
+            gap = next;
+        if (!gap)
+            break;
+        *gap = '\0';
+        fs_draw_text(row++, 0, COLS, text);
+        text = gap + 2;
+    }
+    fs_draw_text(row, 0, COLS, text);
+    return row + 1;
 }
 
 static void draw_chosen(const struct top *top, int row)
@@ -89,13 +109,13 @@ static void draw_chosen(const struct top *top, int row)
              count ? ", channel " : "", count ? plane->string : "", fs_number(plane, "width"),
              fs_number(plane, "height"), figures);
     attrset(A_BOLD);
-    fs_draw_text(row, 0, COLS, title);
-    fs_draw_charts((struct fs_area){row + 1, 0, LINES - row - 2, COLS}, plane);
+    row = draw_title(row, title);
+    fs_draw_charts((struct fs_area){row, 0, LINES - row - 1, COLS}, plane);
 }
 
 static void draw(struct top *top)
 {
-    char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES], footer[512];
+    char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES], references[FS_SUMMARY_BYTES], footer[512];
     fs_summarize_daemon(top->streams.status, lines);
     scroll_to_chosen(top);
     erase();
@@ -103,6 +123,8 @@ static void draw(struct top *top)
         attrset(i ? A_NORMAL : A_BOLD);
         fs_draw_text(i, 0, COLS, lines[i]);
     }
+    fs_summarize_references(top->streams.status, references);
+    fs_draw_text(FS_SUMMARY_LINES, 0, COLS, references);
     draw_table(top);
     draw_chosen(top, TABLE_TOP + 2 + (int)top->shown);
 

@@ -10,5 +10,6 @@ test('latency',
     dependencies: [stats_dep, cmocka_dep]),
   suite: 'unit')
 
-# The end-to-end tests run it.
+# The end-to-end tests run these.
+executable('header_fields', 'header_fields.c', dependencies: framestat_dep)
 executable('capture', example_source, dependencies: framestat_dep)

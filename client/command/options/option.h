@@ -20,10 +20,16 @@ struct fs_size {
     unsigned width, height;
 };
 
+struct fs_whole {
+    bool given;
+    uint64_t value;
+};
+
 fs_option_reader fs_read_flag;   /* bool */
 fs_option_reader fs_read_text;   /* const char * */
 fs_option_reader fs_read_amount; /* double, at least 0 */
 fs_option_reader fs_read_count;  /* uint64_t, at least 1, with K, M or G for powers of 1,024 */
+fs_option_reader fs_read_whole;  /* struct fs_whole */
 fs_option_reader fs_read_size;   /* struct fs_size */
 
 /* Reads up to `most` finite numbers with any of `separators` between them. Returns how many, or 0. */

@@ -1,13 +1,14 @@
 /* framestat send. Files with a known number of frames go back to back on one connection, so they are measured
  * side by side and `motion` compares them. Any other input has a connection to itself. */
 #include "client/command/display.h"
-#include "client/command/input.h"
-#include "client/command/options.h"
+#include "client/command/options/options.h"
+#include "client/command/options/settings.h"
 #include "client/command/progress.h"
-#include "client/command/settings.h"
+#include "client/command/references/uploads.h"
+#include "client/command/send/csv.h"
+#include "client/command/send/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -22,6 +23,10 @@ struct sender {
     const char *socket;
     cJSON *settings;
     struct fs_raw raw;
+    struct fs_whole first_number;
+    struct fs_uploads uploads;
+    bool as_csv;
+    struct fs_csv *csv;
     struct fs_input *inputs;
     size_t count;
     size_t answering; /* the input that the next reply belongs to */
@@ -33,6 +38,36 @@ struct sender {
     char *chunk;
 };
 
+static framestat_client *connect_sender(struct sender *sender)
+{
+    framestat_client *client = fs_connect(sender->socket);
+    fs_apply_settings(client, sender->settings);
+    if (sender->as_csv && !sender->csv) {
+        cJSON *settings = fs_applied_settings(client);
+        sender->csv = fs_csv_open(settings);
+        cJSON_Delete(settings);
+    }
+    fs_uploads_send(&sender->uploads, client);
+    return client;
+}
+
+static void print_line(struct sender *sender, const struct fs_input *input, const char *reply, size_t length)
+{
+    if (sender->output_is_terminal)
+        fs_progress_hide(&sender->progress);
+    char *name = fs_need(fs_quote(input->name));
+    length -= length > 0; /* the closing brace */
+    if (sender->csv) {
+        char *line = fs_print_text("%.*s,\"file\":%s}", (int)length, reply, name);
+        fs_csv_add(sender->csv, line);
+        free(line);
+    } else {
+        fwrite(reply, 1, length, stdout);
+        printf(",\"file\":%s}\n", name);
+    }
+    free(name);
+}
+
 static void complain(struct sender *sender, const struct fs_input *input, const char *problem)
 {
     fs_progress_hide(&sender->progress);
@@ -41,14 +76,22 @@ static void complain(struct sender *sender, const struct fs_input *input, const 
     sender->failed = true;
 }
 
+/* For a fault that the daemon has no line for. A table is read without the messages, so it gets a row. */
+static void fail_file(struct sender *sender, const struct fs_input *input, const char *problem)
+{
+    if (sender->csv) {
+        char *message = fs_need(fs_quote(problem));
+        char *line = fs_print_text("{\"type\":\"error\",\"message\":%s}", message);
+        print_line(sender, input, line, strlen(line));
+        free(line);
+        free(message);
+    }
+    complain(sender, input, problem);
+}
+
 static void print_reply(struct sender *sender, struct fs_input *input, const char *reply, size_t length)
 {
-    if (sender->output_is_terminal)
-        fs_progress_hide(&sender->progress);
-    char *name = fs_need(fs_quote(input->name));
-    fwrite(reply, 1, length ? length - 1 : 0, stdout);
-    printf(",\"file\":%s}\n", name);
-    free(name);
+    print_line(sender, input, reply, length);
     input->answered++;
     sender->progress.frames += fs_line_has_type(reply, "frame");
     if (!fs_line_has_type(reply, "error"))
@@ -113,8 +156,7 @@ static bool write_bytes(struct sender *sender, framestat_client *client, const v
 /* False if it wasn't all sent. */
 static bool pour(struct sender *sender, framestat_client *client, const struct fs_input *input)
 {
-    if (input->header && !(write_bytes(sender, client, input->header, strlen(input->header)) &&
-                           write_bytes(sender, client, "\n", 1)))
+    if (input->header && !write_bytes(sender, client, input->header, strlen(input->header)))
         return false;
     for (uint64_t left = input->frames ? input->size : UINT64_MAX; left;) {
         if (!await(sender, client, input->fd, POLLIN))
@@ -123,7 +165,7 @@ static bool pour(struct sender *sender, framestat_client *client, const struct f
         if (got < 0 && errno == EAGAIN)
             continue;
         if (got < 0)
-            complain(sender, input, strerror(errno));
+            fail_file(sender, input, strerror(errno));
         if (got <= 0)
             return got == 0 && !input->frames;
         if (!write_bytes(sender, client, sender->chunk, got))
@@ -145,7 +187,7 @@ static bool settle(struct sender *sender)
         return true;
     }
     framestat_close(sender->shared);
-    sender->shared = fs_connect_with(sender->socket, sender->settings);
+    sender->shared = connect_sender(sender);
     sender->cut_off = false;
     sender->next = ++sender->answering;
     return false;
@@ -163,7 +205,7 @@ static void send_shared(struct sender *sender, const struct fs_input *input)
 
 static void send_alone(struct sender *sender, const struct fs_input *input)
 {
-    framestat_client *client = fs_connect_with(sender->socket, sender->settings);
+    framestat_client *client = connect_sender(sender);
     sender->next++;
     bool whole = pour(sender, client, input);
     framestat_finish(client);
@@ -175,19 +217,29 @@ static void send_alone(struct sender *sender, const struct fs_input *input)
     if (!sender->cut_off)
         fs_check(sender->shared, framestat_set(sender->shared, "{}"));
     if (whole && !input->answered)
-        complain(sender, input, "it holds no frame");
+        fail_file(sender, input, "it holds no frame");
     sender->failed |= !whole;
     sender->cut_off = false;
     sender->answering++;
 }
 
+/* Numbers run on from file to file. A file of unknown length has been answered by now. */
+static struct fs_whole next_number(const struct sender *sender)
+{
+    if (!sender->next)
+        return sender->first_number;
+    const struct fs_input *last = &sender->inputs[sender->next - 1];
+    return (struct fs_whole){last->number.given,
+                             last->number.value + (last->frames ? last->frames : last->answered)};
+}
+
 static void send_next(struct sender *sender)
 {
     struct fs_input *input = &sender->inputs[sender->next];
-    if (!fs_input_open(input, &sender->raw)) {
+    if (!fs_input_open(input, &sender->raw, next_number(sender))) {
         int error = errno;
         if (settle(sender)) {
-            complain(sender, input, strerror(error));
+            fail_file(sender, input, strerror(error));
             sender->answering = ++sender->next;
         }
         return;
@@ -201,8 +253,6 @@ static void send_next(struct sender *sender)
 
 static void list_inputs(struct sender *sender, const struct fs_arguments *arguments)
 {
-    if (!arguments->operand_count && isatty(STDIN_FILENO))
-        fs_die(FS_EXIT_USAGE, "name some files, or pipe frames in; see framestat send --help");
     sender->count = FS_MAX(arguments->operand_count, 1);
     sender->inputs = fs_need(calloc(sender->count, sizeof *sender->inputs));
     uint64_t total = 0;
@@ -210,9 +260,8 @@ static void list_inputs(struct sender *sender, const struct fs_arguments *argume
     for (size_t i = 0; i < sender->count; i++) {
         const char *name = sender->inputs[i].name = arguments->operand_count ? arguments->operands[i] : "-";
         bool standard = strcmp(name, "-") == 0;
-        if (standard && fcntl(STDIN_FILENO, F_GETFL) & (O_PATH | O_WRONLY))
-            fs_die(FS_EXIT_USAGE,
-                   "standard input is not open for reading; name some files, or pipe frames in");
+        if (standard)
+            fs_need_standard_input(!arguments->operand_count);
         struct stat status;
         if ((standard ? fstat(STDIN_FILENO, &status) : stat(name, &status)) == 0) {
             total += status.st_size;
@@ -227,10 +276,12 @@ int fs_send_main(int argc, char **argv)
     struct sender sender = {.settings = fs_need(cJSON_CreateObject()),
                             .output_is_terminal = isatty(STDOUT_FILENO)};
     const struct fs_option options[] = {
-        {"size", "WxH", "the input is raw frames of this size", fs_read_size, &sender.raw.size},
-        {"format", "NAME", "their pixel format; default: gray8", fs_read_text, &sender.raw.format},
-        {"stride", "BYTES", "from one of their rows to the next", fs_read_count, &sender.raw.stride},
-        {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &sender.raw.bayer},
+        FS_RAW_OPTIONS(sender.raw),
+        {"full-scale", "N", "their largest value, if not the format's", fs_read_count,
+         &sender.raw.full_scale},
+        {"number", "N", "number them, from N", fs_read_whole, &sender.first_number},
+        {"csv", NULL, "print a table, with a row for each frame", fs_read_flag, &sender.as_csv},
+        FS_UPLOAD_OPTION(sender.uploads),
         {0},
     };
     const struct fs_usage usage = {
@@ -239,6 +290,7 @@ int fs_send_main(int argc, char **argv)
                    "and prints a line of JSON for each frame.",
         .examples = "  framestat send --stats mean,sharpness *.jpg\n"
                     "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
+                    "  framestat send --csv --stats spots,peak --mask gaps.npy --filter correct=dark *.pgm\n"
                     "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | framestat send --stats motion\n",
         .most_operands = INT_MAX,
         .options = options,
@@ -246,10 +298,14 @@ int fs_send_main(int argc, char **argv)
     struct fs_arguments arguments = fs_parse_options(argc, argv, &usage);
     sender.socket = arguments.socket;
     fs_raw_settle(&sender.raw);
+    if (sender.first_number.given && !sender.raw.frame_bytes)
+        fs_die(FS_EXIT_USAGE,
+               "--number is for raw frames, which need --size WxH; others have no place for it");
     list_inputs(&sender, &arguments);
+    fs_uploads_settle(&sender.uploads, sender.settings, &sender.raw);
 
     sender.chunk = fs_need(malloc(CHUNK_BYTES));
-    sender.shared = fs_connect_with(sender.socket, sender.settings);
+    sender.shared = connect_sender(&sender);
     while (sender.answering < sender.count) {
         if (sender.next < sender.count)
             send_next(&sender);
@@ -257,6 +313,9 @@ int fs_send_main(int argc, char **argv)
             settle(&sender);
     }
     framestat_close(sender.shared);
+    if (sender.csv)
+        fs_csv_close(sender.csv);
+    fs_uploads_destroy(&sender.uploads);
     free(sender.chunk);
     free(sender.inputs);
     cJSON_Delete(sender.settings);

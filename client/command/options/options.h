@@ -1,13 +1,14 @@
 /* Command lines. One table of options drives the parsing and --help. */
 #pragma once
 
-#include "client/command/option.h"
+#include "client/command/options/option.h"
 
 struct fs_usage {
     const char *synopsis, *summary, *examples;
     int most_operands;
     const struct fs_option *options; /* ended by one with no name */
     cJSON *settings;                 /* if not NULL, the settings' options fill it */
+    bool measures_nothing;           /* it takes only the settings that change samples */
 };
 
 struct fs_arguments {

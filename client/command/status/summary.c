@@ -1,4 +1,4 @@
-#include "client/command/summary.h"
+#include "client/command/status/summary.h"
 
 #include "client/command/command.h"
 #include "stats/statistics.h"
@@ -33,6 +33,16 @@ static void append(char line[FS_SUMMARY_BYTES], const char *name, const char *va
 {
     size_t used = strlen(line);
     snprintf(line + used, FS_SUMMARY_BYTES - used, "%s%s%s", used && *name ? "  " : "", name, value);
+}
+
+void fs_summarize_references(const cJSON *status, char line[FS_SUMMARY_BYTES])
+{
+    line[0] = '\0';
+    const cJSON *reference;
+    cJSON_ArrayForEach (reference, fs_member(status, "references")) {
+        append(line, "", *line ? ", " : "references ");
+        append(line, "", reference->string);
+    }
 }
 
 static void append_figure(char line[FS_SUMMARY_BYTES], const char *name, double value)

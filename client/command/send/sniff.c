@@ -1,4 +1,4 @@
-#include "client/command/sniff.h"
+#include "client/command/send/sniff.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
-#include "client/command/option.h"
+#include "client/command/options/option.h"
 
+#include "protocol/requests/json_scan.h"
 #include "stats/frame.h"
 
 #include <math.h>
@@ -62,6 +63,12 @@ bool fs_read_count(const struct fs_option *option, const char *argument)
         }
     }
     return false;
+}
+
+bool fs_read_whole(const struct fs_option *option, const char *argument)
+{
+    struct fs_whole *whole = option->target;
+    return whole->given = fs_digits_value(argument, strlen(argument), &whole->value);
 }
 
 bool fs_read_size(const struct fs_option *option, const char *argument)

@@ -1,4 +1,4 @@
-#include "client/command/metrics.h"
+#include "client/command/status/metrics.h"
 
 #include "client/command/command.h"
 #include "client/command/display.h"
@@ -32,15 +32,22 @@ static const struct metric stream_metrics[] = {
     {"stream_frames_total",  "Frames of the stream measured.", "frames", NULL, false},
     {"stream_errors_total",  "Frames of the stream that failed.", "errors", NULL, false},
     {"stream_dropped_total", "Frames of the stream dropped.", "dropped", NULL, false},
+    {"stream_missed_total",  "Frames that the camera numbered but never sent.", "missed", NULL, false},
     {"stream_last_frame_timestamp_seconds", "When the latest frame came.", "last_time", NULL, false},
+};
+
+static const struct metric reference_metrics[] = {
+    {"reference_frames",        "Frames that the shared reference was made of.", "frames", NULL, false},
+    {"reference_width_pixels",  "The shared reference's width.", "width", NULL, false},
+    {"reference_height_pixels", "The shared reference's height.", "height", NULL, false},
 };
 // clang-format on
 
 /* The other metrics of a frame come from the table of statistics. */
-static const struct metric invalid_metric = {
-    "stream_invalid_samples", "Latest frame: NaN and infinite samples.", "invalid", NULL, false};
+static const struct metric invalid_metric = {"stream_invalid_samples", "Latest frame: samples left out.",
+                                             "invalid", NULL, false};
 
-enum label { DAEMON, VERSION, BACKEND, DEVICE, STREAM, CHANNEL, INDEX, LABELS };
+enum label { DAEMON, VERSION, BACKEND, DEVICE, REFERENCE, STREAM, CHANNEL, INDEX, LABELS };
 
 struct writer {
     FILE *out;
@@ -76,8 +83,8 @@ static void write_label_value(FILE *out, const char *text)
 
 static void write_labels(const struct writer *writer)
 {
-    const char *const names[LABELS] = {"daemon", "version", "backend",          "device",
-                                       "stream", "channel", writer->index_label};
+    const char *const names[LABELS] = {"daemon",    "version", "backend", "device",
+                                       "reference", "stream",  "channel", writer->index_label};
     bool any = false;
     for (size_t i = 0; i < LABELS; i++) {
         if (!writer->labels[i])
@@ -137,6 +144,16 @@ static void write_streams(struct writer *writer, const struct metric *metric, co
     }
 }
 
+static void write_references(struct writer *writer, const struct metric *metric, const cJSON *references)
+{
+    const cJSON *reference;
+    cJSON_ArrayForEach (reference, references) {
+        writer->labels[REFERENCE] = reference->string;
+        write_metric(writer, metric, reference);
+    }
+    writer->labels[REFERENCE] = NULL;
+}
+
 /* A figure of each stream's latest frame. */
 static void write_field(FILE *out, const char *daemon, const cJSON *streams,
                         const struct fs_statistic *statistic, const struct fs_field *field)
@@ -164,6 +181,8 @@ void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
     const cJSON *streams = fs_member(status, "streams");
     for (size_t i = 0; i < FS_COUNT(daemon_metrics); i++)
         write_metric(&writer, &daemon_metrics[i], status);
+    for (size_t i = 0; i < FS_COUNT(reference_metrics); i++)
+        write_references(&writer, &reference_metrics[i], fs_member(status, "references"));
     for (size_t i = 0; i < FS_COUNT(stream_metrics); i++)
         write_streams(&writer, &stream_metrics[i], streams, false);
     write_streams(&writer, &invalid_metric, streams, true);

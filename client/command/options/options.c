@@ -1,13 +1,13 @@
-#include "client/command/options.h"
+#include "client/command/options/options.h"
 
-#include "client/command/settings.h"
+#include "client/command/options/settings.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OPTIONS = 40, FIRST_CODE = 256 };
+enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
 static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_option *options)
 {
@@ -15,10 +15,12 @@ static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_op
     for (const struct fs_option *option = options; option->name; option++) {
         char left[64];
         snprintf(left, sizeof left, "--%s %s", option->name, option->argument ? option->argument : "");
-        printf("  %-26s%s\n", left, option->help);
+        printf("  %-29s%s\n", left, option->help);
     }
     if (usage->settings)
-        fs_print_vocabulary();
+        fs_print_sample_help();
+    if (usage->settings && !usage->measures_nothing)
+        fs_print_statistics();
     printf("\nExamples:\n%s", usage->examples);
     fs_flush_output();
     exit(FS_EXIT_OK);
@@ -27,17 +29,23 @@ static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_op
 static void read_options(int argc, char **argv, const struct fs_usage *usage, const struct fs_option *options)
 {
     struct option table[MOST_OPTIONS] = {0};
-    for (int i = 0; options[i].name; i++)
+    const struct fs_option *output = NULL; /* also -o */
+    for (int i = 0; options[i].name; i++) {
         table[i] = (struct option){options[i].name, options[i].argument != NULL, NULL, FIRST_CODE + i};
+        output = strcmp(options[i].name, "output") == 0 ? &options[i] : output;
+    }
 
-    for (int code; (code = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, output ? ":ho:" : ":h", table, NULL)) != -1;) {
         if (code == ':')
             fs_die(FS_EXIT_USAGE, "%s needs a value", argv[optind - 1]);
         if (code == '?' && optopt && optopt < FIRST_CODE)
             fs_die(FS_EXIT_USAGE, "unknown option -%c; see framestat %s --help", optopt, argv[0]);
         if (code == '?')
-            fs_die(FS_EXIT_USAGE, "unknown option %s; see framestat %s --help", argv[optind - 1], argv[0]);
-        const struct fs_option *option = code == 'h' ? NULL : &options[code - FIRST_CODE];
+            fs_die(FS_EXIT_USAGE, "unknown or ambiguous option %s; see framestat %s --help", argv[optind - 1],
+                   argv[0]);
+        const struct fs_option *option = code == 'h'   ? NULL
+                                         : code == 'o' ? output
+                                                       : &options[code - FIRST_CODE];
         if (!option || !option->read)
             show_help(usage, options);
         if (!option->read(option, optarg))
@@ -46,18 +54,27 @@ static void read_options(int argc, char **argv, const struct fs_usage *usage, co
     }
 }
 
+/* `target`, unless NULL, replaces the options' own. */
+static size_t append(struct fs_option *options, size_t count, const struct fs_option *more, void *target)
+{
+    for (; more && more->name; more++, count++) {
+        options[count] = *more;
+        options[count].target = target ? target : more->target;
+    }
+    return count;
+}
+
 struct fs_arguments fs_parse_options(int argc, char **argv, const struct fs_usage *usage)
 {
     struct fs_arguments arguments = {.socket = framestat_default_socket()};
     struct fs_option options[MOST_OPTIONS] = {
         {"socket", "PATH", "default: $FRAMESTAT_SOCKET, or the service's", fs_read_text, &arguments.socket}};
     size_t count = 1;
-    for (const struct fs_option *own = usage->options; own && own->name; own++)
-        options[count++] = *own;
-    for (const struct fs_option *setting = fs_setting_options; usage->settings && setting->name; setting++) {
-        options[count] = *setting;
-        options[count++].target = usage->settings;
-    }
+    count = append(options, count, usage->options, NULL);
+    if (usage->settings && !usage->measures_nothing)
+        count = append(options, count, fs_statistic_options, usage->settings);
+    if (usage->settings)
+        count = append(options, count, fs_sample_options, usage->settings);
     options[count] = (struct fs_option){.name = "help", .help = "show this text"};
 
     read_options(argc, argv, usage, options);

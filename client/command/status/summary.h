@@ -5,9 +5,12 @@
 
 #include <cJSON.h>
 
-enum { FS_SUMMARY_LINES = 3, FS_SUMMARY_BYTES = 256 };
+enum { FS_SUMMARY_LINES = 3, FS_SUMMARY_BYTES = 2048 };
 
 void fs_summarize_daemon(const cJSON *status, char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES]);
+
+/* As in "references dark, flat", or empty. */
+void fs_summarize_references(const cJSON *status, char line[FS_SUMMARY_BYTES]);
 
 /* A frame's single-number statistics, as in "count 12  mean 99.5". */
 void fs_summarize_figures(const cJSON *frame, char line[FS_SUMMARY_BYTES]);

@@ -1,5 +1,5 @@
 /* framestat watch. */
-#include "client/command/options.h"
+#include "client/command/options/options.h"
 
 #include <errno.h>
 #include <stdio.h>

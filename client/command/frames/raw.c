@@ -1,0 +1,56 @@
+#include "client/command/frames/raw.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct fs_frame fs_raw_frame(const struct fs_raw *raw)
+{
+    struct fs_frame frame;
+    if (fs_frame_init(&frame, raw->format, raw->size.width, raw->size.height)) {
+        frame.stride = raw->stride;
+        frame.full_scale = raw->full_scale ? (double)raw->full_scale : frame.full_scale;
+        return frame;
+    }
+    char known[1024] = "";
+    for (size_t i = 0, used = 0; fs_format_name(i) && used < sizeof known; i++)
+        used += snprintf(known + used, sizeof known - used, " %s", fs_format_name(i));
+    fs_die(FS_EXIT_USAGE, "unknown raw format \"%s\"; the formats are%s, and GenICam's Bayer names",
+           raw->format, known);
+}
+
+void fs_raw_settle(struct fs_raw *raw)
+{
+    if (!raw->size.width) {
+        if (raw->format || raw->stride || raw->bayer || raw->full_scale)
+            fs_die(FS_EXIT_USAGE,
+                   "--format, --stride, --bayer and --full-scale describe raw frames, which need --size WxH; "
+                   "JPEG, Netpbm and Y4M need none of them");
+        return;
+    }
+    raw->format = raw->format ? raw->format : "gray8";
+    struct fs_frame frame = fs_raw_frame(raw);
+    uint64_t row_bytes = fs_frame_row_bytes(&frame);
+    if (raw->stride && (raw->stride < row_bytes || raw->stride > FS_MAX_STRIDE))
+        fs_die(FS_EXIT_USAGE, "--stride is out of range: a row has %" PRIu64 " bytes", row_bytes);
+    if (raw->bayer && !fs_bayer_find(raw->bayer, &frame.bayer))
+        fs_die(FS_EXIT_USAGE, "--bayer takes rggb, bggr, grbg or gbrg, not \"%s\"", raw->bayer);
+    if (raw->full_scale && fs_sample_is_float(fs_coding_sample(frame.format.coding)))
+        fs_die(FS_EXIT_USAGE, "--full-scale is for integer formats; for %s, give --threshold and --range",
+               raw->format);
+    raw->frame_bytes = fs_frame_bytes(&frame);
+}
+
+void fs_raw_header(const struct fs_raw *raw, const char *more, char line[FS_HEADER_BYTES])
+{
+    /* The names are known ones, so they are short and need no escapes. */
+    char *at = line;
+    at += sprintf(at, "{\"width\":%u,\"height\":%u,\"format\":\"%.32s\"", raw->size.width, raw->size.height,
+                  raw->format);
+    if (raw->stride)
+        at += sprintf(at, ",\"stride\":%" PRIu64, raw->stride);
+    if (raw->bayer)
+        at += sprintf(at, ",\"bayer\":\"%.4s\"", raw->bayer);
+    if (raw->full_scale)
+        at += sprintf(at, ",\"full_scale\":%" PRIu64, raw->full_scale);
+    snprintf(at, line + FS_HEADER_BYTES - at, "%s}\n", more);
+}

@@ -1,0 +1,32 @@
+/* Raw frames, as the command line describes them. */
+#pragma once
+
+#include "client/command/options/option.h"
+#include "stats/frame.h"
+
+#define FS_HEADER_BYTES 320
+
+/* There are none if the width is 0. */
+struct fs_raw {
+    struct fs_size size;
+    const char *format, *bayer;
+    uint64_t stride, full_scale;
+    uint64_t frame_bytes;
+};
+
+// clang-format off
+#define FS_RAW_OPTIONS(raw) \
+    {"size", "WxH", "the input is raw frames of this size", fs_read_size, &(raw).size}, \
+    {"format", "NAME", "their pixel format; default: gray8", fs_read_text, &(raw).format}, \
+    {"stride", "BYTES", "from one of their rows to the next", fs_read_count, &(raw).stride}, \
+    {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &(raw).bayer}
+// clang-format on
+
+/* Checks the options, and works out `frame_bytes`. */
+void fs_raw_settle(struct fs_raw *raw);
+
+/* The geometry of settled options. */
+struct fs_frame fs_raw_frame(const struct fs_raw *raw);
+
+/* The line that goes before them. `more` is further members, each after a comma. */
+void fs_raw_header(const struct fs_raw *raw, const char *more, char line[FS_HEADER_BYTES]);

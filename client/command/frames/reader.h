@@ -1,0 +1,14 @@
+/* Reads a file one whole frame at a time, for work that must count frames or stop after some. A bad file ends
+ * the process. */
+#pragma once
+
+#include "client/command/frames/raw.h"
+
+struct fs_frame_reader;
+
+/* A .npy is known by its first bytes. Anything else is raw if `raw` has a size. */
+struct fs_frame_reader *fs_frame_reader_open(const char *name, int fd, const struct fs_raw *raw);
+void fs_frame_reader_close(struct fs_frame_reader *reader);
+
+/* The next frame as a message for the daemon, which lasts until the next call; NULL at the end. */
+const char *fs_frame_reader_next(struct fs_frame_reader *reader, size_t *size);

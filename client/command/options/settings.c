@@ -1,0 +1,150 @@
+#include "client/command/options/settings.h"
+
+#include "client/command/options/filters.h"
+#include "client/command/options/json_argument.h"
+#include "client/command/options/regions.h"
+#include "stats/statistics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An option is named after its setting, with a hyphen for an underscore. No value is a malformed one. */
+static bool put_option(const struct fs_option *option, cJSON *value)
+{
+    char key[32];
+    snprintf(key, sizeof key, "%s", option->name);
+    for (char *hyphen; (hyphen = strchr(key, '-'));)
+        *hyphen = '_';
+    return value && fs_put(option->target, key, value);
+}
+
+static bool read_string(const struct fs_option *option, const char *argument)
+{
+    return put_option(option, fs_need(cJSON_CreateString(argument)));
+}
+
+static bool read_list(const struct fs_option *option, const char *argument)
+{
+    return put_option(option, fs_argument_list(argument));
+}
+
+static bool read_number_or_list(const struct fs_option *option, const char *argument)
+{
+    return put_option(option, fs_argument_number_or_list(argument));
+}
+
+static bool read_names(const struct fs_option *option, const char *argument)
+{
+    return put_option(option, fs_argument_names(argument));
+}
+
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
+static bool read_clip(const struct fs_option *option, const char *argument)
+{
+    if (is_one_of(argument, (const char *[]){"false", "off", "no", "none", NULL}))
+        return put_option(option, fs_need(cJSON_CreateFalse()));
+    return read_number_or_list(option, argument);
+}
+
+static bool add_end(cJSON *ends, const char *text, const char *infinity)
+{
+    double number;
+    text += strspn(text, " ");
+    if (is_one_of(text, (const char *[]){"", "null", "none", infinity, NULL}))
+        return cJSON_AddItemToArray(ends, fs_need(cJSON_CreateNull()));
+    return fs_split_numbers(text, "", &number, 1) &&
+           cJSON_AddItemToArray(ends, fs_need(cJSON_CreateNumber(number)));
+}
+
+static bool read_valid(const struct fs_option *option, const char *argument)
+{
+    cJSON *ends = fs_need(cJSON_CreateArray());
+    put_option(option, ends);
+    char *copy = fs_need(strdup(argument)), *high = copy, *low = strsep(&high, ",:");
+    bool valid = high && add_end(ends, low, "-inf") && add_end(ends, high, "inf");
+    free(copy);
+    return valid;
+}
+
+static bool read_json(const struct fs_option *option, const char *argument)
+{
+    cJSON *given = cJSON_ParseWithOpts(argument, NULL, true);
+    bool valid = cJSON_IsObject(given);
+    for (const cJSON *member = valid ? given->child : NULL; member; member = member->next)
+        fs_put(option->target, member->string, cJSON_Duplicate(member, true));
+    cJSON_Delete(given);
+    return valid;
+}
+
+const struct fs_option fs_statistic_options[] = {
+    {"stats", "A,B,...", "the statistics to measure", read_names, NULL},
+    {"threshold", "T[,T...]", "count the samples above T", read_number_or_list, NULL},
+    {"block", "N|WxH", "the size of a block", read_number_or_list, NULL},
+    {"bins", "N", "the histogram's bins", read_number_or_list, NULL},
+    {"range", "LOW,HIGH", "the histogram's range", read_list, NULL},
+    {"percentiles", "P[,P...]", "from 0 to 100", read_list, NULL},
+    {"motion-threshold", "T", "the change of a block's mean that is motion", read_number_or_list, NULL},
+    {"border", "N", "the width of net's background", read_number_or_list, NULL},
+    {"labels", "REFERENCE", "the map for label_sums and label_means", read_string, NULL},
+    {"min-area", "N", "the fewest samples of a spot", read_number_or_list, NULL},
+    {"max-spots", "N", "how many spots to list", read_number_or_list, NULL},
+    {"clip", "SIGMAS|false", "what beam ignores above its background", read_clip, NULL},
+    {"channels", "luma|each", "one plane, or each channel", read_string, NULL},
+    {"region", "NAME=X,Y,W,H", "also measure a rectangle; repeatable", fs_read_rectangle, NULL},
+    {"ellipse", "NAME=X,Y,W,H", "or the ellipse that fits one", fs_read_ellipse, NULL},
+    {"polygon", "NAME=X,Y,X,Y,...", "or a polygon with these corners", fs_read_polygon, NULL},
+    {"region-stats", "NAME=A,B,...", "an earlier region's own statistics", fs_read_region_stats, NULL},
+    {"region-threshold", "NAME=T", "and its own threshold", fs_read_region_threshold, NULL},
+    {"stream", "NAME", "the name that watchers and status see", read_string, NULL},
+    {0},
+};
+
+const struct fs_option fs_sample_options[] = {
+    {"valid", "LOW,HIGH", "leave other samples out; either may be empty", read_valid, NULL},
+    {"mask", "REFERENCE", "leave samples out where it isn't 0", read_string, NULL},
+    {"filter", "NAME[=VALUE,...]", "one of the filters, such as subsample=2; repeatable", fs_read_filter,
+     NULL},
+    {"settings", "JSON", "any settings, as one JSON object", read_json, NULL},
+    {0},
+};
+
+void fs_print_sample_help(void)
+{
+    puts("\nA REFERENCE is the name of one, or a file: a path with a slash, or a .npy, .pgm or .pfm.\n"
+         "\nFilters:\n  median3\n  subsample[=FACTOR]\n  subtract_row_mean[=GAIN]\n"
+         "  correct[=DARK[,FLAT[,GAIN]]]  DARK is a REFERENCE or a number, FLAT a REFERENCE");
+    fputs("\nFormats:", stdout);
+    for (size_t i = 0; fs_format_name(i); i++)
+        printf("%s%s", i % 9 ? " " : "\n  ", fs_format_name(i));
+    putchar('\n');
+}
+
+void fs_print_statistics(void)
+{
+    puts("\nStatistics:");
+    for (size_t i = 0; i < FS_STATISTICS; i++)
+        printf("  %-14s%s\n", fs_statistics[i].name, fs_statistics[i].summary);
+}
+
+void fs_apply_settings(framestat_client *client, const cJSON *settings)
+{
+    cJSON *answered = fs_need(cJSON_Duplicate(settings, true));
+    fs_put(answered, "replies", cJSON_CreateTrue());
+    fs_check(client, fs_ask(client, "set", answered));
+    cJSON_Delete(answered);
+}
+
+cJSON *fs_applied_settings(const framestat_client *client)
+{
+    cJSON *answer = fs_need(cJSON_Parse(framestat_answer(client)));
+    cJSON *settings = cJSON_DetachItemFromObjectCaseSensitive(answer, "settings");
+    cJSON_Delete(answer);
+    return settings;
+}

@@ -1,0 +1,7 @@
+/* Replacing a file in one step: a reader sees the old one or the new one, and a failure leaves the old. */
+#pragma once
+
+#include <stddef.h>
+
+/* A link is followed, and a pipe or device is just written to. A failure ends the process. */
+void fs_replace_file(const char *path, const void *bytes, size_t size);

@@ -1,0 +1,62 @@
+#include "client/command/send/input.h"
+
+#include "client/command/send/sniff.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void describe_raw(struct fs_input *input, const struct fs_raw *raw)
+{
+    input->frames = input->size % raw->frame_bytes ? 0 : input->size / raw->frame_bytes;
+    char frames[24] = "\"all\"", number[32] = "", more[72], line[FS_HEADER_BYTES];
+    if (input->frames)
+        snprintf(frames, sizeof frames, "%" PRIu64, input->frames);
+    if (input->number.given)
+        snprintf(number, sizeof number, ",\"number\":%" PRIu64, input->number.value);
+    snprintf(more, sizeof more, ",\"frames\":%s%s", frames, number);
+    fs_raw_header(raw, more, line);
+    input->header = fs_need(strdup(line));
+}
+
+static void describe_container(struct fs_input *input)
+{
+    uint8_t *bytes = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->fd, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    bool jpeg = fs_is_one_jpeg(bytes, input->size);
+    input->frames = jpeg || fs_is_one_netpbm(bytes, input->size);
+    munmap(bytes, input->size);
+    if (jpeg)
+        input->header = fs_print_text("{\"format\":\"jpeg\",\"size\":%" PRIu64 "}\n", input->size);
+}
+
+bool fs_input_open(struct fs_input *input, const struct fs_raw *raw, struct fs_whole number)
+{
+    bool standard = strcmp(input->name, "-") == 0;
+    int fd = standard ? dup(STDIN_FILENO) : open(input->name, O_RDONLY | O_CLOEXEC);
+    *input = (struct fs_input){.name = input->name, .fd = fd, .number = number};
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+    if (!standard && S_ISREG(status.st_mode))
+        input->size = status.st_size;
+
+    if (raw->frame_bytes)
+        describe_raw(input, raw);
+    else if (input->size)
+        describe_container(input);
+    return true;
+}
+
+void fs_input_close(struct fs_input *input)
+{
+    close(input->fd);
+    free(input->header);
+    input->header = NULL;
+}
