@@ -128,14 +128,14 @@ static void add_real_blocks(const struct fs_scan *scan)
         *block++ += sum_of_reals(columns + x, FS_MIN(block_width, width - x));
 }
 
-/* Counts of invalid samples have the cells of 16-bit samples' columns. */
 static void add_invalid(const struct fs_scan *scan)
 {
-    const uint32_t *invalid = scan->workspace->invalid;
+    const void *invalid = scan->workspace->invalid;
+    enum fs_sample like = fs_invalid_columns_like(scan->plan->sample);
     if (scan->arrays[FS_COLUMN_INVALID])
-        add_columns(invalid, FS_U16, scan->window->plane.width, scan->arrays[FS_COLUMN_INVALID]);
+        add_columns(invalid, like, scan->window->plane.width, scan->arrays[FS_COLUMN_INVALID]);
     if (scan->arrays[FS_BLOCK_INVALID])
-        add_whole_blocks(scan, invalid, FS_U16, scan->arrays[FS_BLOCK_INVALID], FS_CELL_U32);
+        add_whole_blocks(scan, invalid, like, scan->arrays[FS_BLOCK_INVALID], FS_CELL_U32);
     clear_invalid(scan);
 }
 

@@ -62,7 +62,8 @@ static void scan_plane(const struct job *job, const struct fs_window *window, ui
     if (!image)
         fs_scan_all_rows(&scan);
     while (scan.y < window->plane.height) {
-        struct fs_row row = fs_plane_row(&scan.rows.plane, scan.y);
+        struct fs_row row;
+        fs_plane_row(&scan.rows.plane, scan.y, &row);
         take_row(&scan, &row, image);
     }
     fs_scan_end(&scan);
@@ -76,12 +77,16 @@ static void scan_step(const struct job *job, const struct fs_step *step, const s
     struct fs_scan scan;
     fs_stepper_init(&stepper, job->kernels, job->workspace, step);
     fs_scan_begin(&scan, job->kernels, job->workspace, job->work, window);
+    stepper.scanned = true;
     bool keep = job->work->plan->window_count > 1 || fs_scan_rereads(&scan);
     uint32_t last_in_ring = fs_scan_depth(&scan) - 1;
     for (uint32_t y = 0; y < step->to.height; y++) {
         uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y & last_in_ring];
         fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
-        take_row(&scan, &(struct fs_row){.samples = out, .ahead = out, .width = step->to.width}, image);
+        take_row(&scan,
+                 &(struct fs_row){
+                     .samples = out, .ahead = fs_stepper_ahead(&stepper, y, out), .width = step->to.width},
+                 image);
     }
     fs_scan_end(&scan);
 }

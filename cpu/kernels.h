@@ -62,6 +62,7 @@ struct fs_sieve {
 struct fs_correction {
     const float *dark, *flat; /* NULL for `dark_level`, and for 1 */
     double dark_level, gain;
+    const uint8_t *dark_ahead, *flat_ahead; /* what to prefetch meanwhile */
 };
 
 static inline bool fs_can_correct(const struct fs_correction *by, size_t x)
@@ -97,9 +98,9 @@ struct fs_sample_kernels {
     /* For integers of up to 16 bits: running[i] becomes the sum of the columns up to the end of block i,
      * modulo 2^32. */
     void (*accumulate)(const void *columns, uint32_t width, uint32_t block_width, uint32_t *running);
-    /* Counts the samples that are left out, and adds them to `columns` unless that is NULL. A row of integers
-     * must have its `left_out`. */
-    uint32_t (*count_invalid)(const struct fs_row *row, uint32_t *columns);
+    /* Counts the samples that are left out, and adds them to `columns` unless that is NULL: those of
+     * fs_invalid_columns_like(). A row of integers must have its `left_out`. */
+    uint32_t (*count_invalid)(const struct fs_row *row, void *columns);
     /* Integers that are left out pass for zeros. */
     void (*bin)(const struct fs_row *row, const struct fs_binning *binning, uint32_t *bins);
 };
@@ -124,6 +125,12 @@ void fs_scalar_gather(const struct fs_gather *gather, uint32_t y, uint8_t *out);
 static inline uint32_t fs_blank_bits(enum fs_sample sample)
 {
     return fs_sample_is_float(sample) ? fs_float_bits(NAN) : 0;
+}
+
+/* Samples that are left out are counted in the `Column` of this type: the least that suits the lanes. */
+static inline enum fs_sample fs_invalid_columns_like(enum fs_sample sample)
+{
+    return fs_sample_is_float(sample) ? FS_U16 : FS_U8;
 }
 
 /* For integers. */

@@ -206,24 +206,24 @@ static void laplace_real(const uint8_t *above, const uint8_t *middle, const stru
     }
 }
 
-FS_GENERIC uint32_t invalid_of(enum fs_sample sample, struct fs_row row, uint32_t *restrict columns)
+FS_GENERIC uint32_t invalid_of(enum fs_sample sample, struct fs_row row, void *restrict columns)
 {
     uint32_t count = 0;
     for (size_t x = 0; x < row.width; x++) {
         uint32_t invalid = !counts(sample, &row, x, true);
         count += invalid;
         if (columns)
-            columns[x] += invalid;
+            add_to_column(fs_invalid_columns_like(sample), columns, x, invalid);
     }
     return count;
 }
 
-static uint32_t count_invalid_real(const struct fs_row *row, uint32_t *columns)
+static uint32_t count_invalid_real(const struct fs_row *row, void *columns)
 {
     return invalid_of(FS_F32, *row, columns);
 }
 
-static uint32_t count_invalid_whole(const struct fs_row *row, uint32_t *columns)
+static uint32_t count_invalid_whole(const struct fs_row *row, void *columns)
 {
     return invalid_of(FS_U8, *row, columns);
 }

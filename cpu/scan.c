@@ -189,7 +189,7 @@ static void add_row_group(struct fs_scan *scan, uint32_t count)
     uint32_t unlisted[FS_ROW_GROUP];
     uint32_t *sums = scan->arrays[FS_ROWS] ? (uint32_t *)scan->arrays[FS_ROWS] + scan->y : unlisted;
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = fs_plane_row(&scan->rows.plane, scan->y + i);
+        fs_plane_row(&scan->rows.plane, scan->y + i, &rows[i]);
     for (uint32_t i = 0; scan->rows.sifts && i < count; i++) {
         fs_window_sift(&scan->rows, scan->y + i, &rows[i]);
         if (rows[i].left_out)
@@ -221,7 +221,8 @@ void fs_scan_all_rows(struct fs_scan *scan)
         if (in_groups && left >= 2) {
             add_row_group(scan, left >= FS_ROW_GROUP ? FS_ROW_GROUP : 2);
         } else {
-            struct fs_row row = fs_plane_row(&scan->rows.plane, scan->y);
+            struct fs_row row;
+            fs_plane_row(&scan->rows.plane, scan->y, &row);
             fs_scan_row(scan, &row);
         }
     }

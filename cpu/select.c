@@ -69,8 +69,12 @@ static inline uint32_t bounded_key(struct fs_bounds bounds, uint32_t key)
 static inline void count_integers(struct tree tree, enum fs_sample sample, struct fs_bounds bounds,
                                   struct fs_row row)
 {
-    for (size_t x = 0; x < row.width; x++)
-        count_key(tree, bounded_key(bounds, fs_row_key(sample, &row, x)), 1);
+    if (!tree.root_shift)
+        for (size_t x = 0; x < row.width; x++)
+            tree.cells[bounded_key(bounds, fs_row_key(sample, &row, x))]++;
+    else
+        for (size_t x = 0; x < row.width; x++)
+            count_key(tree, bounded_key(bounds, fs_row_key(sample, &row, x)), 1);
     count_key(tree, bounded_key(bounds, fs_zero_key(sample)), -row.left_out_count);
 }
 
@@ -96,23 +100,14 @@ static void count_row(struct tree tree, enum fs_sample sample, struct fs_bounds 
     }
 }
 
-static struct fs_bounds key_bounds(const struct fs_scan *scan)
-{
-    if (fs_select_needs(scan->window))
-        return (struct fs_bounds){~scan->totals->inverted_min_key, scan->totals->max_key};
-    return (struct fs_bounds){0, UINT32_MAX >> (32 - 8 * fs_sample_bytes(scan->plan->sample))};
-}
-
-void fs_select_ranks(struct fs_scan *scan)
+/* A key past the bounds ranks as the greatest. */
+static void select_within(struct fs_scan *scan, struct fs_bounds bounds)
 {
     const struct fs_plane *plane = &scan->window->plane;
     const struct fs_settings *settings = scan->plan->settings;
-    const struct fs_bounds bounds = key_bounds(scan);
     uint64_t samples = (uint64_t)plane->width * plane->height, ranks[FS_MAX_PERCENTILES];
     uint32_t *keys = scan->totals->ranked_keys, count = settings->percentile_count;
     uint32_t places[FS_MAX_PERCENTILES] = {0}; /* each percentile's table, then its cell in that */
-    if (fs_scan_left_out(scan) == samples)
-        return;
     for (uint32_t i = 0; i < count; i++) {
         ranks[i] = fs_rank(settings->percentiles[i], samples - fs_scan_left_out(scan));
         keys[i] = bounds.min_key;
@@ -145,4 +140,35 @@ void fs_select_ranks(struct fs_scan *scan)
             places[i] = tree.cells[places[i]];
         }
     }
+}
+
+/* A few hot pixels stretch the bounds of counts that are mostly small. If the mean suggests so, one pass over
+ * the least values is tried first. */
+static bool select_among_least(struct fs_scan *scan, struct fs_bounds bounds, uint64_t samples)
+{
+    const struct fs_totals *totals = scan->totals;
+    enum fs_sample sample = scan->plan->sample;
+    double mean = fs_total_value(sample, totals->sum) / (double)samples;
+    if (samples < FS_MANY_SAMPLES || bounds.max_key - bounds.min_key <= UINT16_MAX ||
+        mean - fs_key_value(sample, bounds.min_key) > UINT16_MAX / 8.0)
+        return false;
+    bounds.max_key = bounds.min_key + UINT16_MAX;
+    select_within(scan, bounds);
+    for (uint32_t i = 0; i < scan->plan->settings->percentile_count; i++)
+        if (totals->ranked_keys[i] == bounds.max_key)
+            return false;
+    return true;
+}
+
+void fs_select_ranks(struct fs_scan *scan)
+{
+    const struct fs_plane *plane = &scan->window->plane;
+    uint64_t samples = (uint64_t)plane->width * plane->height - fs_scan_left_out(scan);
+    const struct fs_bounds extremes = {~scan->totals->inverted_min_key, scan->totals->max_key};
+    if (!samples)
+        return;
+    if (!fs_select_needs(scan->window))
+        select_within(scan, (struct fs_bounds){0, UINT32_MAX >> (32 - 8 * fs_sample_bytes(plane->sample))});
+    else if (!select_among_least(scan, extremes, samples))
+        select_within(scan, extremes);
 }

@@ -27,7 +27,7 @@ static inline uint32_t fs_select_needs(const struct fs_window *window)
 {
     enum fs_sample sample = window->plane.sample;
     bool wide = fs_sample_bytes(sample) == 4 && !fs_sample_is_float(sample);
-    return wide && window->needs & FS_NEED_RANKS ? FS_NEED_EXTREMES : 0;
+    return wide && window->needs & FS_NEED_RANKS ? FS_NEED_EXTREMES | FS_NEED_SUM : 0;
 }
 
 /* Fills in `ranked_keys` for a plane that isn't tallied, and whose other totals are complete. */

@@ -103,6 +103,23 @@ static const float *operand_row(const struct fs_step *step, const struct fs_refe
     return picked;
 }
 
+/* The reference's values for a row that is yet to come, or `otherwise`. */
+static const uint8_t *operand_ahead(const struct fs_step *step, const struct fs_reference *reference,
+                                    uint32_t y, const void *otherwise)
+{
+    y += fs_rows_ahead(step->to.width * sizeof(float));
+    if (!reference || step->positions.step_x > 1 || y >= step->to.height)
+        return otherwise;
+    return (const uint8_t *)(reference->values +
+                             fs_reference_index(&step->positions, reference->width, 0, y));
+}
+
+const uint8_t *fs_stepper_ahead(const struct fs_stepper *stepper, uint32_t y, const uint8_t *out)
+{
+    const struct fs_reference *flat = stepper->step->flat;
+    return flat ? operand_ahead(stepper->step, flat, y, out) : out;
+}
+
 static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out, const uint8_t *destination)
 {
     const struct fs_step *step = stepper->step;
@@ -111,7 +128,10 @@ static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out
     const struct fs_correction by = {.dark = operand_row(step, step->dark, y, workspace->spare[1]),
                                      .flat = operand_row(step, step->flat, y, workspace->spare[2]),
                                      .dark_level = step->dark_level,
-                                     .gain = step->gain};
+                                     .gain = step->gain,
+                                     .dark_ahead = operand_ahead(step, step->dark, y, out),
+                                     .flat_ahead =
+                                         operand_ahead(step, stepper->scanned ? NULL : step->flat, y, out)};
     kernels_for(stepper, &step->from)->correct(&row, &by, out, destination);
     /* What can't be corrected is NaN already, and only marks need to tell it from a plain NaN. */
     const struct fs_row corrected = fs_row_like(&row, (const uint8_t *)out);

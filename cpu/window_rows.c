@@ -56,7 +56,9 @@ static void read_mask(const struct fs_window_rows *reader, uint32_t y, size_t wo
     size_t first = fs_reference_index(reader->positions, mask->width, 0, y), step = reader->positions->step_x;
     const uint8_t *bytes = fs_resident_of(mask)->mask + first / 8;
     uint32_t shift = first % 8, width = reader->plane.plane.width;
-    if (step == 1) {
+    if (step == 1 && !shift) {
+        memcpy(bits, bytes, words * sizeof *bits);
+    } else if (step == 1) {
         for (size_t i = 0; i < words; i++)
             bits[i] = word_at(bytes + 8 * i, shift);
     } else if (step == 2) {
@@ -123,8 +125,8 @@ static uint32_t cover_outside(const struct fs_window_rows *reader, uint32_t y, u
     return outside + set_bits(bits, start, width);
 }
 
-/* Sets a bit for each sample that is left out whatever its value, and counts them. */
-uint32_t fs_window_count_covered(struct fs_window_rows *reader, uint32_t y)
+/* Sets a bit for each sample that is left out whatever its value. Returns the number of words. */
+static uint32_t cover(struct fs_window_rows *reader, uint32_t y)
 {
     const struct fs_exclusion *exclusion = reader->exclusion;
     uint32_t width = reader->plane.plane.width, words = fs_ceil_div(width, WORD);
@@ -140,7 +142,20 @@ uint32_t fs_window_count_covered(struct fs_window_rows *reader, uint32_t y)
     bits[words - 1] &= UINT64_MAX >> -width % WORD;
     if (reader->outline)
         reader->outside = cover_outside(reader, y, bits);
-    return reader->kernels->count_bits(bits, words);
+    return words;
+}
+
+uint32_t fs_window_count_covered(struct fs_window_rows *reader, uint32_t y)
+{
+    return reader->kernels->count_bits(reader->buffers->bits, cover(reader, y));
+}
+
+static bool any_bit(const uint64_t *bits, size_t words)
+{
+    for (size_t i = 0; i < words; i++)
+        if (bits[i])
+            return true;
+    return false;
 }
 
 void fs_window_sift(struct fs_window_rows *reader, uint32_t y, struct fs_row *row)
@@ -152,7 +167,8 @@ void fs_window_sift(struct fs_window_rows *reader, uint32_t y, struct fs_row *ro
                                    .low_key = exclusion->low_key,
                                    .high_key = exclusion->high_key,
                                    .fill = reader->fill};
-    if (!fs_window_count_covered(reader, y) && !sieve.ranged)
+    uint32_t words = cover(reader, y);
+    if (!sieve.ranged && !any_bit(sieve.bits, words))
         return;
     uint32_t turn = reader->turn++ & (reader->depth - 1);
     uint8_t *samples = buffers->samples[turn], *left_out = buffers->left_out[turn];

@@ -31,7 +31,8 @@ void fs_window_sift(struct fs_window_rows *reader, uint32_t y, struct fs_row *ro
 /* Any row, in any order. It has FS_SLACK, as its `left_out` has. */
 static inline struct fs_row fs_window_row(struct fs_window_rows *reader, uint32_t y)
 {
-    struct fs_row row = fs_plane_row(&reader->plane, y);
+    struct fs_row row;
+    fs_plane_row(&reader->plane, y, &row);
     if (reader->sifts)
         fs_window_sift(reader, y, &row);
     return row;

@@ -34,12 +34,11 @@ struct fs_workspace {
     uint64_t tail_offset;
     uint8_t *tail;
 
-    uint8_t *scratch;              /* the plan's */
-    uint8_t *ring[FS_RING_ROWS];   /* the latest rows of a plane that is read only once */
-    uint8_t *spare[FS_SPARE_ROWS]; /* for use within one row of a step or a scan */
-    void *sums, *weights;          /* a partial total for each column */
-    uint32_t *invalid, *running;
-    uint32_t *counters;
+    uint8_t *scratch;               /* the plan's */
+    uint8_t *ring[FS_RING_ROWS];    /* the latest rows of a plane that is read only once */
+    uint8_t *spare[FS_SPARE_ROWS];  /* for use within one row of a step or a scan */
+    void *sums, *weights, *invalid; /* a partial total for each column */
+    uint32_t *running, *counters;
     void *analysis;
 
     /* Only if a sample may be left out. */
@@ -81,12 +80,15 @@ static inline struct fs_plane_rows fs_plane_rows_of(const struct fs_workspace *w
     return (struct fs_plane_rows){workspace, *plane, fs_rows_ahead(row_bytes) * plane->stride};
 }
 
-static inline struct fs_row fs_plane_row(const struct fs_plane_rows *reader, uint32_t y)
+/* In place and member by member: the copy of a struct that was just put together stalls the processor. */
+static inline void fs_plane_row(const struct fs_plane_rows *reader, uint32_t y, struct fs_row *row)
 {
     const struct fs_plane *plane = &reader->plane;
-    const uint8_t *samples =
-        fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
-    return (struct fs_row){.samples = samples, .ahead = samples + reader->ahead, .width = plane->width};
+    row->samples = fs_workspace_at(reader->workspace, plane->space, plane->offset + y * plane->stride);
+    row->ahead = row->samples + reader->ahead;
+    row->width = plane->width;
+    row->left_out_count = 0;
+    row->left_out = NULL;
 }
 
 /* Other samples of the same width. */

@@ -17,8 +17,9 @@ VECTOR_INLINE half_vector half_of_bins(f64v values, struct fs_binning binning, b
 VECTOR_INLINE bool share_a_bin(const uint32_t *indices)
 {
     u32v differences = {0};
-    for (size_t i = 0; i < CHUNK; i += LANES)
-        differences |= (u32v)load(indices + i) ^ indices[0];
+    for (size_t i = 0; i < CHUNK; i += LANES) /* in halves, as they were just stored */
+        differences |=
+            (u32v)join_halves(load_half(indices + i), load_half(indices + i + LANES / 2)) ^ indices[0];
     return !byte_bits((vector)(differences != 0));
 }
 
@@ -42,10 +43,12 @@ VECTOR_INLINE void add_to_bins(enum fs_sample sample, struct fs_row row, struct 
                 high = widen_floats(high_half(v | invalid));
                 left_out -= (u32v)(invalid & keep);
             }
-            store(indices + i, join_halves(half_of_bins(low, binning, by_product),
-                                           half_of_bins(high, binning, by_product)));
+            const half_vector halves[2] = {half_of_bins(low, binning, by_product),
+                                           half_of_bins(high, binning, by_product)};
+            memcpy(indices + i, &halves[0], sizeof halves[0]);
+            memcpy(indices + i + LANES / 2, &halves[1], sizeof halves[1]);
         });
-        if (share_a_bin(indices)) {
+        if (!fs_sample_is_float(sample) && share_a_bin(indices)) {
             bins[indices[0]] += count;
             continue;
         }

@@ -117,7 +117,7 @@ static void laplace(const uint8_t *above, const uint8_t *middle, const struct fs
     totals->laplacian_squares.real += total_f64(squares);
 }
 
-static uint32_t count_invalid(const struct fs_row *from, uint32_t *columns)
+static uint32_t count_invalid(const struct fs_row *from, void *columns)
 {
     const struct fs_row row = *from;
     u32v counts = {0};

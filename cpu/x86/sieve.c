@@ -100,16 +100,16 @@ VECTOR_INLINE void blank_row(enum fs_sample sample, const uint8_t *left_out, uin
                     bytes - at);
 }
 
-static uint32_t count_left_out(const struct fs_row *from, uint32_t *columns)
+static uint32_t count_left_out(const struct fs_row *from, void *columns)
 {
     const struct fs_row row = *from;
     uint32_t count = 0;
     EACH_VECTOR(at, keep, (size_t)row.width,
                 count += __builtin_popcountll(byte_bits(load(row.left_out + at) & keep)));
     if (columns)
-        EACH_VECTOR(at, keep, row.width * sizeof(uint32_t), {
+        EACH_VECTOR(at, keep, row.width * sizeof(uint16_t), {
             uint8_t *cells = (uint8_t *)columns + at;
-            store(cells, minus(FS_U32, load(cells), left_out_lanes(FS_U32, row.left_out, at) & keep));
+            store(cells, minus(FS_U16, load(cells), left_out_lanes(FS_U16, row.left_out, at) & keep));
         });
     return count;
 }
