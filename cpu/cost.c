@@ -14,7 +14,7 @@
 #define CLEAR_BYTE_NS 0.025 /* of the totals, and of tables of counters */
 #define CUT_NS 15           /* where an edge of an outline cuts a row */
 #define EDGE_NS 1.5         /* an edge that misses it */
-#define DIVIDE_NS 0.6
+#define DIVIDE_NS 0.3       /* beyond the reading that it overlaps */
 #define BLOCK_NS 0.4
 #define BIN_NS 1
 #define COUNT_NS 0.5 /* one sample into a table of counters */

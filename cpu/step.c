@@ -64,7 +64,7 @@ static const uint8_t *median3(struct fs_stepper *stepper, uint32_t y, uint8_t *o
     const struct fs_row above = stepper->middle;
     stepper->middle = stepper->below;
     if (y + 1 < from->height)
-        stepper->below = fs_window_row(&stepper->from, y + 1);
+        fs_window_read(&stepper->from, y + 1, &stepper->below);
     kernels_for(stepper, from)
         ->median3(above.samples, stepper->middle.samples, &stepper->below, out, destination);
     return stepper->from.sifts ? median_left_out(stepper, &above, out) : NULL;
@@ -75,7 +75,8 @@ static const uint8_t *subtract_row_mean(struct fs_stepper *stepper, uint32_t y, 
 {
     const struct fs_plane *from = &stepper->step->from;
     const struct fs_sample_kernels *kernels = kernels_for(stepper, from);
-    struct fs_row row = fs_window_row(&stepper->from, y);
+    struct fs_row row;
+    fs_window_read(&stepper->from, y, &row);
     struct fs_row_sum total = kernels->scan.sum(&row, 0, NULL);
     uint32_t count = row.width - (fs_sample_is_float(from->sample) ? total.invalid : row.left_out_count);
     kernels->subtract(&row, stepper->step->gain * (fs_total_value(from->sample, total.sum) / count), out,
@@ -124,7 +125,8 @@ static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out
 {
     const struct fs_step *step = stepper->step;
     const struct fs_workspace *workspace = stepper->workspace;
-    struct fs_row row = fs_window_row(&stepper->from, y);
+    struct fs_row row;
+    fs_window_read(&stepper->from, y, &row);
     const struct fs_correction by = {.dark = operand_row(step, step->dark, y, workspace->spare[1]),
                                      .flat = operand_row(step, step->flat, y, workspace->spare[2]),
                                      .dark_level = step->dark_level,
@@ -146,7 +148,8 @@ static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out
 
 static const uint8_t *copy(struct fs_stepper *stepper, uint32_t y, uint8_t *out)
 {
-    struct fs_row row = fs_window_row(&stepper->from, y);
+    struct fs_row row;
+    fs_window_read(&stepper->from, y, &row);
     memcpy(out, row.samples, (size_t)row.width * fs_sample_bytes(stepper->step->to.sample));
     return row.left_out;
 }

@@ -29,12 +29,17 @@ void fs_step_rows_init(struct fs_window_rows *reader, const struct fs_kernels *k
 void fs_window_sift(struct fs_window_rows *reader, uint32_t y, struct fs_row *row);
 
 /* Any row, in any order. It has FS_SLACK, as its `left_out` has. */
+static inline void fs_window_read(struct fs_window_rows *reader, uint32_t y, struct fs_row *row)
+{
+    fs_plane_row(&reader->plane, y, row);
+    if (reader->sifts)
+        fs_window_sift(reader, y, row);
+}
+
 static inline struct fs_row fs_window_row(struct fs_window_rows *reader, uint32_t y)
 {
     struct fs_row row;
-    fs_plane_row(&reader->plane, y, &row);
-    if (reader->sifts)
-        fs_window_sift(reader, y, &row);
+    fs_window_read(reader, y, &row);
     return row;
 }
 

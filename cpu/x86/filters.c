@@ -145,22 +145,35 @@ VECTOR_INLINE half_vector correct_half(enum fs_sample sample, const uint8_t *sam
     return (half_vector)INTRINSIC(cvtpd_ps)(v);
 }
 
-/* The divider takes one half of each vector, while the other units take the other. */
+/* NaN where fs_can_correct() says no. */
+VECTOR_INLINE vector blank_unusable(vector v, struct fs_correction by, size_t x)
+{
+    const vector blank = splat(FS_F32, fs_blank_bits(FS_F32));
+#ifdef __AVX512BW__
+    enum { NOT_FINITE = 0x99, ZERO_OR_NEGATIVE = 0x46 };
+    __mmask16 dark = by.dark ? _mm512_fpclass_ps_mask((f32v)load(by.dark + x), NOT_FINITE) : 0;
+    __mmask16 flat =
+        by.flat ? _mm512_fpclass_ps_mask((f32v)load(by.flat + x), NOT_FINITE | ZERO_OR_NEGATIVE) : 0;
+    return _mm512_mask_mov_epi32(v, _mm512_kor(dark, flat), blank);
+#else
+    vector usable = ~(vector){0};
+    if (by.dark)
+        usable &= finite_lanes(load(by.dark + x));
+    if (by.flat)
+        usable &= (vector)((u32v)load(by.flat + x) - 1 < fs_float_bits(FLT_MAX));
+    return (vector)_mm256_blendv_ps((f32v)blank, (f32v)v, (f32v)usable);
+#endif
+}
+
+/* The divider takes three halves in four, which leaves the other units time for the fourth. */
 VECTOR_INLINE vector corrected(enum fs_sample sample, struct fs_row row, struct fs_correction by, size_t x)
 {
-    vector usable = ~(vector){0};
     fs_prefetch(row.ahead + x * fs_sample_bytes(sample));
-    if (by.dark) {
-        fs_prefetch(by.dark_ahead + x * sizeof(float));
-        usable &= finite_lanes(load(by.dark + x));
-    }
-    if (by.flat) {
-        fs_prefetch(by.flat_ahead + x * sizeof(float));
-        usable &= (vector)((u32v)load(by.flat + x) - 1 < fs_float_bits(FLT_MAX));
-    }
+    fs_prefetch(by.dark_ahead + x * sizeof(float));
+    fs_prefetch(by.flat_ahead + x * sizeof(float));
     vector v = join_halves(correct_half(sample, row.samples, by, x, true),
-                           correct_half(sample, row.samples, by, x + LANES / 2, false));
-    return choose(usable, v, splat(FS_F32, fs_blank_bits(FS_F32)));
+                           correct_half(sample, row.samples, by, x + LANES / 2, x & LANES));
+    return blank_unusable(v, by, x);
 }
 
 VECTOR_INLINE void correct_row(enum fs_sample sample, struct fs_row row, struct fs_correction by, float *out,
