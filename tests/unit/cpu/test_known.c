@@ -20,6 +20,7 @@ struct fixture {
     struct fs_settings settings; /* every statistic that needs no reference */
     struct fs_work work;
     struct fs_measured measured;
+    struct fs_reference_finder finder;
 };
 
 static int set_up(void **state)
@@ -55,7 +56,7 @@ static const struct fs_totals *measure(struct fixture *fixture, const char *form
     struct fs_frame frame;
     struct fs_error error;
     assert_true(fs_frame_init(&frame, format, width, height));
-    struct fs_plan *plan = fs_plan_create(&frame, &fixture->settings, NULL, &error);
+    struct fs_plan *plan = fs_plan_create(&frame, &fixture->settings, &fixture->finder, &error);
     assert_non_null(plan);
     forget_frame(fixture);
     fixture->work = (struct fs_work){.plan = plan,
@@ -221,6 +222,110 @@ static void widest_laplacians_overflow_no_lane(void **state)
     free(pixels);
 }
 
+static void widest_32_bit_rows_overflow_no_lane(void **state)
+{
+    struct fixture *fixture = *state;
+    const size_t width = FS_MAX_SIDE;
+    uint32_t *pixels = fs_test_memory(3 * width, sizeof *pixels);
+    for (int is_signed = 0; is_signed < 2; is_signed++) {
+        int64_t far = is_signed ? INT32_MIN : (int64_t)UINT32_MAX, other = is_signed ? INT32_MAX : 0;
+        for (size_t i = 0; i < 3 * width; i++)
+            pixels[i] = i / width == 1 ? other : far;
+        const struct fs_totals *totals = measure(fixture, is_signed ? "gray32s" : "gray32", width, 3, pixels);
+        ASSERT_CELLS(array(fixture, FS_ROWS), int64_t, far * width, other * width, far * width);
+        assert_true(totals->squares.whole + ((fs_uint128)totals->squares_high << 32) ==
+                    (fs_uint128)(2 * (fs_int128)far * far + (fs_int128)other * other) * width);
+        int64_t laplacian = 2 * (far - other);
+        assert_int_equal(totals->laplacian_sum.whole, laplacian * (width - 2));
+        assert_true(totals->laplacian_squares.whole + ((fs_uint128)totals->laplacian_squares_high << 32) +
+                        ((fs_uint128)totals->laplacian_squares_top << 64) ==
+                    (fs_uint128)((fs_int128)laplacian * laplacian) * (width - 2));
+    }
+    free(pixels);
+}
+
+/* The counts are 0 to 9,998 and one hot pixel, which lies beyond the first pass's table. */
+static void percentiles_of_small_counts_beside_a_hot_pixel(void **state)
+{
+    struct fixture *fixture = *state;
+    uint32_t pixels[10000];
+    for (size_t i = 0; i < FS_COUNT(pixels); i++)
+        pixels[i] = i ? i - 1 : 1000000;
+    fixture->settings.percentile_count = 2;
+    fixture->settings.percentiles[0] = 50000;
+    fixture->settings.percentiles[1] = 99990;
+    ASSERT_CELLS(measure(fixture, "gray32", 100, 100, pixels)->ranked_keys, uint32_t, 4999, 9998);
+    fixture->settings.percentiles[1] = 100000;
+    ASSERT_CELLS(measure(fixture, "gray32", 100, 100, pixels)->ranked_keys, uint32_t, 4999, 1000000);
+}
+
+static const struct fs_reference *dark_or_flat(void *pair, const char *name)
+{
+    return (const struct fs_reference *)pair + (strcmp(name, "flat") == 0);
+}
+
+/* Each quotient is all but halfway between two floats, in every other row between denormal ones. */
+static void corrections_round_as_a_division_does(void **state)
+{
+    enum { SIDE = 256, COUNT = SIDE * SIDE };
+    struct fixture *fixture = *state;
+    float *pixels = fs_test_memory(3 * (size_t)COUNT + FS_REFERENCE_SLACK, sizeof(float));
+    float *dark = pixels + COUNT, *flat = dark + COUNT;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t odd = fs_random(&seed) % (1 << 24) | 1;
+        double tie = i / SIDE % 2 ? ldexp((double)odd, -150) : (double)(odd + (1 << 24));
+        flat[i] = ldexpf((float)(fs_random(&seed) % (1 << 24) + 1), 40);
+        pixels[i] = (float)(tie * flat[i]);
+        dark[i] = (float)(pixels[i] - tie * flat[i]);
+    }
+    struct fs_reference pair[] = {{.width = SIDE, .height = SIDE, .values = dark},
+                                  {.width = SIDE, .height = SIDE, .values = flat}};
+    struct fs_error error;
+    for (size_t i = 0; i < FS_COUNT(pair); i++)
+        assert_int_equal(fixture->engine->hold(fixture->engine, &pair[i], &error), FS_MEASURED);
+    fixture->finder = (struct fs_reference_finder){dark_or_flat, pair};
+    add_filter(fixture, (struct fs_filter){
+                            .kind = FS_CORRECT, .has_gain = true, .gain = 1, .dark = "dark", .flat = "flat"});
+    const float *corrected = image(fixture, "gray32f", SIDE, SIDE, pixels);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_int_equal(fs_float_bits(corrected[i]),
+                         fs_float_bits((float)(((double)pixels[i] - dark[i]) / flat[i])));
+    for (size_t i = 0; i < FS_COUNT(pair); i++)
+        fixture->engine->release(fixture->engine, &pair[i]);
+    free(pixels);
+}
+
+static void a_batch_without_memory_records_nothing(void **state)
+{
+    struct fixture *fixture = *state;
+    struct fs_engine *engine = fixture->engine;
+    struct fs_recording recording = {.keep = FS_KEEP_SUM, .width = 1, .height = 1};
+    struct fs_frame frame;
+    struct fs_error error;
+    assert_true(fs_frame_init(&frame, "gray8", 1, 1));
+    struct fs_plan *plan = fs_plan_create_recording(&frame, NULL, NULL, &error);
+    assert_non_null(plan);
+    struct fs_plan boundless = *plan;
+    boundless.scratch_bytes = (uint64_t)1 << 60;
+    struct fs_work batch[2] = {{.plan = plan,
+                                .pixels = (const uint8_t[]){7},
+                                .totals = fs_test_memory(plan->totals_bytes, 1),
+                                .recording = &recording}};
+    batch[1] = batch[0];
+    batch[1].plan = &boundless;
+
+    float sum[1 + FS_REFERENCE_SLACK / sizeof(float)];
+    assert_int_equal(engine->start_recording(engine, &recording, &error), FS_MEASURED);
+    assert_int_equal(engine->run(engine, 0, batch, 2, &error), FS_NO_MEMORY);
+    assert_int_equal(engine->run(engine, 0, batch, 1, &error), FS_MEASURED);
+    assert_int_equal(engine->finish_recording(engine, &recording, sum, &error), FS_MEASURED);
+    assert_true(sum[0] == 7);
+    engine->drop_recording(engine, &recording);
+    free(batch[0].totals);
+    free(plan);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -235,6 +340,10 @@ int main(void)
         TEST(median_of_every_pattern_of_two_values),
         TEST(white_frames_overflow_no_partial_total),
         TEST(widest_laplacians_overflow_no_lane),
+        TEST(widest_32_bit_rows_overflow_no_lane),
+        TEST(percentiles_of_small_counts_beside_a_hot_pixel),
+        TEST(corrections_round_as_a_division_does),
+        TEST(a_batch_without_memory_records_nothing),
     };
     static const unsigned sets[] = {0, FS_CPU_AVX2, FS_CPU_ANY};
     int failed = 0;
