@@ -16,9 +16,10 @@ struct TallyCache {
 
 /* `entry_of` gives a sample's entry, or -1. `sums` is NULL to count only. */
 template <bool REAL, class EntryOf>
-static FS_DEVICE void tally(TallyCache &cache, const fs_gpu_reader &reader, const Column &column,
-                            uint32_t *counts, fs_total *sums, EntryOf entry_of)
+static FS_DEVICE void tally(const fs_gpu_reader &reader, const Column &column, uint32_t *counts,
+                            fs_total *sums, EntryOf entry_of)
 {
+    __shared__ TallyCache cache;
     for (uint32_t i = threadIdx.x; i < TALLY_SLOTS; i += FS_GPU_THREADS) {
         cache.owners[i] = cache.counts[i] = 0;
         cache.sums[i].whole = 0;
@@ -67,10 +68,9 @@ static FS_DEVICE void tally(TallyCache &cache, const fs_gpu_reader &reader, cons
 
 static FS_KERNEL count_bins(const fs_gpu_launch launch)
 {
-    __shared__ TallyCache cache;
     visit_block(launch, FS_NEED_BINS, [&](auto &window, auto &reader, auto &column) {
         const fs_binning binning = window.binning;
-        tally<false>(cache, reader, column, (uint32_t *)window.arrays[FS_BINS], nullptr,
+        tally<false>(reader, column, (uint32_t *)window.arrays[FS_BINS], nullptr,
                      [&](const Sample &sample, uint32_t) {
                          return (int32_t)fs_bin(&binning, real_value(reader, sample.key));
                      });
@@ -79,13 +79,12 @@ static FS_KERNEL count_bins(const fs_gpu_launch launch)
 
 static FS_KERNEL count_keys(const fs_gpu_launch launch)
 {
-    __shared__ TallyCache cache;
     visit_block(launch, FS_NEED_RANKS, [&](auto &window, auto &reader, auto &column) {
         const fs_gpu_selection &selection = window.selection;
         if (launch.pass >= reader.bytes)
             return;
         uint32_t shift = 8 * (reader.bytes - 1 - launch.pass);
-        tally<false>(cache, reader, column, selection.counts, nullptr, [&](const Sample &sample, uint32_t) {
+        tally<false>(reader, column, selection.counts, nullptr, [&](const Sample &sample, uint32_t) {
             uint32_t key = sample.key >> shift;
             int32_t set = first_with_prefix(selection.keys, selection.percentile_count, key / FS_GPU_DIGITS);
             return set * FS_GPU_DIGITS + (int32_t)(key % FS_GPU_DIGITS);
@@ -102,7 +101,6 @@ static FS_WINDOW_KERNEL pick_keys(const fs_gpu_launch launch)
 
 static FS_KERNEL total_labels(const fs_gpu_launch launch)
 {
-    __shared__ TallyCache cache;
     visit_block(launch, FS_NEED_LABELS, [&](auto &window, auto &reader, auto &column) {
         const float *labels = window.labels;
         uint32_t *counts = (uint32_t *)window.arrays[FS_LABEL_COUNTS];
@@ -110,7 +108,7 @@ static FS_KERNEL total_labels(const fs_gpu_launch launch)
         auto label = [&](const Sample &, uint32_t y) {
             return fs_label_of(reference_at(reader, labels, column.x, y));
         };
-        reader.real ? tally<true>(cache, reader, column, counts, sums, label)
-                    : tally<false>(cache, reader, column, counts, sums, label);
+        reader.real ? tally<true>(reader, column, counts, sums, label)
+                    : tally<false>(reader, column, counts, sums, label);
     });
 }
