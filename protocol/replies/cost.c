@@ -12,9 +12,9 @@
 #define VALUE_NS 10
 #define FLOAT_SAMPLE_NS 400 /* printf is tried until the digits read back exactly */
 
-/* Most reals take under half of this, and those that need an exponent four times as much. */
+/* Most reals take under half of this, and those that need an exponent six times as much. */
 static const double write_cell_ns[] = {
-    [FS_CELL_U32] = 0.8, [FS_CELL_U64] = 4, [FS_CELL_F64] = 50, [FS_CELL_S32] = 4, [FS_CELL_S64] = 4};
+    [FS_CELL_U32] = 0.8, [FS_CELL_U64] = 4, [FS_CELL_F64] = 30, [FS_CELL_S32] = 4, [FS_CELL_S64] = 4};
 
 static double derivation_cost(const struct fs_statistic *statistic, const struct fs_plan *plan,
                               const struct fs_window *window)
