@@ -14,7 +14,7 @@ struct fs_analysis {
     uint32_t y;
     struct fs_spots spots;
     struct fs_labels labels;
-    uint64_t *beam_bits;
+    struct fs_beam_meter beam;
     struct fs_recorder recorder;
 };
 
@@ -57,8 +57,7 @@ static size_t lay_out(struct fs_analysis *analysis, void *memory, const struct f
     if (window->needs & FS_NEED_LABELS)
         fs_labels_lay_out(&analysis->labels, plan, window, &arena);
     if (window->needs & FS_NEED_BEAM)
-        analysis->beam_bits =
-            fs_arena_take(&arena, fs_ceil_div(window->plane.width, FS_WORD_BITS), sizeof(uint64_t));
+        fs_beam_lay_out(&analysis->beam, plan, window, &arena);
     return arena.used;
 }
 
@@ -111,6 +110,6 @@ void fs_analysis_end(struct fs_analysis *analysis, struct fs_window_rows *reader
     if (window->needs & FS_NEED_LABELS)
         fs_labels_end(&analysis->labels);
     if (window->needs & FS_NEED_BEAM)
-        fs_measure_beam(analysis->kernels, work->plan->settings, window, reader, analysis->beam_bits,
+        fs_beam_measure(&analysis->beam, analysis->kernels, reader,
                         (struct fs_beam *)(work->totals + window->arrays[FS_BEAM]));
 }

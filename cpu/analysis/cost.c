@@ -11,7 +11,7 @@
 #define BEAM_NS 300
 #define BEAM_PASSES 4
 #define BEAM_SAMPLE_NS 0.08
-#define RECORD_SAMPLE_NS 0.8
+#define RECORD_SAMPLE_NS 0.5
 
 uint64_t fs_analysis_cost(const struct fs_plan *plan, const struct fs_window *window)
 {

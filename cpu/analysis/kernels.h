@@ -12,12 +12,21 @@ struct fs_run_sums {
     uint32_t max_key;
 };
 
+/* Of floats. A weight is v - base. */
+struct fs_real_run_sums {
+    double sum, weight, moment;
+    uint32_t max_key;
+};
+
 struct fs_above_kernels {
     /* Sets a bit for each sample that counts and whose key is above the threshold, and clears the rest of the
      * last word. False if it sets none. */
     bool (*mark)(const struct fs_row *row, int64_t threshold, uint64_t *bits);
     /* fs_weigh_run(), for a long run. */
     struct fs_run_sums (*weigh)(const struct fs_row *row, uint32_t start, uint32_t end, int64_t threshold);
+    /* fs_weigh_real_run(), likewise. */
+    struct fs_real_run_sums (*weigh_real)(const struct fs_row *row, uint32_t start, uint32_t end,
+                                          int64_t threshold, double base);
 };
 
 /* The sums of w = v - base, and of two of w dx, w dx² and w². */
@@ -39,14 +48,16 @@ struct fs_moment_kernels {
  * For integers, a count stands above a sum of keys. Floats have half as many copies, each a sum and a count.
  */
 union fs_label_entry {
-    uint64_t whole __attribute__((vector_size(8 * FS_LABEL_COPIES)));
-    double real __attribute__((vector_size(8 * FS_LABEL_COPIES)));
+    uint64_t whole[FS_LABEL_COPIES];
+    double real[FS_LABEL_COPIES];
 };
 
 struct fs_label_kernels {
     /* No copy gets more than its share of the row, rounded up. */
     void (*add)(const struct fs_row *row, const uint16_t *labels, union fs_label_entry *entries);
 };
+
+#define FS_PACKED_SUM_BITS 24
 
 /* Where a row's first pixel has its totals in a recording. Each use has its own name for the same memory. */
 struct fs_pixel_totals {
@@ -58,9 +69,8 @@ struct fs_pixel_totals {
     /* For integers of up to 16 bits that all count: 24-bit sums of keys, for a mean... */
     uint16_t *low_sums;
     uint8_t *high_sums;
-    /* ...and exact totals for a variance. */
-    int32_t *whole_sums;
-    uint64_t *whole_squares;
+    /* ...and for a variance, the same with a 40-bit sum of their squares above it. */
+    uint64_t *packed_sums;
 };
 
 typedef void fs_record_row(const struct fs_row *row, const struct fs_pixel_totals *totals);
@@ -95,4 +105,27 @@ FS_ANALYSIS_INLINE struct fs_run_sums fs_weigh_run(enum fs_sample sample, const 
     }
     uint64_t positions = (uint64_t)count * (start + end - 1) / 2;
     return (struct fs_run_sums){keys - count * (uint64_t)threshold, moment - positions * threshold, max_key};
+}
+
+/* The key of a float that was found above the threshold. If it has changed, it is moved back, and is finite.
+ */
+FS_ANALYSIS_INLINE uint32_t fs_key_above(const struct fs_row *row, size_t x, uint32_t threshold)
+{
+    uint32_t key = fs_row_key(FS_F32, row, x);
+    return FS_MIN(FS_MAX(key, threshold + 1), fs_float_key(FLT_MAX));
+}
+
+FS_ANALYSIS_INLINE struct fs_real_run_sums fs_weigh_real_run(const struct fs_row *row, uint32_t start,
+                                                             uint32_t end, int64_t threshold, double base)
+{
+    struct fs_real_run_sums sums = {0};
+    for (uint32_t x = start; x < end; x++) {
+        uint32_t key = fs_key_above(row, x, threshold);
+        double value = fs_key_float(key);
+        sums.max_key = FS_MAX(sums.max_key, key);
+        sums.sum += value;
+        sums.weight += value - base;
+        sums.moment += (value - base) * x;
+    }
+    return sums;
 }

@@ -1,6 +1,7 @@
 /* A recording is cut into bands of rows, each with a lock, so that lanes follow each other down the frame.
- * A band starts in a compact form, which only takes small integers that all count. The first frame that is
- * anything else turns it into the general form, in place. */
+ * A band starts in a compact form, for small integers that all count: they go into narrow pending sums, which
+ * are added to wide ones now and then. The first frame that is anything else turns it into the general form,
+ * in place. */
 #include "cpu/analysis/recording.h"
 
 #include "cpu/analysis.h"
@@ -9,24 +10,22 @@
 #include <sys/mman.h>
 
 #define BAND_PIXELS 16384
-#define MOST_PENDING 256        /* 16-bit keys in a sum of 24 bits */
-#define MOST_WHOLE_FRAMES 32768 /* 16-bit samples of either sign in an int32_t */
+#define MOST_PENDING (1 << (FS_PACKED_SUM_BITS - 16))
 
 struct band {
     _Alignas(64) pthread_mutex_t lock;
     uint32_t frames;
     bool general;
-    uint32_t pending;     /* the frames in its 24-bit sums... */
-    double pending_least; /* ...and the sum of the values that their keys count from */
+    uint32_t pending; /* the frames in the pending sums... */
+    int32_t least;    /* ...and the value that their keys count from */
 };
 
-/* Each array has an entry for each pixel, or is absent if what is kept doesn't need it. */
+/* An array that isn't needed takes no room. */
 struct totals {
     size_t bytes;
     uint32_t band_rows, band_count;
     double *sums, *squares;
-    uint32_t *words;
-    float *pivots;
+    uint32_t *words; /* two for each pixel of a variance, or else one; each band arranges its own */
     struct band bands[];
 };
 
@@ -46,51 +45,66 @@ static struct fs_pixel_totals totals_at(const struct fs_recording *recording, ui
 {
     const struct totals *totals = recording->totals;
     size_t first = (size_t)band * totals->band_rows * recording->width, x = (size_t)row * recording->width;
-    uint32_t *words = totals->words + first;
-    struct fs_pixel_totals at = {.extremes = (float *)words + x,
-                                 .missed = words + x,
-                                 .whole_sums = (int32_t *)words + x,
-                                 .low_sums = (uint16_t *)words + x,
-                                 .high_sums = (uint8_t *)words + 2 * band_pixels(recording, band) + x};
-    if (totals->sums)
-        at.sums = totals->sums + first + x;
-    if (totals->squares) {
-        at.squares = totals->squares + first + x;
-        at.whole_squares = (uint64_t *)at.squares;
-        at.pivots = totals->pivots + first + x;
-    }
-    return at;
+    size_t pixels = band_pixels(recording, band);
+    bool variance = recording->keep == FS_KEEP_VARIANCE;
+    uint32_t *words = totals->words + (variance ? 2 : 1) * first;
+    return (struct fs_pixel_totals){.extremes = (float *)words + x,
+                                    .missed = words + x,
+                                    .sums = totals->sums + (keeps_extremes(recording->keep) ? 0 : first + x),
+                                    .squares = totals->squares + (variance ? first + x : 0),
+                                    .pivots = (float *)words + (variance ? pixels + x : 0),
+                                    .low_sums = (uint16_t *)words + x,
+                                    .high_sums = (uint8_t *)words + 2 * pixels + x,
+                                    .packed_sums = (uint64_t *)words + (variance ? x : 0)};
 }
 
-static void add_pending(struct band *band, struct fs_pixel_totals at, size_t pixels)
+/* In a compact band, a variance's `squares` hold integers, because their sums outgrow a double's digits. */
+static uint64_t whole_in(const double *place)
 {
+    uint64_t whole;
+    memcpy(&whole, place, sizeof whole);
+    return whole;
+}
+
+static void add_pending(const struct fs_recording *recording, uint32_t index)
+{
+    struct band *band = &((struct totals *)recording->totals)->bands[index];
     if (!band->pending)
         return;
-    double least = band->pending_least;
-    for (size_t i = 0; i < pixels; i++)
-        at.sums[i] += (at.low_sums[i] | at.high_sums[i] << 16) + least;
-    memset(at.low_sums, 0, pixels * (sizeof *at.low_sums + sizeof *at.high_sums));
+    struct fs_pixel_totals at = totals_at(recording, index, 0);
+    size_t pixels = band_pixels(recording, index);
+    int64_t least = band->least, offset = least * band->pending;
     band->pending = 0;
-    band->pending_least = 0;
+    if (recording->keep != FS_KEEP_VARIANCE) {
+        for (size_t i = 0; i < pixels; i++)
+            at.sums[i] += (at.low_sums[i] | at.high_sums[i] << 16) + (double)offset;
+        memset(at.low_sums, 0, pixels * (sizeof *at.low_sums + sizeof *at.high_sums));
+        return;
+    }
+    for (size_t i = 0; i < pixels; i++) {
+        int32_t keys = at.packed_sums[i] % (1 << FS_PACKED_SUM_BITS);
+        uint64_t squares = whole_in(&at.squares[i]) + (at.packed_sums[i] >> FS_PACKED_SUM_BITS) +
+                           least * (2 * keys + offset);
+        memcpy(&at.squares[i], &squares, sizeof squares);
+        at.sums[i] += keys + (double)offset;
+    }
+    memset(at.packed_sums, 0, pixels * sizeof *at.packed_sums);
 }
 
 /* The pivots are whole numbers near the means, so the totals stay exact. */
-static void move_to_pivots(const struct band *band, struct fs_pixel_totals at, size_t pixels)
+static void move_to_pivots(int64_t frames, struct fs_pixel_totals at, size_t pixels)
 {
-    if (!band->frames) {
+    if (!frames) {
         for (size_t i = 0; i < pixels; i++)
             at.pivots[i] = NAN;
         return;
     }
-    int64_t frames = band->frames;
-    double share = 1.0 / band->frames;
+    double share = 1 / (double)frames;
     for (size_t i = 0; i < pixels; i++) {
-        int64_t sum = at.whole_sums[i], pivot = (int64_t)((double)sum * share), squares;
-        memcpy(&squares, &at.squares[i], sizeof squares);
+        int64_t sum = (int64_t)at.sums[i], pivot = (int64_t)(at.sums[i] * share), rest = sum - frames * pivot;
         at.pivots[i] = (float)pivot;
-        at.sums[i] = (double)(sum - frames * pivot);
-        at.squares[i] = (double)(squares - pivot * (2 * sum - frames * pivot));
-        at.missed[i] = 0;
+        at.sums[i] = (double)rest;
+        at.squares[i] = (double)(whole_in(&at.squares[i]) - (uint64_t)pivot * (sum + rest));
     }
 }
 
@@ -100,31 +114,27 @@ static void make_general(const struct fs_recording *recording, uint32_t index)
     if (band->general)
         return;
     band->general = true;
+    add_pending(recording, index);
     if (recording->keep == FS_KEEP_VARIANCE)
-        move_to_pivots(band, totals_at(recording, index, 0), band_pixels(recording, index));
-    else
-        add_pending(band, totals_at(recording, index, 0), band_pixels(recording, index));
+        move_to_pivots(band->frames, totals_at(recording, index, 0), band_pixels(recording, index));
 }
 
 /* Counts the frame in a band that is locked, and gives the kernel that adds its rows. */
 static fs_record_row *admit(const struct fs_recorder *recorder, struct band *band, uint32_t index)
 {
     const struct fs_recording *recording = recorder->recording;
-    enum fs_keep keep = recording->keep;
-    if (!recorder->kernels->compact[keep] || recorder->window->may_leave_out ||
-        (keep == FS_KEEP_VARIANCE && band->frames == MOST_WHOLE_FRAMES))
+    if (!recorder->kernels->compact[recording->keep] || recorder->window->may_leave_out)
         make_general(recording, index);
     band->frames++;
     if (band->general)
-        return recorder->kernels->general[keep];
-    if (keep != FS_KEEP_VARIANCE) {
-        /* Bands take turns, so that no one frame pays for them all. */
-        if ((band->frames + index) % MOST_PENDING == 0)
-            add_pending(band, totals_at(recording, index, 0), band_pixels(recording, index));
-        band->pending++;
-        band->pending_least += fs_samples[recorder->window->plane.sample].least;
-    }
-    return recorder->kernels->compact[keep];
+        return recorder->kernels->general[recording->keep];
+    int32_t least = (int32_t)fs_samples[recorder->window->plane.sample].least;
+    /* Bands take turns, so that no one frame pays for them all. */
+    if (least != band->least || (band->frames + index) % MOST_PENDING == 0)
+        add_pending(recording, index);
+    band->least = least;
+    band->pending++;
+    return recorder->kernels->compact[recording->keep];
 }
 
 void fs_recorder_begin(struct fs_recorder *recorder, const struct fs_analysis_kernels *kernels,
@@ -179,20 +189,12 @@ enum fs_outcome fs_cpu_start_recording(struct fs_engine *engine, struct fs_recor
     for (uint32_t i = 0; i < band_count; i++)
         pthread_mutex_init(&totals->bands[i].lock, NULL);
 
-    double *doubles = (double *)(totals->bands + band_count);
-    if (keeps_extremes(keep)) {
-        totals->words = (uint32_t *)doubles;
+    totals->sums = (double *)(totals->bands + band_count);
+    totals->squares = totals->sums + (keeps_extremes(keep) ? 0 : pixels);
+    totals->words = (uint32_t *)(totals->squares + (keep == FS_KEEP_VARIANCE ? pixels : 0));
+    if (keeps_extremes(keep))
         for (size_t i = 0; i < pixels; i++)
             ((float *)totals->words)[i] = keep == FS_KEEP_MIN ? INFINITY : -INFINITY;
-    } else if (keep == FS_KEEP_VARIANCE) {
-        totals->sums = doubles;
-        totals->squares = doubles + pixels;
-        totals->words = (uint32_t *)(doubles + 2 * pixels);
-        totals->pivots = (float *)totals->words + pixels;
-    } else {
-        totals->sums = doubles;
-        totals->words = (uint32_t *)(doubles + pixels);
-    }
     recording->totals = totals;
     return FS_MEASURED;
 }

@@ -126,26 +126,19 @@ FS_ANALYSIS_INLINE void weigh_whole(enum fs_sample sample, const struct fs_spots
     spot->y_sum += area * run.y;
 }
 
-/* A sample that has changed since it was found is moved back above the threshold, and made finite. */
 FS_ANALYSIS_INLINE void weigh_real(const struct fs_spots *spots, const struct fs_row *row, struct run run,
                                    struct fs_spot *spot)
 {
-    uint32_t least_key = spots->window->thresholds[0] + 1, max_key = spot->max_key;
-    double base = spots->window->spot_base, sum = 0, weight = 0, moment = 0;
-    for (uint32_t x = run.start; x < run.end; x++) {
-        uint32_t key = fs_row_key(FS_F32, row, x);
-        key = FS_MIN(FS_MAX(key, least_key), fs_float_key(FLT_MAX));
-        max_key = FS_MAX(max_key, key);
-        double value = fs_key_float(key);
-        sum += value;
-        weight += value - base;
-        moment += (value - base) * x;
-    }
-    spot->max_key = max_key;
-    spot->sum.real += sum;
-    spot->weight.real += weight;
-    spot->x_moment.real += moment;
-    spot->y_moment.real += weight * run.y;
+    int64_t threshold = spots->window->thresholds[0];
+    double base = spots->window->spot_base;
+    struct fs_real_run_sums sums = run.end - run.start < LONG_RUN
+                                       ? fs_weigh_real_run(row, run.start, run.end, threshold, base)
+                                       : spots->above->weigh_real(row, run.start, run.end, threshold, base);
+    spot->max_key = FS_MAX(spot->max_key, sums.max_key);
+    spot->sum.real += sums.sum;
+    spot->weight.real += sums.weight;
+    spot->x_moment.real += sums.moment;
+    spot->y_moment.real += sums.weight * run.y;
 }
 
 FS_ANALYSIS_INLINE void join_runs(enum fs_sample sample, struct fs_spots *spots, const struct fs_row *row,

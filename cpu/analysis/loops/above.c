@@ -109,8 +109,8 @@ FS_ANALYSIS_INLINE uint64_t above(enum fs_sample sample, const uint8_t *samples,
 {
     uint8_t flags[FS_WORD_BITS];
     for (size_t i = 0; i < FS_WORD_BITS; i++) {
-        float value = float_at(sample, samples, i);
-        flags[i] = fs_sample_is_float(sample) ? (value > fs_key_float(threshold)) & is_finite(value)
+        float value = float_at(sample, samples, i), finite = is_finite(value) ? value : -INFINITY;
+        flags[i] = fs_sample_is_float(sample) ? finite > fs_key_float(threshold)
                                               : key_at(sample, samples, i) > threshold;
     }
     return marked(flags);
@@ -141,6 +141,34 @@ FS_ANALYSIS_INLINE bool mark(enum fs_sample sample, struct fs_row row, int64_t t
     return any;
 }
 
+/* Each lane has its own sums, because the compiler may not reorder those of floats. */
+static struct fs_real_run_sums weigh_real(const struct fs_row *row, uint32_t start, uint32_t end,
+                                          int64_t threshold, double base)
+{
+    enum { LANES = 16 };
+    double sum[LANES] = {0}, weight[LANES] = {0}, moment[LANES] = {0};
+    uint32_t max_key[LANES] = {0};
+    size_t x = start;
+    for (; x + LANES <= end; x += LANES)
+#pragma GCC unroll 1
+        for (size_t i = 0; i < LANES; i++) {
+            uint32_t key = fs_key_above(row, x + i, threshold);
+            double value = fs_key_float(key);
+            max_key[i] = FS_MAX(max_key[i], key);
+            sum[i] += value;
+            weight[i] += value - base;
+            moment[i] += (value - base) * ((int32_t)x + (int32_t)i);
+        }
+    struct fs_real_run_sums sums = fs_weigh_real_run(row, x, end, threshold, base);
+    for (size_t i = 0; i < LANES; i++) {
+        sums.max_key = FS_MAX(sums.max_key, max_key[i]);
+        sums.sum += sum[i];
+        sums.weight += weight[i];
+        sums.moment += moment[i];
+    }
+    return sums;
+}
+
 #define SPECIALIZE(type, ...)                                                                                \
     static bool mark_##type(const struct fs_row *row, int64_t threshold, uint64_t *bits)                     \
     {                                                                                                        \
@@ -153,5 +181,5 @@ FS_ANALYSIS_INLINE bool mark(enum fs_sample sample, struct fs_row row, int64_t t
     }
 FS_SAMPLES(SPECIALIZE)
 
-#define ENTRY(type, Type, kind, ...) {mark_##type, (kind) == FS_FLOAT ? NULL : weigh_##type},
+#define ENTRY(type, Type, kind, ...) {mark_##type, (kind) == FS_FLOAT ? NULL : weigh_##type, weigh_real},
 const struct fs_above_kernels FOR_THIS_SET(fs_above_kernels)[] = {FS_SAMPLES(ENTRY)};

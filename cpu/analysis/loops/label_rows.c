@@ -7,12 +7,11 @@
 
 typedef double pair __attribute__((vector_size(16)));
 
-/* Laid out like the entries, so that lane i of any of them belongs to copy i. */
+/* Element i belongs to element i % FS_LABEL_COPIES of an entry. */
 union addends {
     uint64_t whole[CHUNK];
     double real[2 * CHUNK];
     pair pairs[CHUNK];
-    union fs_label_entry entries[2 * CHUNK / FS_LABEL_COPIES];
 };
 
 /* It may read past the row, into the slack. */
@@ -35,6 +34,17 @@ FS_ANALYSIS_INLINE void prepare(enum fs_sample sample, const uint8_t *restrict s
     }
 }
 
+FS_ANALYSIS_INLINE bool any_marked(const uint8_t *left_out)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < CHUNK; i += sizeof any) {
+        uint64_t bytes;
+        memcpy(&bytes, left_out + i, sizeof bytes);
+        any |= bytes;
+    }
+    return any;
+}
+
 FS_ANALYSIS_INLINE bool all_alike(const uint16_t *labels)
 {
     if (labels[0] != labels[CHUNK - 1])
@@ -45,18 +55,26 @@ FS_ANALYSIS_INLINE bool all_alike(const uint16_t *labels)
     return !differences;
 }
 
-FS_ANALYSIS_INLINE void add_to_one(bool floats, const union addends *addends, union fs_label_entry *entry)
+/* Adds the second half of `count` elements to the first. */
+FS_ANALYSIS_INLINE void fold(bool floats, union addends *addends, size_t count)
 {
-    union fs_label_entry total = addends->entries[0];
-    for (size_t i = 1; i < (floats ? 2 : 1) * CHUNK / FS_LABEL_COPIES; i++)
+    for (size_t i = 0; i < count / 2; i++)
         if (floats)
-            total.real += addends->entries[i].real;
+            addends->real[i] += addends->real[count / 2 + i];
         else
-            total.whole += addends->entries[i].whole;
-    if (floats)
-        entry->real += total.real;
-    else
-        entry->whole += total.whole;
+            addends->whole[i] += addends->whole[count / 2 + i];
+}
+
+FS_ANALYSIS_INLINE void add_to_one(bool floats, union addends *addends, union fs_label_entry *entry)
+{
+#pragma GCC unroll 8
+    for (size_t count = floats ? 2 * CHUNK : CHUNK; count > FS_LABEL_COPIES; count /= 2)
+        fold(floats, addends, count);
+    for (size_t i = 0; i < FS_LABEL_COPIES; i++)
+        if (floats)
+            entry->real[i] += addends->real[i];
+        else
+            entry->whole[i] += addends->whole[i];
 }
 
 FS_ANALYSIS_INLINE void scatter(bool floats, const union addends *addends, const uint16_t *labels,
@@ -81,12 +99,12 @@ FS_ANALYSIS_INLINE void add(enum fs_sample sample, struct fs_row row, const uint
                             union fs_label_entry *entries)
 {
     bool floats = fs_sample_is_float(sample);
-    union addends addends;
+    _Alignas(CACHE_LINE) union addends addends;
     for (size_t x = 0; x < row.width; x += CHUNK) {
         prefetch_samples(sample, &row, x, CHUNK);
         prefetch_bytes(labels + x + LABELS_AHEAD, CHUNK * sizeof *labels);
         const uint8_t *samples = row.samples + x * fs_sample_bytes(sample);
-        if (row.left_out)
+        if (row.left_out && any_marked(row.left_out + x))
             prepare(sample, samples, row.left_out + x, &addends);
         else
             prepare(sample, samples, NULL, &addends);

@@ -127,6 +127,12 @@ FS_ANALYSIS_INLINE struct fs_row_moments moments(enum fs_sample sample, struct f
                 add(&sums, doubles_at(sample, samples + i * bytes) - base, dx, squared);
             continue;
         }
+        /* With so few vectors in a word, a branch for each costs more than it saves. */
+        if (LANES == 8 && word & (word - 1)) {
+            for (size_t i = 0; i < FS_WORD_BITS; i += LANES, dx += LANES)
+                add(&sums, chosen(doubles_at(sample, samples + i * bytes) - base, word >> i), dx, squared);
+            continue;
+        }
         while (word) {
             int i = __builtin_ctzll(word) & -LANES;
             add(&sums, chosen(doubles_at(sample, samples + i * bytes) - base, word >> i), dx + (double)i,

@@ -111,13 +111,11 @@ FS_ANALYSIS_INLINE void add_compact_sums(struct chunk chunk, const struct fs_pix
 
 FS_ANALYSIS_INLINE void add_compact_squares(struct chunk chunk, const struct fs_pixel_totals *totals)
 {
-    int32_t *sums = PART(totals->whole_sums, chunk);
-    uint64_t *squares = PART(totals->whole_squares, chunk);
+    uint64_t *packed = PART(totals->packed_sums, chunk);
     INDEPENDENT
     for (size_t i = 0; i < chunk.count; i++) {
-        int32_t value = fs_row_whole(chunk.sample, &(struct fs_row){.samples = chunk.samples}, i);
-        sums[i] += value;
-        squares[i] += (uint32_t)value * (uint32_t)value;
+        uint32_t key = key_at(chunk.sample, chunk.samples, i);
+        packed[i] += (uint64_t)(key * key) << FS_PACKED_SUM_BITS | key;
     }
 }
 
