@@ -15,7 +15,7 @@ from typing import Iterator
 import numpy as np
 from gpu_rows import UPLOAD
 from peers import libjpeg, pytorch
-from rig import Daemon, Figures, Gpu, daemon, finish_load
+from rig import Daemon, Figures, Gpu, Unavailable, daemon, finish_load
 from rows import Row
 from targets import at_least, at_most, shown
 
@@ -98,7 +98,7 @@ def mjpeg(server: Daemon) -> Iterator[Row]:
 def against_pytorch(server: Daemon) -> Iterator[Row]:
     try:
         peer = pytorch.frames_per_second()
-    except pytorch.Unavailable as reason:
+    except Unavailable as reason:
         print(f"PyTorch is left out: {reason}", file=sys.stderr)
         return
     rate = server.load(f"{BRIEFLY} --connections 4")["frames_per_second"]

@@ -1,6 +1,7 @@
 """The programs that the benchmarks drive."""
 
 import json
+import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -55,6 +56,10 @@ class Daemon:
 
     def load(self, flags: str) -> Figures:
         return finish_load(self.start_load(flags))
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def resident_mb(self) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -77,6 +77,7 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "pytorch": lambda run: daemon_rows.against_pytorch(run.gpu_server),
     "cpu": lambda run: daemon_rows.cpu_back_end(run.build, run.in_turns, with_memory=not run.repeating),
     "cpu-engine": lambda run: import_module("cpu.compare").measure(run.build),
+    "detectors": lambda run: import_module("detector_rows").measure(run.build, run.gpu_if_any),
     "python": lambda run: python_map.measure(run.build),
 }
 
@@ -124,11 +125,12 @@ def parse_options() -> argparse.Namespace:
     either.add_argument("--against", type=Path, metavar="BUILD",
                         help="compare with another build folder or bundle, in short turns")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="of that comparison; default: 3")
+    parser.add_argument("--cpu", action="store_true",
+                        help="isolation and detectors use only the CPU back end, even if there is a GPU")
     group = parser.add_argument_group("isolation")
     group.add_argument("--cases", type=lambda text: text.split(","), default=isolation.CASES, metavar="A,B",
                        help=f"of {', '.join(isolation.CASES)}; default: every one")
     group.add_argument("--seconds", type=float, default=4, metavar="N", help="for each case; default: 4")
-    group.add_argument("--cpu", action="store_true", help="use the CPU back end even if there is a GPU")
     options = parser.parse_intermixed_args()
     if unknown := (set(options.groups) - set(GROUPS)) | (set(options.cases) - set(isolation.CASES)):
         parser.error(f"unknown group or case: {', '.join(unknown)}")

@@ -5,13 +5,11 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from rig import Unavailable
+
 from . import BLOCK, HEIGHT, THRESHOLD, WIDTH, reply
 
 BATCH = 32
-
-
-class Unavailable(Exception):
-    """Says why this peer can't run here."""
 
 
 def load_torch() -> Any:
