@@ -17,14 +17,14 @@ from oracle import Oracle, measure
 
 sys.path.insert(0, str(ROOT / "client/python"))
 import framestat  # noqa: E402
-from framestat._digits import read_arrays  # noqa: E402
+from framestat._digits import _read_plain, read_arrays  # noqa: E402
 
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 70, 4), np.uint8)
 GRAY = NOISE[..., 0]
 
 
-@pytest.fixture
-def connect(daemon, closing):
+@pytest.fixture(name="connect")
+def connect_fixture(daemon, closing):
     def connect(path=daemon.path, timeout=TIMEOUT, **settings):
         return closing(framestat.Client(path, timeout=timeout, **settings))
     return connect
@@ -40,7 +40,7 @@ def as_json(value):
 
 
 def as_image(array):
-    formats = {"B": "gray8", "H": "gray16", "f": "gray32f"}
+    formats = {"B": "gray8", "H": "gray16", "h": "gray16s", "I": "gray32", "i": "gray32s", "f": "gray32f"}
     return {"format": formats[array.dtype.char], "data": array.tobytes()}
 
 
@@ -54,7 +54,6 @@ def flat(level, shape=(8, 8)):
     (GRAY > 99, gray((GRAY > 99).astype("u1"))), (GRAY.tolist(), gray(GRAY.astype("u2"))),
     *((GRAY.astype(kind), gray(GRAY.astype("u2"))) for kind in ("<u2", ">u2", ">i4", "u8")),
     *(((GRAY / 256).astype(kind), gray((GRAY / 256).astype("f4"))) for kind in ("f2", ">f4", "f8")),
-    (GRAY.astype("i2") - 99, gray(GRAY.astype("f4") - 99)),
     (np.ma.masked_less(GRAY, 9), gray(np.where(GRAY < 9, np.nan, GRAY).astype("f4"))),
     (NOISE, rgb(NOISE[..., :3])), (NOISE[..., 2::-1], rgb(NOISE[..., 2::-1])),
     (NOISE.astype(">u2"), rgb(NOISE[..., :3].astype("u2"))),
@@ -89,7 +88,8 @@ def test_random_settings_match_the_oracle(connect, seed):
 
 
 @pytest.mark.parametrize("digits", range(1, 18))
-@pytest.mark.parametrize("odd", [None, "-1", "1e3", "null", "0.000000001", "99999999.99999999"])
+@pytest.mark.parametrize("odd", [None, "-1", "1e3", "-1e-05", "9007199254740993", "0.00001234567891",
+                                 "1" * 20, "null", "0.000000001", "99999999.99999999"])
 def test_numbers_are_read_exactly_as_json_reads_them(digits, odd):
     rng = np.random.default_rng(digits)
     whole = rng.integers(0, 10**rng.integers(1, digits + 1, 1200))
@@ -100,6 +100,22 @@ def test_numbers_are_read_exactly_as_json_reads_them(digits, odd):
     reals = [f"[{','.join(decimals)}]", "[7]", "[[1.5,2],[3,4.25]]"]
     for texts, dtype in (grids, np.int64), (reals, np.float64):
         for array, text in zip(read_arrays([text.encode() for text in texts], dtype), texts, strict=True):
+            expected = np.array(json.loads(text), dtype)
+            assert array.dtype == dtype and np.array_equal(array, expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("digits", range(1, 20))
+def test_signs_nulls_and_long_numbers_need_no_json_module(digits):
+    rng = np.random.default_rng(digits)
+    largest = min(10**digits, 2**63) - 1
+    whole = rng.integers(-largest, largest, 1200) // 10**rng.integers(0, digits, 1200)
+    whole[[0, -1]] = -largest, largest
+    decimals = [f"{value % 10**13 / 10**(value % 11) * (-1)**value:.{value % 11}f}" if value % 7 else "null"
+                for value in np.abs(whole).tolist()]
+    grids = [json.dumps(whole.reshape(shape).tolist(), separators=(",", ":")) for shape in [(-1,), (-1, 3)]]
+    reals = [f"[{','.join(decimals)}]", "[null]", "[-0.5]", "[[null,-2],[-3,null]]"]
+    for texts, dtype in (grids, np.int64), (reals, np.float64):
+        for array, text in zip(_read_plain([text.encode() for text in texts], dtype), texts, strict=True):
             expected = np.array(json.loads(text), dtype)
             assert array.dtype == dtype and np.array_equal(array, expected, equal_nan=True)
 

@@ -5,6 +5,7 @@ import contextlib
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from harness import TIMEOUT
@@ -12,7 +13,7 @@ from test_python import flat, framestat
 
 PACKAGE = Path(framestat.__file__).parent
 # These keep no state, so one interrupt as each function starts stands for all.
-STATELESS = {"_digits.py", "_frames.py", "_replies.py"}
+STATELESS = {"_digits.py", "_fields.py", "_frames.py", "_replies.py", "_samples.py"}
 LARGER_THAN_THE_SOCKET = (700, 700)
 
 
@@ -60,11 +61,17 @@ def close_watcher(client):
         return watcher
 
 
+def record_too_few(client):
+    with contextlib.suppress(ValueError):
+        client.record("dark", [flat(1), flat(2)], frames=3)
+
+
 CALLS = {
     "measure": lambda client: client.measure(flat(1), id="a"),
     "measure in several writes": lambda client: client.measure(flat(1, LARGER_THAN_THE_SOCKET)),
     "map": lambda client: list(client.map([flat(1), flat(2), flat(3), flat(4, (99, 99))], depth=2)),
     "set": lambda client: client.set(block=4),
+    "record too few": record_too_few,
     "status": lambda client: client.status(),
     "watch": close_watcher,
     "close": lambda client: client.close(),
@@ -92,6 +99,34 @@ def test_a_client_is_usable_or_closed(start_daemon, name):
                 assert client.set()["stats"] == ["max"]
                 outcomes["usable"] += 1
     assert outcomes["usable"] and (outcomes["closed"] or name == "watch")
+
+
+def test_an_interrupted_recording_is_whole_or_absent_and_takes_no_later_frame(start_daemon):
+    daemon, interrupter, means = start_daemon(), Interrupter(), set()
+    interrupted = True
+    while interrupted:
+        with framestat.Client(daemon.path, timeout=TIMEOUT, stats=["max"]) as client:
+            client.record("dark", flat(7))
+            unfinished = client.map([flat(10), flat(11), flat(12)], depth=1)
+            assert next(unfinished)["max"] == 10
+            interrupted = interrupter.run(lambda: client.record("dark", [flat(1), flat(2), flat(6)]))
+            with contextlib.suppress(ConnectionError):
+                assert [(result["seq"], result["max"]) for result in unfinished] == [(1, 11), (2, 12)]
+                means.add(float(client.fetch("dark").mean()))
+    assert means == {7, 3}
+
+
+def test_an_interrupted_set_leaves_one_of_the_masks_in_force(start_daemon):
+    daemon, interrupter, left_out = start_daemon(), Interrupter(), set()
+    interrupted, old, new = True, np.eye(8), np.tri(8)
+    while interrupted:
+        with framestat.Client(daemon.path, timeout=TIMEOUT, mask=old) as client:
+            interrupted = interrupter.run(lambda: client.set(mask=new))
+            with contextlib.suppress(ConnectionError):
+                client.set(**client.set())
+                result = client.measure(flat(1))
+                left_out.add((result["seq"], result["invalid"]))
+    assert left_out == {(0, old.sum()), (0, new.sum())}
 
 
 def test_a_watcher_loses_at_most_the_line_that_it_was_returning(start_daemon):

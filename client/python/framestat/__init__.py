@@ -8,6 +8,7 @@
 from ._client import Client, status
 from ._errors import FramestatError
 from ._replies import Reply
+from ._rings import rings
 from ._watcher import Watcher, watch
 
-__all__ = ["Client", "FramestatError", "Reply", "Watcher", "status", "watch"]
+__all__ = ["Client", "FramestatError", "Reply", "Watcher", "rings", "status", "watch"]

@@ -5,16 +5,33 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._connection import Connection
+from ._connection import Connection, Mailbox
+from ._fields import fields, fields_in_turn, whole
 from ._frames import Image, describe
 from ._pipeline import Pipeline
-from ._replies import Reply
-from ._socket import SocketPath, encode
+from ._recording import counted, record
+from ._replies import Reply, image_array
+from ._settings import Settings
+from ._socket import SocketPath
 from ._watcher import Watcher
+
+_MOST_FRAMES = (1 << 32) - 1
+_STREAM_TIMEOUT = 10  # the daemon's default
+_OWN_COMMANDS = {"watch": "Client.watch", "attach": "Client.map", "detach": "Client.map"}
+
+
+def _recording_seconds(keys: dict[str, Any]) -> float:
+    """How long the daemon may stay silent while it records a stream."""
+    frames, timeout = keys.get("frames") or 1, keys.get("timeout") or _STREAM_TIMEOUT
+    if keys.get("stream") is None or not (isinstance(frames, Real) and isinstance(timeout, Real)):
+        return 0
+    return max(0, float(frames) * float(timeout))
 
 
 class Client:
@@ -26,8 +43,11 @@ class Client:
 
     def __init__(self, path: SocketPath = None, *, timeout: float | None = None, **settings: Any) -> None:
         self._connection = Connection(path, timeout)
+        self._settings = Settings(self._connection)
         try:
-            self.set(**{"replies": True, **settings})
+            self.set(replies=True)  # first, since arrays among the settings are sent as frames
+            if settings:
+                self.set(**settings)
         except BaseException:
             self.close()
             raise
@@ -42,38 +62,95 @@ class Client:
         self._connection.socket.close()
 
     def set(self, **settings: Any) -> dict[str, Any]:
-        """Changes the named settings for later frames, and returns all of them."""
-        if not settings.get("replies", True):
-            raise ValueError("this client waits for every reply, so `replies` must stay true")
-        in_force: dict[str, Any] = self._connection.command("set", **settings)["settings"]
+        """Changes the named settings for later frames, all or none, and returns all of them.
+
+        `mask`, `labels`, and a `correct` filter's `dark` and `flat` take a reference's name, or an array.
+        """
+        in_force: dict[str, Any] = self._settings.change(settings)["settings"]
         return in_force
 
     def measure(self, image: Image, *, format: str | None = None, size: tuple[int, int] | None = None,
-                id: str | int | None = None) -> Reply:
+                full_scale: int | None = None, id: str | int | None = None, number: int | None = None,
+                captured: float | None = None) -> Reply:
         """Measures an array of shape (height, width) or (height, width, 3 or 4).
 
-        `format` overrides the one that its type implies, as in "bgr24" or "gray12". With `size`, which is
-        (width, height), or with the format "jpeg", its bytes are sent as they are.
+        `format` overrides the one that its type implies, as in "bgr24" or "gray12", and `full_scale` that
+        format's own. With `size`, which is (width, height), or with the format "jpeg", its bytes are sent as
+        they are. `id`, the camera's frame `number` and the time `captured`, in seconds, are in the result.
         """
-        frame = describe(image, format, size)
-        ending = b"}\n" if id is None else b"," + encode({"id": id})[1:]
-        pixels = np.ascontiguousarray(frame.pixels, frame.dtype)
-        return self._connection.ask(frame.header + ending, pixels.data.cast("B"))
+        frame = describe(image, format, size, full_scale).with_fields(fields(id, number, captured))
+        return self._connection.measure(frame, Mailbox())
 
     def map(self, images: Iterable[Image], *, format: str | None = None, size: tuple[int, int] | None = None,
+            full_scale: int | None = None, ids: Iterable[str | int | None] | None = None,
+            numbers: Iterable[int | None] | None = None, captured: Iterable[float | None] | None = None,
             depth: int = 32) -> Iterator[Reply]:
         """Yields what `measure` would for each image, in order, with up to `depth` of them in flight.
 
-        An image is copied before the next is asked for, so a source may reuse its array.
+        An image is copied before the next is asked for, so a source may reuse its array. `ids`, `numbers`
+        and `captured` are each asked for one item after each image.
         """
         if depth < 1:
             raise ValueError("depth must be at least 1")
         depth = min(depth, operator.length_hint(images) or depth)
-        return Pipeline(self._connection, depth).run(describe(image, format, size) for image in images)
+        frames = (describe(image, format, size, full_scale).with_fields(own)
+                  for image, own in zip(images, fields_in_turn(ids, numbers, captured)))
+        return Pipeline(self._connection, Mailbox(), depth).run(frames)
+
+    def record(self, name: str, images: Image | Iterable[Image] | None = None, *, frames: int | None = None,
+               keep: str = "mean", filtered: bool = False, measure: bool = False, shared: bool = False,
+               stream: str | None = None, timeout: float | None = None, format: str | None = None,
+               size: tuple[int, int] | None = None, full_scale: int | None = None,
+               depth: int = 32) -> list[Reply]:
+        """Makes the reference `name` out of one image, a stack or iterable of them, or a running `stream`.
+
+        It holds each pixel's "mean", "variance", "sum", "min" or "max" over the first `frames` images: by
+        default all that were passed, or one of a stream. If the call fails, an older reference of that name
+        stays. With `measure` the images' results are returned, and otherwise the list is empty.
+        """
+        if not isinstance(name, str):
+            raise TypeError(f"record takes the reference's name first, not a {type(name).__name__}")
+        if (images is None) == (stream is None):
+            raise TypeError("record takes either images or stream=")
+        if depth < 1:
+            raise ValueError("depth must be at least 1")
+        count = None if frames is None else whole("frames", frames, 1, _MOST_FRAMES)
+        request: dict[str, Any] = {"name": name, "keep": keep, "filtered": filtered, "shared": shared}
+        if timeout is not None:
+            request["timeout"] = timeout
+        if images is None:
+            if measure or format or size or full_scale:
+                raise TypeError("measure=, format=, size= and full_scale= are for images, not for a stream")
+            self.command("record", **request, stream=stream, frames=count or 1)
+            return []
+        source, count = counted(images, count, lambda image: describe(image, format, size, full_scale))
+        request.update(frames=count, measure=measure or filtered)
+        results: list[Reply] = []
+        record(self._connection, request, source, depth, results.append if measure else lambda _: None)
+        return results
+
+    def fetch(self, name: str) -> NDArray[np.float32]:
+        """A reference's values."""
+        reply = self.command("fetch", name=name)
+        return image_array(reply["image"], reply["width"], reply["height"])
+
+    def forget(self, name: str) -> None:
+        """Removes the reference that `fetch` would find."""
+        self.command("forget", name=name)
+
+    def command(self, op: str, **keys: Any) -> Reply:
+        """Sends any command of the protocol, and returns its answer."""
+        if op in _OWN_COMMANDS:
+            raise ValueError(f"{op!r} would put this client out of step; use {_OWN_COMMANDS[op]}")
+        if op == "set":
+            return self._settings.change(keys)
+        if op == "record":
+            self._connection.cancel_recording()
+        return self._connection.ask(op, keys, grace=_recording_seconds(keys) if op == "record" else 0)
 
     def status(self) -> Reply:
         """The daemon's back end, totals and latest streams."""
-        return self._connection.command("status")
+        return self.command("status")
 
     def watch(self, pattern: str = "*") -> Watcher:
         """Follows the streams that match a shell pattern, on a connection of its own."""
@@ -84,4 +161,4 @@ def status(path: SocketPath = None, *, timeout: float | None = None) -> Reply:
     """The daemon's back end, totals and latest streams."""
     connection = Connection(path, timeout)
     with closing(connection.socket):
-        return connection.command("status")
+        return connection.ask("status", {})

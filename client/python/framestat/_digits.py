@@ -1,7 +1,7 @@
 """JSON arrays of numbers to NumPy arrays, with no Python object for each number.
 
 Text is cut into runs of digits, one before each other character. The eight bytes that end a run are loaded as
-one word, and three multiplications add up its digits.
+one word, and three multiplications add up its digits. A longer run takes up to three words.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ from numpy.typing import NDArray
 
 _WORD = 8
 _LEAST_BYTES = 1500  # the json module is quicker for less
-_NOT_PLAIN = (b"-", b"e", b"E", b"n", b" ")
+_MOST_DIGITS = 19  # these always fit 64 bits
+_NOT_PLAIN = (b"e", b"E", b" ")
 # Indexed by a run's length plus one, which is the distance from the separator before it.
 _DIGIT_MASKS = np.array([0] + [0x0F0F0F0F0F0F0F0F >> bits << bits for bits in range(64, -1, -8)], np.uint64)
-_SCALES = np.array([1] + [10**n for n in range(_WORD + 1)], np.float64)
+_SCALES = np.array([1] + [10**n for n in range(_MOST_DIGITS + 1)], np.float64)
 
 
-def _run_values(padded: bytes, ends: NDArray[np.intp], spans: NDArray[np.intp]) -> NDArray[np.uint32]:
+def _last_digits(padded: bytes, ends: NDArray[np.intp], spans: NDArray[np.intp]) -> NDArray[np.uint32]:
     words: NDArray[np.uint64] = np.ndarray(len(padded) - _WORD, "<u8", padded, strides=(1,))[ends]
     words &= _DIGIT_MASKS.take(spans, mode="clip")
     pairs, fours = words.view("<u2"), words.view("<u4")
@@ -34,7 +35,24 @@ def _run_values(padded: bytes, ends: NDArray[np.intp], spans: NDArray[np.intp]) 
     return fours[1::2]
 
 
-def _join_fractions(values: NDArray[np.uint32], spans: NDArray[np.intp],
+def _run_values(padded: bytes, ends: NDArray[np.intp], spans: NDArray[np.intp]) -> NDArray[Any] | None:
+    """None if one is too large for int64."""
+    longest = int(spans.max()) - 1
+    if longest > _MOST_DIGITS:
+        return None
+    values: NDArray[Any] = _last_digits(padded, ends, spans)
+    if longest <= _WORD:
+        return values
+    values = values.astype(np.uint64)
+    for done in range(_WORD, longest, _WORD):
+        # A shorter run's word is masked out, wherever it is read from.
+        higher = _last_digits(padded, ends - done, spans - done).astype(np.uint64)
+        values += higher * np.uint64(10**done)
+    values = values.view(np.int64)
+    return values if values.min() >= 0 else None
+
+
+def _join_fractions(values: NDArray[Any], spans: NDArray[np.intp],
                     last: NDArray[np.intp]) -> NDArray[np.float64] | None:
     """`last` is each number's last run. One division of exact integers rounds as `float` does."""
     scales = _SCALES.take(spans.take(last, mode="clip"), mode="clip")
@@ -56,7 +74,7 @@ def _shaped(text: bytes, numbers: NDArray[Any], dtype: type) -> NDArray[Any]:
 
 
 def _read_plain(texts: Sequence[bytes], dtype: type) -> list[NDArray[Any]] | None:
-    """None unless the numbers are unsigned decimals of at most 8 digits either side of the point."""
+    """None unless the numbers are decimals that can be read exactly, or nulls among floats."""
     padded = b"".join([bytes(_WORD), *texts])
     if len(padded) < _LEAST_BYTES or any(mark in padded for mark in _NOT_PLAIN):
         return None
@@ -65,15 +83,24 @@ def _read_plain(texts: Sequence[bytes], dtype: type) -> list[NDArray[Any]] | Non
     spans = np.empty_like(ends)
     spans[0] = 1
     np.subtract(ends[1:], ends[:-1], out=spans[1:])
-    if spans.max() > _WORD + 1:
-        return None
-    numbers: NDArray[Any] | None
-    numbers = values = _run_values(padded, ends, spans)
-    if dtype is np.float64:
+    signed, nulls = b"-" in padded, b"n" in padded
+    if signed or nulls:
+        # A sign, or a letter of "null", ends an empty run that is no number.
+        marks = characters.take(ends, mode="clip")
+        kept = ((marks != ord("-")) & (marks < ord("a"))).nonzero()[0]
+        ends, spans = ends.take(kept, mode="clip"), spans.take(kept, mode="clip")
+    numbers = _run_values(padded, ends, spans)
+    if numbers is not None and dtype is np.float64:
         last = (characters.take(ends, mode="clip") != ord(".")).nonzero()[0]
-        numbers, ends = _join_fractions(values, spans, last), ends.take(last, mode="clip")
+        numbers, ends = _join_fractions(numbers, spans, last), ends.take(last, mode="clip")
     if numbers is None:
         return None
+    if signed or nulls:
+        firsts = characters.take(ends[:-1] + 1, mode="clip")  # of every number but the empty one at the start
+        numbers = numbers.astype(dtype, copy=False)
+        numbers[1:] *= 1 - 2 * (firsts == ord("-")).view(np.int8)
+        if nulls:
+            numbers[1:][firsts == ord("n")] = np.nan
     bounds = ends.searchsorted([0, *itertools.accumulate(map(len, texts))]).tolist()
     return [_shaped(text, numbers[start + 1:end], dtype)
             for text, start, end in zip(texts, bounds, bounds[1:])]

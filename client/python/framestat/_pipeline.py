@@ -6,12 +6,11 @@ import fcntl
 import mmap
 import os
 import time
-from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
-from ._connection import Connection
+from ._connection import Connection, Mailbox
 from ._errors import checked
 from ._frames import Frame
 from ._replies import Reply
@@ -45,10 +44,9 @@ class _Ring:
 
 
 class Pipeline:
-    def __init__(self, connection: Connection, depth: int) -> None:
-        self._connection, self._depth = connection, depth
+    def __init__(self, connection: Connection, mailbox: Mailbox, depth: int) -> None:
+        self._connection, self._mailbox, self._depth = connection, mailbox, depth
         self._ring: _Ring | None = None
-        self._mailbox: deque[Reply] = deque()
         self._owed = 0  # frames sent whose results haven't been yielded
         self._collected = 0.0
         # Once glibc has freed a block this large, it keeps the pages of smaller ones. Otherwise decoding's
@@ -77,7 +75,7 @@ class Pipeline:
                 yield from self._reduce_to(0)
                 self._grow_ring(frame.size)
             assert self._ring
-            self._connection.hold(self._mailbox, self._ring.store(frame))
+            self._connection.hold_frame(self._mailbox, self._ring.store(frame), frame.floats)
             self._owed += 1
             half_full = 2 * len(self._connection.held) >= self._ring.slots
             if half_full or time.monotonic() - self._collected > _GATHER:

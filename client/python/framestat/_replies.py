@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._digits import read_arrays
 
 Reply = dict[str, Any]
-_Places = list[tuple[Reply, str]]
+_Places = dict[type, list[tuple[Reply, str]]]
 
-_MEANS = {"row_means", "column_means"}
-_LONG = {"block_sums", "histogram", *_MEANS}
+_MEANS = {"row_means", "column_means", "label_means"}
+_LONG = {"block_sums", "label_sums", "histogram", *_MEANS}
 _CONVERTED = {"count", "percentiles", "image", "channels", "regions", *_LONG}
 _LONG_KEYS = tuple(f'"{name}'.encode() for name in _LONG)
-_IMAGE_TYPES = {"gray8": "u1", "gray16": "<u2", "gray32f": "<f4"}
+_IMAGE_TYPES = {"gray8": "u1", "gray16": "<u2", "gray16s": "<i2", "gray32": "<u4", "gray32s": "<i4",
+                "gray32f": "<f4"}
+_PAST_FLOAT64 = re.compile(rb"[-\[,]\d{16}")  # no float is written with so many digits before its point
 
 
 def _cut_arrays(line: bytes, texts: list[bytes]) -> bytes:
@@ -36,47 +40,62 @@ def _cut_arrays(line: bytes, texts: list[bytes]) -> bytes:
     return b"".join(pieces)
 
 
-def _convert_list(plane: Reply, name: str) -> None:
-    whole = name == "count" or ("invalid" not in plane and None not in plane[name])
+def _convert_list(plane: Reply, name: str, integers: bool | None) -> None:
+    if integers is None:
+        integers = "invalid" not in plane
+    whole = name == "count" or (integers and all(isinstance(value, int) for value in plane[name]))
     plane[name] = np.array(plane[name], np.int64 if whole else np.float64)
 
 
-def _convert_image(plane: Reply) -> None:
-    image = plane["image"]
-    width, height = plane.get("filtered") or (plane["width"], plane["height"])
+def image_array(image: Reply, width: int, height: int) -> NDArray[Any]:
     pixels = bytearray(base64.b64decode(image["data"]))
-    plane["image"] = np.frombuffer(pixels, _IMAGE_TYPES[image["format"]]).reshape(height, width)
+    return np.frombuffer(pixels, _IMAGE_TYPES[image["format"]]).reshape(height, width)
 
 
-def _convert(plane: Reply, wholes: _Places, reals: _Places) -> None:
-    """Converts what is short, and lists the places of the long arrays."""
+def _is_whole(plane: Reply, name: str, text: bytes, integers: bool | None) -> bool:
+    if name in _MEANS:
+        return False
+    if name == "histogram" or "invalid" not in plane:
+        return True
+    # A float's sums may be written as whole numbers too, so the text alone doesn't give a steady type.
+    if integers is False or any(mark in text for mark in (b".", b"e", b"n")):
+        return False
+    return integers or _PAST_FLOAT64.search(text) is not None
+
+
+def _convert(plane: Reply, integers: bool | None, texts: list[bytes], places: _Places) -> None:
+    """Converts what is short, and lists the places of the long arrays under their types."""
     for name in plane.keys() & _CONVERTED:
         value = plane[name]
         if value is None:
             continue
         if name in _LONG:
-            real = name in _MEANS or ("invalid" in plane and name == "block_sums")
-            (reals if real else wholes).append((plane, name))
+            whole = _is_whole(plane, name, texts[value], integers)
+            places[np.int64 if whole else np.float64].append((plane, name))
         elif isinstance(value, list):
-            _convert_list(plane, name)
+            _convert_list(plane, name, integers)
         elif name == "image":
-            _convert_image(plane)
+            plane[name] = image_array(value, *plane.get("filtered") or (plane["width"], plane["height"]))
         elif name != "count":
             for inner in value.values():
-                _convert(inner or {}, wholes, reals)
+                _convert(inner or {}, integers, texts, places)
 
 
-def decode(lines: Sequence[bytes]) -> list[Reply]:
-    """Many lines at once are much cheaper than each alone."""
+def decode(lines: Sequence[bytes], receive: Callable[[Reply], bool | None] = lambda _: None) -> list[Reply]:
+    """Many lines at once are much cheaper than each alone.
+
+    `receive` gets each reply in turn before it has its arrays, and returns whether its planes hold integers,
+    or None if it can't know.
+    """
     texts: list[bytes] = []
     replies: list[Reply] = json.loads(b"[%b]" % b",".join([_cut_arrays(line, texts) for line in lines]))
-    wholes: _Places = []
-    reals: _Places = []
+    places: _Places = {np.int64: [], np.float64: []}
     for reply in replies:
+        integers = receive(reply)
         if reply["type"] == "frame":
-            _convert(reply, wholes, reals)
-    for places, dtype in (wholes, np.int64), (reals, np.float64):
-        arrays = read_arrays([texts[plane[name]] for plane, name in places], dtype)
-        for (plane, name), array in zip(places, arrays):
+            _convert(reply, integers, texts, places)
+    for dtype, found in places.items():
+        arrays = read_arrays([texts[plane[name]] for plane, name in found], dtype)
+        for (plane, name), array in zip(found, arrays):
             plane[name] = array
     return replies

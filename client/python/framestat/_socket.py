@@ -14,6 +14,7 @@ from typing import Any, Union
 SocketPath = Union[str, "os.PathLike[str]", None]
 
 _READ_BYTES = 1 << 19
+_MOST_POLL_SECONDS = (1 << 31) // 1000
 _START = "check the path, or start framestatd (sudo systemctl start framestat.socket)"
 _REMEDIES = {
     errno.ENOENT: _START,
@@ -90,10 +91,10 @@ class LineSocket:
             except ConnectionError:
                 return
 
-    def wait_for_input(self) -> None:
-        """Changes nothing, so it may be interrupted."""
+    def wait_for_input(self, grace: float = 0) -> None:
+        """Changes nothing, so it may be interrupted. `grace` adds seconds to the time-out."""
         if not (self._lines or self.ended or self._unfinished):
-            self._wait(select.POLLIN)
+            self._wait(select.POLLIN, grace)
 
     def lines(self) -> list[bytes]:
         """Those that have come, without waiting."""
@@ -102,12 +103,13 @@ class LineSocket:
         lines, self._lines = self._lines, []
         return lines
 
-    def _wait(self, events: int) -> int:
+    def _wait(self, events: int, grace: float = 0) -> int:
         poller = select.poll()
         poller.register(self._socket, events)
-        for _, happened in poller.poll(None if self.timeout is None else self.timeout * 1000):
+        seconds = None if self.timeout is None else min(self.timeout + grace, _MOST_POLL_SECONDS)
+        for _, happened in poller.poll(None if seconds is None else seconds * 1000):
             return happened
-        raise TimeoutError(f"nothing came from framestatd for {self.timeout} s")
+        raise TimeoutError(f"nothing came from framestatd for {seconds} s")
 
     def _read(self) -> None:
         try:
