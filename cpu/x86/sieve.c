@@ -65,7 +65,7 @@ VECTOR_INLINE vector replace(enum fs_sample sample, vector v, uint64_t bits, vec
 VECTOR_INLINE uint32_t sift_row(enum fs_sample sample, struct fs_row row, struct fs_sieve sieve, bool ranged,
                                 uint8_t *out, uint8_t *left_out)
 {
-    const size_t size = fs_sample_bytes(sample), lanes = VECTOR_BYTES / size;
+    const size_t size = fs_sample_bytes(sample), lanes = VECTOR_BYTES / size, vectors = WORD / lanes;
     const vector low = splat(sample, sieve.low_key), span = splat(sample, sieve.high_key - sieve.low_key);
     const vector fill = splat(sample, sieve.fill);
     uint64_t bits = 0, count = 0;
@@ -73,7 +73,7 @@ VECTOR_INLINE uint32_t sift_row(enum fs_sample sample, struct fs_row row, struct
         vector v[WORD * sizeof(uint32_t) / VECTOR_BYTES];
         bits = sieve.bits[x / WORD];
 #pragma GCC unroll 8
-        for (size_t i = 0; i < WORD / lanes; i++) {
+        for (size_t i = 0; i < vectors; i++) {
             size_t at = x * size + i * VECTOR_BYTES;
             if (i * VECTOR_BYTES % 64 == 0 && at < row.width * size)
                 fs_prefetch(row.ahead + at);
@@ -82,7 +82,7 @@ VECTOR_INLINE uint32_t sift_row(enum fs_sample sample, struct fs_row row, struct
                 bits |= out_of_range(sample, v[i], low, span) << i * lanes;
         }
 #pragma GCC unroll 8
-        for (size_t i = 0; i < WORD / lanes; i++)
+        for (size_t i = 0; i < vectors; i++)
             store(out + x * size + i * VECTOR_BYTES, replace(sample, v[i], bits >> i * lanes, fill));
         for (size_t i = 0; i < WORD; i += VECTOR_BYTES)
             store(left_out + x + i, lanes_of(FS_U8, bits >> i));
