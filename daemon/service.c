@@ -315,7 +315,8 @@ int fs_service_run(struct fs_config *config, int argc, char **argv)
     uv_run(&service.uv, UV_RUN_DEFAULT);
     fs_log(LOG_INFO, "stopped");
     /* An engine that has failed, or is still at work, can't be waited for. */
-    if (service.server.engine_failed || service.server.abandoned)
+    if (service.server.engine_failed || service.server.abandoned ||
+        !fs_store_await_freed(&service.server.references.store))
         exit_now(exit_status(&service));
     tear_down(&service);
     fs_log_flush();

@@ -6,12 +6,14 @@ unit_variants = {
     'socket_unit': 'framestat.socket',
     'socket': '/run/framestat/framestat.sock',
     'flags': '',
+    'state': 'framestat',
   },
   'framestat@': {
     'description': ' on GPU %i',
     'socket_unit': 'framestat@%i.socket',
     'socket': gpu_socket,
     'flags': ' --backend cuda --device %i --socket ' + gpu_socket,
+    'state': 'framestat-gpu%i',
   },
 }
 installed_paths = {

@@ -411,7 +411,7 @@ static void check_outer_causes(struct fs_session *session)
     struct fs_reference_commands *references = &session->commands.references;
     if (references->tap && session->server->phase != FS_SERVING)
         fs_reference_commands_cancel(references, "the daemon is stopping");
-    else if (references->tap && hung_up(session))
+    else if (references->tap && (session->writer.gone || hung_up(session)))
         fs_reference_commands_cancel(references, "the connection has closed");
     if (session->state != FS_READING || session->commands.running)
         return;

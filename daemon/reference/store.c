@@ -1,10 +1,13 @@
 #include "daemon/reference/store.h"
 
+#include "stats/clock.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define LARGEST_SMALL_PLANE (2 * FS_MIB)
 #define THREADS_FOR_LARGE 2
@@ -51,6 +54,13 @@ void fs_store_give_early(struct fs_store *store, uint64_t bytes)
 void fs_store_freed(struct fs_store *store, uint64_t bytes)
 {
     store->freeing -= bytes;
+}
+
+bool fs_store_await_freed(const struct fs_store *store)
+{
+    for (uint64_t until = fs_now() + FS_SECOND; store->freeing && fs_now() < until;)
+        usleep(1000);
+    return !store->freeing;
 }
 
 void fs_store_run(struct fs_store *store, uint64_t plane_bytes, struct fs_call *call,

@@ -39,6 +39,9 @@ void fs_store_give(struct fs_store *store, uint64_t bytes);
 void fs_store_give_early(struct fs_store *store, uint64_t bytes);
 void fs_store_freed(struct fs_store *store, uint64_t bytes);
 
+/* Waits a second at most for those calls. False if one may hang, and the store can't be destroyed. */
+bool fs_store_await_freed(const struct fs_store *store);
+
 /* Runs a call whose time goes with a plane of this size. */
 void fs_store_run(struct fs_store *store, uint64_t plane_bytes, struct fs_call *call,
                   void (*run)(struct fs_call *call));

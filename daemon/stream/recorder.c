@@ -33,18 +33,17 @@ struct fs_shared_plan *fs_recorder_plan(struct fs_recorder *recorder, const stru
     return plan;
 }
 
-/* False if memory ran out. */
-static bool make_room(struct fs_recorder *recorder, struct fs_claims **claims, size_t more,
-                      struct fs_error *error)
+/* NULL if memory ran out; `claims` then stay as they are. */
+static struct fs_claims *grow(struct fs_recorder *recorder, struct fs_claims *claims, size_t more,
+                              struct fs_error *error)
 {
-    size_t count = *claims ? (*claims)->count : 0;
-    struct fs_claims *grown = realloc(*claims, sizeof *grown + (count + more) * sizeof *grown->all);
+    size_t count = claims ? claims->count : 0;
+    struct fs_claims *grown = realloc(claims, sizeof *grown + (count + more) * sizeof *grown->all);
     if (!grown)
-        return fs_fail(error, FS_INTERNAL, "out of memory");
-    if (!count)
+        fs_fail(error, FS_INTERNAL, "out of memory");
+    else if (!count)
         *grown = (struct fs_claims){.recorder = recorder};
-    *claims = grown;
-    return true;
+    return grown;
 }
 
 /* Takes over the plan. */
@@ -67,8 +66,8 @@ static enum fs_claim add_claim(struct fs_claims *claims, struct fs_active_record
 struct fs_claims *fs_recorder_claim(struct fs_recorder *recorder, struct fs_shared_plan *plan,
                                     struct fs_error *error)
 {
-    struct fs_claims *claims = NULL;
-    if (!make_room(recorder, &claims, 1, error)) {
+    struct fs_claims *claims = grow(recorder, NULL, 1, error);
+    if (!claims) {
         fs_shared_plan_unbind(plan);
         return NULL;
     }
@@ -89,13 +88,14 @@ void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared
     if (!count)
         return;
     struct fs_error error;
-    bool has_room = make_room(recorder, claims, count, &error);
+    struct fs_claims *grown = grow(recorder, *claims, count, &error);
+    *claims = grown ? grown : *claims;
     for (size_t i = 0; i < count; i++) {
-        struct fs_shared_plan *plan = has_room ? bind_plan(recorder, found[i], &measured_with->plan->frame,
-                                                           measured_with->settings, &error)
-                                               : NULL;
+        struct fs_shared_plan *plan = grown ? bind_plan(recorder, found[i], &measured_with->plan->frame,
+                                                        measured_with->settings, &error)
+                                            : NULL;
         if (plan)
-            add_claim(*claims, found[i], plan, &error);
+            add_claim(grown, found[i], plan, &error);
         else
             fs_recording_refuse(found[i], &error);
         fs_recording_release(found[i]);
@@ -131,9 +131,9 @@ void fs_claims_free(struct fs_claims *claims)
 {
     struct fs_recorder *recorder = claims->recorder;
     settle(claims, false);
+    if (recorder->own && recorder->own->done)
+        fs_recorder_replace(recorder, NULL);
     for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
-        if (claim->recording == recorder->own && recorder->own->done)
-            fs_recorder_replace(recorder, NULL);
         fs_shared_plan_unbind(claim->plan);
         fs_recording_release(claim->recording);
     }

@@ -8,6 +8,8 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,7 +24,7 @@
 #include <unistd.h>
 
 enum { STACKS = 8192, DEPTH = 16, MOST_REPEATS = 100, PAGE = 4096, GETATTR_BYTES = 2048 };
-enum mode { OFF, ONCE, FROM_THEN_ON };
+enum mode { OFF, ONCE, FROM_THEN_ON, KILL /* the process, in place of a call on a file */ };
 
 static struct control {
     atomic_long blocks, mapped_pages; /* in use */
@@ -89,10 +91,8 @@ static bool is_sanitizers(void *const *stack, int depth)
     return false;
 }
 
-static bool fails(const char *call, int error)
+static bool strikes(const char *call, int error)
 {
-    if (control->mode == OFF)
-        return false;
     void *stack[DEPTH];
     int depth = backtrace(stack, DEPTH);
     if (is_sanitizers(stack, depth))
@@ -108,6 +108,18 @@ static bool fails(const char *call, int error)
     if (failing)
         errno = error;
     return failing;
+}
+
+static bool fails(const char *call, int error)
+{
+    return control->mode != OFF && control->mode != KILL && strikes(call, error);
+}
+
+static bool fails_on_file(const char *call, int error)
+{
+    if (control->mode == KILL && strikes(call, error))
+        raise(SIGKILL);
+    return fails(call, error);
 }
 
 #define REAL(name)                                                                                           \
@@ -211,8 +223,6 @@ FAILING(int, accept4, (int fd, __SOCKADDR_ARG from, socklen_t *size, int flags),
 FAILING(ssize_t, recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags), ENOMEM, true)
 FAILING(ssize_t, send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags), ENOBUFS,
         true)
-FAILING(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), ENOSPC,
-        fd == STDERR_FILENO)
 FAILING(int, epoll_ctl, (int fd, int op, int other, struct epoll_event *event), (fd, op, other, event),
         ENOSPC, op == EPOLL_CTL_ADD)
 FAILING(int, epoll_wait, (int fd, struct epoll_event *events, int most, int timeout),
@@ -222,6 +232,41 @@ FAILING(int, fstatfs64, (int fd, struct statfs64 *status), (fd, status), ENOMEM,
 FAILING(int, madvise, (void *address, size_t bytes, int advice), (address, bytes, advice), EAGAIN,
         advice != MADV_DONTNEED)
 FAILING(int, chmod, (const char *path, mode_t mode), (path, mode), ENOMEM, true)
+
+/* A file takes a page at a time, so that a write has a middle. */
+ssize_t write(int fd, const void *data, size_t size)
+{
+    struct stat64 status;
+    if (fd == STDERR_FILENO)
+        return fails("write", ENOSPC) ? -1 : REAL(write)(fd, data, size);
+    if (REAL(fstat64)(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return REAL(write)(fd, data, size);
+    return fails_on_file("write", ENOSPC) ? -1 : REAL(write)(fd, data, size < PAGE ? size : PAGE);
+}
+
+int openat64(int folder, const char *path, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return fails_on_file("openat64", EMFILE) ? -1 : REAL(openat64)(folder, path, flags, mode);
+}
+
+int fsync(int fd)
+{
+    return fails_on_file("fsync", EIO) ? -1 : REAL(fsync)(fd);
+}
+
+int renameat(int folder, const char *path, int new_folder, const char *new_path)
+{
+    return fails_on_file("renameat", ENOSPC) ? -1 : REAL(renameat)(folder, path, new_folder, new_path);
+}
+
+int unlinkat(int folder, const char *path, int flags)
+{
+    return fails_on_file("unlinkat", EIO) ? -1 : REAL(unlinkat)(folder, path, flags);
+}
 
 ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 {

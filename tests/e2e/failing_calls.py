@@ -17,7 +17,7 @@ from pathlib import Path
 
 from harness import BUILD, FRAMESTATD, SANITIZER_REPORT, TIMEOUT, Client, Daemon, run, sanitizer, wait_until
 
-OFF, ONCE, FROM_THEN_ON = range(3)
+OFF, ONCE, FROM_THEN_ON, KILL = range(4)
 STACKS = 8192
 MOST_FINDINGS = 30
 # Some calls are made only by a new daemon, or with a certain timing. A sweep ends once this many new daemons
@@ -62,9 +62,9 @@ class FailingDaemon(Daemon):
     """On the CPU back end alone: the CUDA driver must never see a failure."""
 
     def __init__(self, control, control_path, config):
-        self.control, self.complaints = control, []
+        self.control, self.complaints, self.state = control, [], control_path.with_name("state")
         control.mode = control.blocks = control.mapped_pages = 0
-        super().__init__("cpu", "--threads", 2, config=config, env={
+        super().__init__("cpu", "--threads", 2, "--state", self.state, config=config, env={
             "LD_PRELOAD": str(BUILD / "tests/e2e/libfailing_calls.so"),
             "FRAMESTAT_FAILING_CALLS": str(control_path),
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"})
@@ -149,9 +149,12 @@ class Sweep:
     def describe(self, finding):
         return f"{finding}\n    " + ", ".join(function_at(*caller) for caller in self.findings[finding])
 
-    def run_once(self, daemon, mode):
+    def arm(self, mode):
         ctypes.memset(self.control.calls, 0, STACKS)
         self.control.failed, self.control.stack, self.control.mode = b"", b"", mode
+
+    def run_once(self, daemon, mode):
+        self.arm(mode)
         try:
             self.scenario(daemon)
         finally:

@@ -10,6 +10,13 @@ def marked(fault, seed=0):
     return frames.raw_frame(samples)
 
 
+def troubled(call, fault):
+    """Samples whose size makes that call of the engine misbehave; "add" is a batch that records them."""
+    calls = ["start_recording", "add", "finish_recording", "drop_recording", "hold", "release"]
+    width = 10 * (1 + calls.index(call)) + 1 + ["no memory", "broken", "held"].index(fault)
+    return frames.random_frame(0, width, 78).picture.planes["y"]
+
+
 NO_FAULT = 0
 NO_MEMORY, BROKEN, HELD = (marked(fault) for fault in (1, 2, 3))
 HOLDING = "injected: holding a batch"

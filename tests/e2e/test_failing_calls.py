@@ -1,4 +1,4 @@
-"""Each allocation and system call of an exchange, and of a reload, fails in turn.
+"""Each allocation and system call of an exchange, of recordings and of a reload fails in turn.
 
 Every message gets its right answer or an `internal` error, unless the connection ends. The daemon then serves
 the next client, and has leaked nothing.
@@ -7,10 +7,12 @@ the next client, and has leaked nothing.
 import collections
 import copy
 import functools
+import os
 import re
 import signal
 import socket
 
+import numpy as np
 import pytest
 
 from containers import jpeg
@@ -19,8 +21,10 @@ from failing_calls import FROM_THEN_ON, OFF, ONCE, Sweep
 from frames import json_line, random_frame
 from harness import FRAMESTATD, WRAPPER, SharedBuffer, sanitizer, wait_until
 from oracle import Oracle
+from recordings import assert_same, fetch, kept, messages as joined, planes, record, values_of
 
 FRAMES = [random_frame(seed) for seed in range(4)]
+PLANES = planes(0, 3)
 REGION = {"name": "left", "x": 0, "y": 0, "width": 9, "height": 9}
 FIRST = {"stream": "first", "stats": ["mean", "percentiles", "motion"], "regions": [REGION]}
 LAST = {"stats": ["max", "image"], "regions": [], "filters": [{"name": "median3"}]}
@@ -167,6 +171,56 @@ def exchange(daemon):
         assert_watched(watcher, frames)
 
 
+def succeeds(daemon, client, message):
+    """The reply, or None for an error or a closed connection."""
+    client.send(joined(message))
+    reply = next(client.lines(), None)
+    if reply and reply["type"] == "error":
+        return expect_internal(daemon, reply)
+    return reply
+
+
+def use_references(daemon):
+    """Goes on until something fails. Returns what the shared reference may hold by then."""
+    client, mean = daemon.connect(), kept("mean", PLANES[:2])
+    ask = functools.partial(succeeds, daemon, client)
+    if not all(map(ask, [record("dark", frames=2, shared=True), *PLANES[:2]])):
+        return [None, mean] if client.ended else [None]
+    settings = {"op": "set", "stream": "camera", "stats": ["sum"], "mask": "mask",
+                "filters": [{"name": "correct", "dark": "dark"}]}
+    mask = (PLANES[0] > 200).astype(np.uint8)
+    if not all(map(ask, [record("mask", measure=False), mask, settings, record("own", filtered=True)])):
+        return [mean]
+    recorder = daemon.connect()
+    recorder.send(joined({"op": "set"}, record("tapped", stream="camera", timeout=0.2)))
+    tapping = next(recorder.lines(), {}).get("type") == "ok"
+    if not (frame := ask(PLANES[2])) or not (fetched := ask({"op": "fetch", "name": "own"})):
+        return [mean]
+    corrected = np.where(mask, np.nan, PLANES[2] - mean)
+    assert frame["sum"] == np.nansum(corrected)
+    assert_same(values_of(fetched), corrected)
+    if tapping and next(recorder.lines(), {}).get("type") == "ok":
+        fetched = succeeds(daemon, recorder, {"op": "fetch", "name": "tapped"})
+        assert not fetched or np.array_equal(values_of(fetched), PLANES[2])
+    if ask({"op": "forget", "name": "dark"}):
+        return [None]
+    return [None, mean] if client.ended else [mean]
+
+
+def recordings(daemon):
+    """The state folder and the daemon agree with each other, and with the replies."""
+    possible = use_references(daemon)
+    daemon.stop_failing()
+    daemon.assert_idle()
+    client, file = daemon.connect(), daemon.state / "dark.npy"
+    found = fetch(client, "dark")
+    assert any(np.array_equal(found, values) for values in possible)
+    assert np.array_equal(found, np.load(file) if file.exists() else None)
+    assert set(os.listdir(daemon.state)) <= {"dark.npy"}
+    if found is not None:
+        client.command("forget", name="dark")
+
+
 def configuration(number):
     settings = {"block": number, "threshold": [number, 200], "regions": [{**REGION, "x": number}]}
     return {"settings": settings, "limits": {"connections": 100 + number},
@@ -203,9 +257,12 @@ def reload(daemon):
 
 
 @pytest.mark.parametrize("mode", [ONCE, FROM_THEN_ON], ids=["once", "from then on"])
-@pytest.mark.parametrize("scenario, config", [(exchange, None), (reload, configuration(1))],
-                         ids=["exchange", "reload"])
-def test_each_call_fails_in_turn(tmp_path, scenario, config, mode):
+@pytest.mark.parametrize("scenario, config, calls", [
+    (exchange, None, {"accept4", "recvmsg", "mmap", "epoll_ctl"}),
+    (recordings, {"limits": {"reference_total_bytes": 40 * PLANES[0].size}},
+     {"openat64", "fsync", "renameat"}),
+    (reload, configuration(1), {"fopen"})], ids=["exchange", "recordings", "reload"])
+def test_each_call_fails_in_turn(tmp_path, scenario, config, calls, mode):
     if WRAPPER or sanitizer() and b"libasan.so" not in FRAMESTATD.read_bytes():
         pytest.skip("of sanitizers and wrappers, only gcc's AddressSanitizer lets a library replace malloc")
     sweep = Sweep(tmp_path, scenario, mode, config)
@@ -214,4 +271,4 @@ def test_each_call_fails_in_turn(tmp_path, scenario, config, mode):
     if sweep.findings:
         pytest.fail("\n".join(map(sweep.describe, sorted(sweep.findings))), pytrace=False)
     assert sweep.failed.count("malloc") > 20
-    assert set(sweep.failed) >= ({"fopen"} if config else {"accept4", "recvmsg", "mmap", "epoll_ctl"})
+    assert set(sweep.failed) >= calls

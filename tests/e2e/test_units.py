@@ -68,6 +68,13 @@ def test_each_gpu_has_its_own_socket():
     assert "%i" in path and f"--socket {path}" in command and "--device %i" in command
 
 
+def test_each_daemon_has_its_own_state_folder():
+    folders = {name: values(f"{name}.service", "StateDirectory")[0] for name in INSTANCES.values()}
+    assert "%i" in folders["framestat@"]
+    for name, folder in folders.items():
+        assert values(f"{name}.service", "ExecStart")[0].endswith(f" --state %S/{folder}")
+
+
 def test_the_user_and_the_sockets_folder_are_created(tmp_path):
     if os.geteuid() != 0:
         pytest.skip("only root can give files to another user")
@@ -102,13 +109,14 @@ def test_the_filter_allows_every_call_that_the_daemon_makes(start_daemon, tmp_pa
     if run([strace, "true"]).returncode != 0:
         pytest.skip("tracing is not permitted here")
     jpeg = run([need_program("cjpeg")], input=b"P5 40 24 255\n" + frames.random_frame(0).data).stdout
-    daemon = start_daemon(prefix=[strace, "-f", "-o", tmp_path / "trace"], config={})
+    config = {"state": str(tmp_path / "state")}
+    daemon = start_daemon(prefix=[strace, "-f", "-o", tmp_path / "trace"], config=config)
     with Bystanders(daemon) as bystanders:
         for troublemaker in TROUBLEMAKERS:
             troublemaker(daemon.path, bystanders.wait_for_progress)
-        daemon.reload({})
+        daemon.reload(config)
         assert daemon.exchange(jpeg)[0]["type"] == "frame"
     daemon.stop()
     made = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / "trace").read_text(), re.MULTILINE))
-    assert {"recvmsg", "mmap", "exit_group"} <= made
+    assert {"recvmsg", "mmap", "fsync", "exit_group"} <= made
     assert made - allowed == set()

@@ -5,10 +5,13 @@ import os
 import subprocess
 import time
 
+import numpy as np
+
 import frames
 import oracle
 from expect import assert_error, assert_matches
 from harness import TIMEOUT, Client, SharedBuffer
+from recordings import assert_same, fetch, kept, kinds, messages, planes, record, upload
 
 LARGE = frames.random_frame(1, 1920, 1080)
 LARGE_REPLY = oracle.measure(LARGE)
@@ -85,6 +88,34 @@ def connects_and_says_nothing(path, meanwhile):
         meanwhile()
 
 
+def vanishes_in_mid_recording(path, meanwhile):
+    with Client(path) as client, Client(path) as recorder:
+        recorder.send(record("never", stream="vanishing", frames=100, shared=True))
+        client.set(stream="vanishing", stats=["sum"])
+        upload(client, "kept", LARGE.picture.planes["y"])
+        client.send(messages(record("never", frames=100, keep="variance"), LARGE.message() * 3))
+        meanwhile()
+
+
+def churns_references_and_leaves_a_fetch_unread(path, meanwhile):
+    name, samples = f"churned-{os.getpid()}", planes(3, 3, (300, 400))
+    with Client(path) as client:
+        client.set(stats=["sum"])
+        for i in range(100):
+            upload(client, f"tiny{i}", samples[0][:1, :1])
+        for keep in "min", "max", "sum":
+            client.send(messages(record(name, frames=3, keep=keep, shared=True), *samples))
+            assert kinds(client.replies(4)) == ["ok", "frame", "frame", "frame"]
+            assert_same(fetch(client, name), kept(keep, samples))
+        client.set(filters=[{"name": "correct", "dark": name}])
+        assert client.ask(frames.raw_frame(samples[0]))["sum"] == -np.sum(samples[1:], dtype=int)
+        client.command("forget", name=name)
+        upload(client, "own", samples[0])
+        client.send_unread(messages(*[{"op": "fetch", "name": "own"}] * 5))
+        meanwhile()
+
+
 TROUBLEMAKERS = [killed_in_mid_frame, vanishes_with_frames_in_flight, trickles_a_large_frame, never_reads,
                  sends_unasked_for_descriptors, watches_without_reading, sends_rubbish,
-                 connects_and_says_nothing]
+                 connects_and_says_nothing, vanishes_in_mid_recording,
+                 churns_references_and_leaves_a_fetch_unread]

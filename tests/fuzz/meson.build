@@ -6,6 +6,7 @@
 foreach name, target : {
   'stream': {'sources': transcript_source, 'library': protocol_dep, 'corpora': ['messages', 'containers', 'mjpeg']},
   'jpeg': {'sources': [], 'library': decode_dep, 'corpora': ['jpeg']},
+  'npy': {'sources': [], 'library': protocol_dep, 'corpora': ['npy']},
   'config': {'sources': [], 'library': config_dep, 'corpora': ['config']},
 }
   sources = ['fuzz_' + name + '.c', target['sources']]

@@ -7,6 +7,7 @@ import itertools
 import multiprocessing
 import random
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, ThreadPoolExecutor, wait
@@ -108,7 +109,7 @@ def parse_options():
 
 
 def run_soak(options):
-    with Daemon(options.backend) as daemon:
+    with tempfile.TemporaryDirectory() as state, Daemon(options.backend, "--state", state) as daemon:
         observer = daemon.connect()
         backend = observer.command("status")["backend"]
         print(f"{'run':<20}{options.clients} clients for {options.seconds:.0f} s on {backend}")

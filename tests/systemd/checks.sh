@@ -88,6 +88,25 @@ check_a_killed_daemon_is_always_restarted() {
     is framestat StartLimitIntervalUSec 0
 }
 
+# tell UNIT LINES [COMMAND...]
+tell() {
+    echo "$2" | "${@:3}" nc -N -w 90 -U "${sockets[$1]}"
+}
+
+check_each_daemon_keeps_its_own_references_over_a_kill() {
+    for unit in "${units[@]}"; do
+        record="{\"op\":\"record\",\"name\":\"of-${unit/@/}\",\"shared\":true}"
+        [[ $(tell "$unit" "$record" setpriv --reuid nobody --regid nogroup --groups framestat) == *'needs control'* ]]
+        [[ $(tell "$unit" "$record"$'\nP2 2 1 255 9 200') == *'"type":"frame"'* ]]
+    done
+    for unit in "${units[@]}"; do
+        pid=$(show "$unit" MainPID)
+        kill -KILL "$pid"
+        eventually replaced "$unit" "$pid"
+        [[ $(tell "$unit" '{"op":"status"}') == *"{\"of-${unit/@/}\":{\"width\":2,\"height\":1,\"frames\":1}}"* ]]
+    done
+}
+
 check_a_bad_file_stops_the_daemon_until_it_is_mended() {
     systemctl stop "${units[@]}"
     echo '{"setings": {}}' >$config
@@ -206,6 +225,7 @@ check_removal_stops_everything_and_a_purge_disables_it() {
     dpkg --purge framestat
     nothing_runs
     [ -z "$(find /etc /var/cache /run/framestat -name 'framestat*')" ]
+    [ -z "$(find /var/lib -maxdepth 1 -name 'framestat*')" ]
 }
 
 # Undoes what a check may have changed, even one that failed half-way.

@@ -6,6 +6,7 @@ foreach name, needs : {
   'containers': [stream_sources, protocol_dep],
   'settings': [[], protocol_dep],
   'reply_bounds': [[], protocol_dep],
+  'npy': [[], protocol_dep],
   'digits': [[], protocol_dep],
   'decode': [[], decode_dep],
   'config': [[], config_dep],

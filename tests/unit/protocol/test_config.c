@@ -39,6 +39,8 @@ static void assert_defaults(void)
                                      .memory_bytes = 2 * FS_GIB,
                                      .attached_bytes = 2 * FS_GIB,
                                      .attached_total_bytes = 8 * FS_GIB,
+                                     .reference_bytes = FS_GIB,
+                                     .reference_total_bytes = 4 * FS_GIB,
                                      .watcher_bytes = 16 * FS_MIB,
                                      .watcher_total_bytes = 256 * FS_MIB,
                                      .connections = 1024,
@@ -63,6 +65,21 @@ static void nothing_given_means_the_defaults(void **state)
     assert_defaults();
     assert_string_equal(load("", "// all commented out\n"), "ok");
     assert_defaults();
+}
+
+static void the_state_folder_and_control(void **state)
+{
+    assert_string_equal(
+        load("", "{\"state\":\"a\",\"listeners\":[{\"path\":\"1\"},{\"path\":\"2\",\"control\":false}]}"),
+        "ok");
+    assert_string_equal(config.state, "a");
+    assert_int_equal(config.listeners[0].control, FS_CONTROL_OWNER);
+    assert_int_equal(config.listeners[1].control, FS_CONTROL_NONE);
+    assert_string_equal(load("--state b", "{\"state\":\"a\"}"), "ok");
+    assert_string_equal(config.state, "b");
+    assert_like(load("", "{\"state\":\"\"}"), "*\"state\" is empty");
+    assert_like(load("--state=", NULL), "--state: *");
+    assert_like(load("", "{\"listeners\":[{\"path\":\"1\",\"control\":1}]}"), "*\"control\" must be *");
 }
 
 static void the_example_holds_the_defaults(void **state)
@@ -184,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_given_means_the_defaults),
+        cmocka_unit_test(the_state_folder_and_control),
         cmocka_unit_test(the_example_holds_the_defaults),
         cmocka_unit_test(listeners_build_on_the_files_settings),
         cmocka_unit_test(flags_win_over_the_file),

@@ -34,6 +34,25 @@ static void ids_come_back_exactly(void **state)
                 REFUSED "\"id\" must be *");
 }
 
+static void a_stamp_and_a_full_scale_are_their_own_headers(void **state)
+{
+    assert_parsed(ONE_PIXEL ",\"number\":7.0,\"captured\":1.5,\"full_scale\":9}\na" ONE_PIXEL "}\nb",
+                  "raw 1x1 scale=9 number=7 captured=1500000 1 bytes 61\nraw 1x1 1 bytes 62\n");
+    assert_parsed("{\"number\":3}\n", "fatal bad_message frame number=3: *");
+    assert_parsed(ONE_PIXEL ",\"number\":9007199254740993.0}\na", REFUSED "\"number\" must be *");
+}
+
+static void commands_for_references(void **state)
+{
+    assert_parsed(
+        "{\"op\":\"record\",\"name\":\"a\",\"frames\":3,\"keep\":\"sum\",\"shared\":true,\"stream\":\"s\"}\n"
+        "{\"op\":\"record\",\"name\":\"b\",\"measure\":false,\"stream\":null}\n"
+        "{\"op\":\"fetch\",\"name\":\"c\"}\n{\"op\":\"forget\",\"name\":\"d\"}",
+        "record a frames=3 keep=2 shared from s within 10\nrecord b frames=1 keep=0 upload\nfetch c\nforget "
+        "d\n");
+    assert_parsed("{\"op\":\"fetch\"}\n", "bad_request command: \"name\" is missing*");
+}
+
 static void a_header_can_stand_for_many_frames(void **state)
 {
     assert_parsed(ONE_PIXEL ",\"frames\":2,\"id\":7}\n \n" STATUS,
@@ -191,6 +210,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(headers_give_geometry),
         cmocka_unit_test(ids_come_back_exactly),
+        cmocka_unit_test(a_stamp_and_a_full_scale_are_their_own_headers),
+        cmocka_unit_test(commands_for_references),
         cmocka_unit_test(a_header_can_stand_for_many_frames),
         cmocka_unit_test(bad_headers_are_fatal_and_name_the_key),
         cmocka_unit_test(limits_are_checked_in_the_header),

@@ -31,6 +31,10 @@ static void write_label(FILE *out, const struct fs_header *header)
         cJSON_Delete(id);
         fprintf(out, " id=%s", header->id);
     }
+    if (header->stamp.has_number)
+        fprintf(out, " number=%" PRIu64, header->stamp.number);
+    if (header->stamp.has_captured)
+        fprintf(out, " captured=%" PRId64, header->stamp.captured_us);
     if (header->indexed)
         fprintf(out, " index=%" PRIu64, header->index);
 }
@@ -109,6 +113,17 @@ static void write_set(FILE *out, const cJSON *command)
     free(text);
 }
 
+static void write_record(FILE *out, const struct fs_record_request *record)
+{
+    REQUIRE(fs_is_reference_name(record->name) && record->frames && record->keep < FS_KEEPS);
+    fprintf(out, "record %s frames=%" PRIu32 " keep=%d%s%s%s", record->name, record->frames, record->keep,
+            record->filtered ? " filtered" : "", record->measure ? "" : " upload",
+            record->shared ? " shared" : "");
+    if (record->has_stream)
+        fprintf(out, " from %s within %g", record->stream, record->timeout);
+    fputc('\n', out);
+}
+
 static void write_message(struct reader *reader, const struct fs_message *message)
 {
     switch (message->kind) {
@@ -139,6 +154,15 @@ static void write_message(struct reader *reader, const struct fs_message *messag
         break;
     case FS_MESSAGE_WATCH:
         fprintf(reader->out, "watch %s\n", message->pattern);
+        break;
+    case FS_MESSAGE_RECORD:
+        write_record(reader->out, message->record);
+        break;
+    case FS_MESSAGE_FETCH:
+    case FS_MESSAGE_FORGET:
+        REQUIRE(fs_is_reference_name(message->name));
+        fprintf(reader->out, "%s %s\n", message->kind == FS_MESSAGE_FETCH ? "fetch" : "forget",
+                message->name);
         break;
     default:
         write_error(reader, message);
