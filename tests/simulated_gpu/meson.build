@@ -16,6 +16,7 @@ simulated_kernel_arguments = [
   '-DSIMULATED_ARCH=' + (get_option('gpu_targets') + ['90'])[0],
   '-std=c++17', '-O1', '-g1', '-ffp-contract=off', '-fno-strict-aliasing', '-fno-exceptions',
   '-Wno-unknown-pragmas', '-Wno-missing-field-initializers',
+  '-Wno-unused-but-set-variable', # wrongly given for one that only a generic lambda uses
 ]
 
 gpu_dep = declare_dependency(
