@@ -43,15 +43,19 @@ struct fs_sim_range fs_sim_find(const void *address, size_t bytes)
     return range;
 }
 
-static cudaError_t add(enum fs_sim_space space, void *memory, size_t bytes)
+static uint64_t capacity(void)
 {
     const char *limit = getenv("FRAMESTAT_GPU_BYTES");
-    uint64_t capacity = limit ? strtoull(limit, NULL, 0) : DEFAULT_CAPACITY;
+    return limit ? strtoull(limit, NULL, 0) : DEFAULT_CAPACITY;
+}
+
+static cudaError_t add(enum fs_sim_space space, void *memory, size_t bytes)
+{
     uint64_t taken = space == FS_SIM_DEVICE ? bytes : 0;
     struct entry *entry = malloc(sizeof *entry);
     cudaError_t status = cudaSuccess;
     pthread_mutex_lock(&lock);
-    if (!entry || (taken && device_bytes + taken > capacity)) {
+    if (!entry || (taken && device_bytes + taken > capacity())) {
         status = cudaErrorMemoryAllocation;
     } else if (overlapping((uintptr_t)memory, bytes)) {
         status = cudaErrorHostMemoryAlreadyRegistered;
@@ -92,7 +96,7 @@ __attribute__((no_sanitize("address", "undefined"))) void fs_sim_fill_with_garba
 cudaError_t fs_sim_allocate(void **memory, size_t bytes)
 {
     void *made = NULL;
-    if (bytes && posix_memalign(&made, ALIGNMENT, bytes) != 0)
+    if (bytes > capacity() || (bytes && posix_memalign(&made, ALIGNMENT, bytes) != 0))
         return cudaErrorMemoryAllocation;
     cudaError_t status = bytes ? add(FS_SIM_DEVICE, made, bytes) : cudaSuccess;
     if (status != cudaSuccess) {

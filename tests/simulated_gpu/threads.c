@@ -220,6 +220,7 @@ void fs_sim_check_global(const void *address, size_t bytes)
 
 static void report_deadlock(void)
 {
+    fprintf(stderr, "simulated GPU: not all threads reach a barrier or a collective\n");
     for (uint32_t i = 0; i < block.thread_count; i++) {
         const struct thread *thread = &threads[i];
         if (i && thread->finished == thread[-1].finished &&
@@ -230,7 +231,6 @@ static void report_deadlock(void)
         else
             fprintf(stderr, "from thread %u: waiting at %s:%d\n", i, thread->place.file, thread->place.line);
     }
-    fprintf(stderr, "simulated GPU: not all threads reach a barrier or a collective");
     fs_sim_abort();
 }
 

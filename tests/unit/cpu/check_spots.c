@@ -153,6 +153,8 @@ static bool check_list(const struct fs_measured *measured, const struct search *
 bool fs_check_spots(const struct fs_measured *measured, const struct fs_expected *samples, double threshold)
 {
     size_t size = samples->width * samples->height;
+    if (!samples->width)
+        return fs_near("spot count", 0, fs_measured_totals(measured)->spot_count, 0, 0);
     struct search search = {
         .samples = samples,
         .threshold = threshold,

@@ -305,13 +305,14 @@ static void resolve_settings(struct window *window)
 {
     const struct fs_settings *settings = window->settings;
     uint32_t index = window->measured->window;
-    const struct fs_region *region = index ? &settings->regions[index - 1] : NULL;
-    uint32_t stats = region && region->has_stats ? region->stats : settings->stats;
+    static const struct fs_region none;
+    const struct fs_region *region = index ? &settings->regions[index - 1] : &none;
+    uint32_t stats = region->has_stats ? region->stats : settings->stats;
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
         window->needs |= stats & 1U << id ? fs_statistics[id].needs : 0;
-    if (region && region->outline.kind != FS_RECTANGLE)
+    if (region->outline.kind != FS_RECTANGLE)
         window->needs &= ~FS_NEED_BORDER;
-    window->thresholds = region && region->thresholds.count ? region->thresholds : settings->thresholds;
+    window->thresholds = region->thresholds.count ? region->thresholds : settings->thresholds;
     if (!window->thresholds.count)
         window->thresholds =
             (struct fs_thresholds){.count = 1, .values = {window->plan->frame.full_scale / 2}};
