@@ -44,7 +44,7 @@ def test_sums_at_the_edge_of_32_bits(daemon, dtype):
 def test_totals_that_a_double_cannot_hold(daemon, dtype, end):
     still = np.full((2049, 2051), ends_of(dtype)[end], dtype)
     nudged = still.copy()
-    nudged[1000, 1000] += -1 if end else 1
+    nudged[1000, 1000] = ends_of(dtype)[end] + (-1 if end else 1)
     total, samples = int(nudged.sum(dtype=np.int64)), still.size
     assert abs(total) > 2**53
     _, reply = daemon.exchange(frames.raw_frame(still), frames.raw_frame(nudged), block=65535,
