@@ -193,7 +193,15 @@ static void check_reply(const struct fs_plan *plan)
             fill_window(totals, plan, &plan->channels[channel].windows[i]);
 
     char name[FS_MAX_NAME + 1];
-    const struct fs_report report = {.label = {longest_name(name, 0), "\"id\"", UINT64_MAX, UINT64_MAX, true},
+    const struct fs_label label = {
+        .stream = longest_name(name, 0),
+        .id = "\"id\"",
+        .seq = UINT64_MAX,
+        .index = UINT64_MAX,
+        .stamp = {.has_number = true, .has_captured = true, .number = UINT64_MAX, .captured_us = -INT64_MAX},
+        .missed = UINT64_MAX,
+        .indexed = true};
+    const struct fs_report report = {.label = label,
                                      .time_us = UINT64_MAX,
                                      .skipped_bytes = UINT64_MAX,
                                      .warning = name,
