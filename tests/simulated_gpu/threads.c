@@ -10,8 +10,10 @@
 
 #define WARP 32
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `bit` is declared here
 #define FOR_EACH_BIT(bit, mask)                                                                              \
     for (uint32_t rest = (mask), bit; rest && (bit = __builtin_ctz(rest), true); rest &= rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct thread {
     struct fs_sim_fibre fibre;
