@@ -16,11 +16,11 @@ struct chunk {
 #define PART(array, chunk)                                                                                   \
     (prefetch_bytes((array) + (chunk).x + PIXELS_AHEAD, CHUNK * sizeof *(array)), (array) + (chunk).x)
 
-/* The arrays never overlap each other or the samples. */
+/* The arrays never overlap each other or the samples. Unrolling would only make the program larger. */
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define INDEPENDENT _Pragma("GCC ivdep")
+#define INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
 FS_ANALYSIS_INLINE bool all_count(struct chunk chunk)
