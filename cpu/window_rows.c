@@ -175,5 +175,7 @@ void fs_window_sift(struct fs_window_rows *reader, uint32_t y, struct fs_row *ro
     row->left_out_count =
         reader->kernels->of[reader->plane.plane.sample].sift(row, &sieve, samples, left_out);
     row->left_out = row->left_out_count ? left_out : NULL;
-    row->samples = row->ahead = samples;
+    row->samples = samples;
+    /* So that memory stays busy while kernels work on the copy. */
+    row->ahead += reader->plane.plane.stride;
 }
