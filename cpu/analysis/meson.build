@@ -11,8 +11,7 @@ analysis_libraries = []
 foreach name, flags : analysis_sets
   analysis_libraries += static_library('cpu_analysis_' + name,
     'loops/above.c', 'loops/moments.c', 'loops/label_rows.c', 'loops/record_rows.c',
-    c_args: flags + ['-DFS_SET=' + name, '-fno-trapping-math'] +
-      cc.get_supported_arguments('--param=vect-epilogues-nomask=0'), # one vector loop each keeps them small
+    c_args: flags + ['-DFS_SET=' + name, '-fno-trapping-math'],
     override_options: ['optimization=3'],
     dependencies: stats_dep)
 endforeach
