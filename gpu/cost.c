@@ -16,11 +16,13 @@
 #define COUNTING_PASSES 4 /* an atomic addition for each sample */
 
 /* Samples a nanosecond through one general kernel, and multiples of that. These are estimates too. */
-#define GENERAL_RATE 300.0
+#define GENERAL_RATE 200.0
 #define GENERAL_STEP_PASSES 3
 #define SPOT_PASSES 4
 #define BEAM_PASSES 4
-#define RECORDING_PASSES 6
+#define RECORDING_PASSES 3
+#define SERIAL_NS 500   /* for each load of a warp that has a long row or a large block to itself */
+#define RANKING_NS 0.06 /* for each pair of listed spots */
 
 #define TASK_NS 100 /* for the host to write it, and for its upload */
 
@@ -46,13 +48,23 @@ static double general_cost(const struct fs_plan *plan, const struct fs_window *w
     passes += needs & FS_NEED_SPOTS ? SPOT_PASSES : 0;
     passes += needs & FS_NEED_BEAM ? BEAM_PASSES : 0;
     passes += needs & FS_GPU_NEED_RECORDING ? RECORDING_PASSES : 0;
-    return needs ? passes * general_pass_cost(&window->plane) + 4 * TASK_NS : 0;
+    double cost = needs ? passes * general_pass_cost(&window->plane) + 4 * TASK_NS : 0;
+    if (needs & FS_NEED_SPOTS)
+        cost += RANKING_NS * window->spot_capacity * window->spot_capacity;
+    if (needs & FS_NEED_BLOCKS) { /* one thread joins a block's pieces, and those of the blocks below it */
+        uint64_t strips = FS_MIN(plan->block_width, window->plane.width) / FS_GPU_WARP;
+        uint64_t rows = FS_MIN(plan->block_height, window->plane.height);
+        cost += SERIAL_NS / 4.0 * (double)(strips * FS_MAX(rows / FS_GPU_TILE_ROWS, FS_GPU_TILE_ROWS / rows));
+    }
+    return cost;
 }
 
 static double step_cost(const struct fs_step *step)
 {
-    return TASK_NS + (fs_gpu_step_is_plain(step) ? STEP_PASSES * pass_cost(&step->to)
-                                                 : GENERAL_STEP_PASSES * general_pass_cost(&step->to));
+    if (fs_gpu_step_is_plain(step))
+        return TASK_NS + STEP_PASSES * pass_cost(&step->to);
+    double row = step->kind == FS_STEP_SUBTRACT_ROW_MEAN ? 2.0 * SERIAL_NS * step->to.width / FS_GPU_WARP : 0;
+    return TASK_NS + FS_MAX(row, GENERAL_STEP_PASSES * general_pass_cost(&step->to));
 }
 
 static double plain_cost(const struct fs_plan *plan, const struct fs_window *window)

@@ -179,13 +179,13 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
                                      .drop_recording = drop_recording,
                                      .destroy = destroy};
     bool made = FS_CUDA(error, cudaGetDeviceProperties, &gpu->properties, gpu->device) &&
-                fs_gpu_scratch_init(&gpu->scratch, error) && fs_gpu_references_init(&gpu->references, error);
+                fs_gpu_scratch_init(&gpu->scratch, error);
     while (made && gpu->lane_count < FS_COST_CLASSES * streams) {
         gpu->lanes[gpu->lane_count] = fs_gpu_lane_create(&gpu->scratch, gpu->lane_count / streams, error);
         made = gpu->lanes[gpu->lane_count];
         gpu->lane_count += made;
     }
-    if (made)
+    if (made && fs_gpu_references_init(&gpu->references, error))
         return &gpu->engine;
     destroy(&gpu->engine);
     return NULL;

@@ -119,7 +119,7 @@ void fs_gpu_describe_window(struct fs_gpu_window *to, const struct fs_gpu_frame 
     if (to->needs & FS_NEED_RANKS)
         to->selection = fs_gpu_selection_of(frame, window, zeroed, spare);
     if (to->needs & FS_NEED_BEAM)
-        to->moments = fs_gpu_take(zeroed, sizeof *to->moments);
+        to->beam_rounds = fs_gpu_take(zeroed, FS_BEAM_ROUNDS * sizeof *to->beam_rounds);
 }
 
 void fs_gpu_give_workspace(struct fs_gpu_window *window, struct fs_gpu_arena *workspace)
@@ -141,6 +141,8 @@ void fs_gpu_give_workspace(struct fs_gpu_window *window, struct fs_gpu_arena *wo
         spots->sums = fs_gpu_take(workspace, cells * sizeof *spots->sums);
         spots->areas = fs_gpu_take(workspace, cells * sizeof *spots->areas);
         spots->candidates = fs_gpu_take(workspace, cells * sizeof *spots->candidates);
+        uint64_t shortlisted = (uint64_t)fs_gpu_shortlists(cells, spots->capacity) * spots->capacity;
+        spots->shortlists = fs_gpu_take(workspace, shortlisted * sizeof *spots->shortlists);
         spots->chosen = fs_gpu_take(workspace, spots->capacity * sizeof *spots->chosen);
     }
 }

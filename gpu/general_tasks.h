@@ -64,9 +64,26 @@ struct fs_gpu_spots {
     union fs_total *sums;                /* for each cell */
     uint32_t *areas;                     /* for each cell; later, 1 + the spot's place in the list, or 0 */
     struct fs_gpu_candidate *candidates; /* as many as cells */
-    struct fs_gpu_candidate *chosen;
+    struct fs_gpu_candidate *shortlists, *chosen;
     uint32_t min_area, capacity;
     double base;
+};
+
+/* One thread block can't choose from millions of spots in good time, so this many first choose `capacity`
+ * each from their shares, or none if there are few. It never passes the number of tiles, each of which has up
+ * to 1,024 cells, and never falls as the spots grow. */
+FS_INLINE uint32_t fs_gpu_shortlists(uint64_t spots, uint32_t capacity)
+{
+    if (!capacity || spots < 8 * (uint64_t)FS_MAX(capacity, 256))
+        return 0;
+    uint32_t balanced = (uint32_t)(2 * sqrt((double)spots / capacity));
+    return FS_MIN(balanced, spots / 1024);
+}
+
+/* A round of the beam: what it starts from, and what it adds up. */
+struct fs_gpu_beam_round {
+    struct fs_beam beam;
+    struct fs_moments sums;
 };
 
 /* Exact percentiles, a byte of the keys at a time. */
@@ -105,7 +122,7 @@ struct fs_gpu_window {
     struct fs_gpu_selection selection;
     const float *labels;
     struct fs_gpu_spots spots;
-    struct fs_moments *moments; /* of the beam's round */
+    struct fs_gpu_beam_round *beam_rounds;
     double clip;
     bool strict_beam;
     struct fs_gpu_recording recording;
@@ -125,11 +142,12 @@ enum fs_gpu_general_kernel {
     FS_GPU_JOIN_RUNS,
     FS_GPU_TOTAL_SPOTS,
     FS_GPU_LIST_SPOTS,
+    FS_GPU_SHORTLIST_SPOTS,
     FS_GPU_RANK_SPOTS,
     FS_GPU_DESCRIBE_SPOTS,
     FS_GPU_START_BEAM,
     FS_GPU_WEIGH_BEAM,
-    FS_GPU_ADVANCE_BEAM,
+    FS_GPU_FINISH_BEAM,
     FS_GPU_RECORD,
     FS_GPU_FINISH_RECORDING, /* its one task is a recording, and a tile has a pixel for each thread */
     FS_GPU_FILTER,           /* its tasks are filters */

@@ -83,7 +83,8 @@ static const struct stage {
     {FS_NEED_LABELS, FS_GPU_TOTAL_LABELS, FS_GPU_TOTAL_LABELS, 1},
     {FS_NEED_SPOTS, FS_GPU_FIND_RUNS, FS_GPU_DESCRIBE_SPOTS, 1},
     {FS_NEED_BEAM, FS_GPU_START_BEAM, FS_GPU_START_BEAM, 1},
-    {FS_NEED_BEAM, FS_GPU_WEIGH_BEAM, FS_GPU_ADVANCE_BEAM, FS_BEAM_ROUNDS},
+    {FS_NEED_BEAM, FS_GPU_WEIGH_BEAM, FS_GPU_WEIGH_BEAM, FS_BEAM_ROUNDS},
+    {FS_NEED_BEAM, FS_GPU_FINISH_BEAM, FS_GPU_FINISH_BEAM, 1},
     {FS_GPU_NEED_RECORDING, FS_GPU_RECORD, FS_GPU_RECORD, 1},
 };
 
@@ -100,7 +101,7 @@ static bool launch_general(const struct launcher *launcher, const struct round *
     struct fs_gpu_launch argument = whole_table(launcher, table);
     argument.pass = pass;
     if (kernel == FS_GPU_PICK_KEYS || kernel == FS_GPU_RANK_SPOTS || kernel == FS_GPU_START_BEAM ||
-        kernel == FS_GPU_ADVANCE_BEAM) {
+        kernel == FS_GPU_FINISH_BEAM) {
         argument.tasks += round->first;
         dim3 grid = {round->end - round->first, 1, 1}, block = {FS_GPU_WINDOW_THREADS, 1, 1};
         return FS_CUDA(launcher->error, cudaLaunchKernel, fs_gpu_general_kernels[kernel], grid, block,

@@ -99,6 +99,7 @@ enum fs_outcome fs_gpu_finish_recording(struct fs_gpu_references *references,
     bool done = copy(references, recording->totals, &task, sizeof task, cudaMemcpyHostToDevice, error) &&
                 fs_gpu_launch_tiles(fs_gpu_general_kernels[FS_GPU_FINISH_RECORDING], tiles, 1,
                                     references->stream, error) &&
+                FS_CUDA(error, cudaStreamSynchronize, references->stream) &&
                 copy(references, values, task.recording.words, task.recording.pixels * sizeof(float),
                      cudaMemcpyDeviceToHost, error);
     return done ? FS_MEASURED : FS_BROKEN;

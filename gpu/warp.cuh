@@ -105,10 +105,17 @@ static FS_DEVICE void add_warp(Total *total, Value value)
 }
 
 template <class Value>
-static FS_DEVICE void max_warp(Value *total, Value value)
+static FS_DEVICE Value warp_max(Value value)
 {
     for (int distance = FS_GPU_WARP / 2; distance; distance /= 2)
         value = max(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
+}
+
+template <class Value>
+static FS_DEVICE void max_warp(Value *total, Value value)
+{
+    value = warp_max(value);
     if (lane_index() == 0)
         atomicMax(total, value);
 }

@@ -19,6 +19,14 @@ struct Sample {
     bool excluded, outside, counts;
 };
 
+/* An atomic addition needn't be waited for, once the compiler knows that it isn't to shared memory. */
+template <class Type>
+static FS_DEVICE Type *global(Type *address)
+{
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
 static FS_DEVICE uint32_t words_in_row(const fs_gpu_plane &plane)
 {
     return (plane.width + FS_GPU_WARP - 1) / FS_GPU_WARP;

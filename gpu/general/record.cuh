@@ -3,43 +3,45 @@
 
 #include "gpu/general/reader.cuh"
 
-/* No finite float has the key 0, and a pivot never changes once it is set. */
-static FS_DEVICE double pivot_of(uint32_t *pivot, double value)
+/* No finite float has the key 0, and a pivot never changes once it is set, so the `key` that was read
+ * from it is either 0 or right. */
+static FS_DEVICE double pivot_of(uint32_t *pivot, uint32_t key, double value)
 {
-    uint32_t key = *(volatile uint32_t *)pivot;
     if (!key) {
         uint32_t own = fs_float_key((float)value);
-        key = atomicCAS(pivot, 0, own);
+        key = atomicCAS(global(pivot), 0, own);
         key = key ? key : own;
     }
     return fs_key_float(key);
 }
 
-static FS_DEVICE void record_sample(const fs_gpu_recording &recording, size_t pixel, double value)
+static FS_DEVICE void record_sample(const fs_gpu_recording &recording, size_t pixel, uint32_t pivot_key,
+                                    double value)
 {
     if (recording.keep == FS_KEEP_MIN || recording.keep == FS_KEEP_MAX) {
         uint32_t key = fs_float_key((float)value);
-        atomicMax(recording.words + pixel, recording.keep == FS_KEEP_MAX ? key : ~key);
+        atomicMax(global(recording.words + pixel), recording.keep == FS_KEEP_MAX ? key : ~key);
         return;
     }
     if (recording.keep == FS_KEEP_VARIANCE) {
-        value -= pivot_of(recording.pivots + pixel, value);
-        atomicAdd(recording.squares + pixel, value * value);
+        value -= pivot_of(recording.pivots + pixel, pivot_key, value);
+        atomicAdd(global(recording.squares + pixel), value * value);
     }
-    atomicAdd(recording.sums + pixel, value);
-    atomicAdd(recording.words + pixel, 1);
+    atomicAdd(global(recording.sums + pixel), value);
+    atomicAdd(global(recording.words + pixel), 1);
 }
 
 static FS_KERNEL record(const fs_gpu_launch launch)
 {
     visit_warps(launch, FS_GPU_NEED_RECORDING, [&](auto &window, auto &reader, auto &column) {
         const fs_gpu_recording recording = window.recording;
-#pragma unroll 4
+        const bool has_pivots = recording.keep == FS_KEEP_VARIANCE && column.x < reader.plane.width;
         for (uint32_t y = column.top; y < column.bottom; y++) {
+            size_t pixel = (size_t)y * reader.plane.width + column.x;
+            uint32_t pivot_key = has_pivots ? *(volatile uint32_t *)global(recording.pivots + pixel) : 0;
             Sample sample = read(reader, column.x, y);
             if (sample.counts)
-                record_sample(recording, (size_t)y * reader.plane.width + column.x,
-                              real_value(reader, sample.key));
+                record_sample(recording, pixel, pivot_key, real_value(reader, sample.key));
         }
     });
 }

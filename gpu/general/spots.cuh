@@ -56,7 +56,8 @@ struct Runs {
     FS_DEVICE void join(uint32_t a, uint32_t b) const
     {
         for (a = root(a), b = root(b); a != b;) {
-            uint32_t high = max(a, b), low = min(a, b), parent = atomicCAS(spots.parents + high, high, low);
+            uint32_t high = max(a, b), low = min(a, b),
+                     parent = atomicCAS(global(spots.parents + high), high, low);
             if (parent == high)
                 return;
             a = root(parent);
@@ -131,6 +132,37 @@ static FS_KERNEL join_runs(const fs_gpu_launch launch)
     });
 }
 
+/* Whether this lane has the same key, other than `none`, as the first lane that has one. Such lanes add up
+ * what they have, and the first stores it: in a large spot, every warp would else queue at one address. */
+struct Group {
+    bool member, first;
+
+    FS_DEVICE Group(uint32_t key, uint32_t none)
+    {
+        uint32_t lanes = __ballot_sync(ALL_LANES, key != none), leader = lanes ? __ffs(lanes) - 1 : 0;
+        member = __shfl_sync(ALL_LANES, key, leader) == key;
+        first = lane_index() == leader;
+    }
+
+    template <class Value>
+    FS_DEVICE void add(Value &value) const
+    {
+        Value sum = warp_sum(member ? value : 0);
+        value = member ? sum : value;
+    }
+
+    FS_DEVICE void keep_greatest(uint32_t &value) const
+    {
+        uint32_t greatest = warp_max(member ? value : 0);
+        value = member ? greatest : value;
+    }
+
+    FS_DEVICE bool stores() const
+    {
+        return first || !member;
+    }
+};
+
 /* A lane adds up its column while it stays in one spot, so that a large spot takes few atomic additions. */
 template <bool REAL>
 static FS_DEVICE void add_to_spots(const Runs &runs, const fs_gpu_reader &reader, const Column &column)
@@ -140,8 +172,8 @@ static FS_DEVICE void add_to_spots(const Runs &runs, const fs_gpu_reader &reader
     auto leave = [&] {
         if (!area)
             return;
-        atomicAdd(runs.spots.areas + runs.cell(root), area);
-        add_atomically(runs.spots.sums + runs.cell(root), sum);
+        atomicAdd(global(runs.spots.areas + runs.cell(root)), area);
+        add_atomically(global(runs.spots.sums + runs.cell(root)), sum);
         sum = area = 0;
     };
     for (uint32_t y = column.top; y < column.bottom; y++) {
@@ -154,7 +186,13 @@ static FS_DEVICE void add_to_spots(const Runs &runs, const fs_gpu_reader &reader
         area++;
         sum += addend<REAL>(reader, read(reader, column.x, y));
     }
-    leave();
+    if (!__any_sync(ALL_LANES, area))
+        return;
+    const Group group(root, NO_RUN);
+    group.add(area);
+    group.add(sum);
+    if (group.stores())
+        leave();
 }
 
 static FS_KERNEL total_spots(const fs_gpu_launch launch)
@@ -189,7 +227,7 @@ static FS_KERNEL list_spots(const fs_gpu_launch launch)
             uint32_t lanes = __ballot_sync(ALL_LANES, area >= spots.min_area);
             if (!lanes)
                 continue;
-            uint32_t place = lane_index() ? 0 : atomicAdd(&window.totals->spot_count, __popc(lanes));
+            uint32_t place = lane_index() ? 0 : atomicAdd(global(&window.totals->spot_count), __popc(lanes));
             place = __shfl_sync(ALL_LANES, place, 0) + __popc(lanes & ((1U << lane_index()) - 1));
             if (area >= spots.min_area)
                 spots.candidates[place] = {sum_key(reader, spots.sums[runs.cell(run)].whole), run, area};

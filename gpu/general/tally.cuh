@@ -30,11 +30,13 @@ static FS_DEVICE void tally(const fs_gpu_reader &reader, const Column &column, u
     uint32_t entry = 0, count = 0;
     Total<REAL> sum = 0;
     auto end_run = [&] {
-        uint32_t slot = entry % TALLY_SLOTS, owner = atomicCAS(&cache.owners[slot], 0, entry + 1);
+        /* Percentiles' entries lie a multiple of 256 apart. */
+        uint32_t slot = (entry + entry / TALLY_SLOTS * 37) % TALLY_SLOTS,
+                 owner = atomicCAS(&cache.owners[slot], 0, entry + 1);
         if (owner && owner != entry + 1) {
-            atomicAdd(counts + entry, count);
+            atomicAdd(global(counts + entry), count);
             if (sums)
-                add_atomically(sums + entry, sum);
+                add_atomically(global(sums + entry), sum);
         } else {
             atomicAdd(&cache.counts[slot], count);
             if (sums)
@@ -60,9 +62,9 @@ static FS_DEVICE void tally(const fs_gpu_reader &reader, const Column &column, u
     for (uint32_t i = threadIdx.x; i < TALLY_SLOTS; i += FS_GPU_THREADS) {
         if (!cache.owners[i])
             continue;
-        atomicAdd(counts + cache.owners[i] - 1, cache.counts[i]);
+        atomicAdd(global(counts + cache.owners[i] - 1), cache.counts[i]);
         if (sums)
-            add_atomically(sums + cache.owners[i] - 1, total_in<REAL>(cache.sums[i]));
+            add_atomically(global(sums + cache.owners[i] - 1), total_in<REAL>(cache.sums[i]));
     }
 }
 

@@ -7,9 +7,9 @@ template <class Sum>
 static FS_DEVICE void add_to_cell(uint8_t *cells, fs_cell cell, size_t index, Sum sum)
 {
     if (fs_cell_bytes(cell) == sizeof(uint32_t))
-        add_atomically((uint32_t *)cells + index, (uint32_t)sum);
+        add_atomically(global((uint32_t *)cells + index), (uint32_t)sum);
     else
-        add_atomically((Sum *)cells + index, sum);
+        add_atomically(global((Sum *)cells + index), sum);
 }
 
 /* Each lane gets the sum from itself up to lane `end`, in a fixed order. */
@@ -53,7 +53,8 @@ struct Totaller {
         if (!offers)
             return;
         uint32_t first = __ffs(offers) - 1;
-        uint32_t earlier = lane_index() == first ? atomicCAS(&window.totals->pivot_key, 0, sample.key) : 0;
+        uint32_t earlier =
+            lane_index() == first ? atomicCAS(global(&window.totals->pivot_key), 0, sample.key) : 0;
         pivot_key = __shfl_sync(ALL_LANES, earlier ? earlier : sample.key, first);
     }
 
@@ -108,7 +109,7 @@ struct Totaller {
             add_to_row(FS_ROWS, y, value);
             uint32_t lanes = __ballot_sync(ALL_LANES, left_out);
             if (lanes && lane_index() == 0)
-                atomicAdd((uint32_t *)window.arrays[FS_ROW_INVALID] + y, __popc(lanes));
+                atomicAdd(global((uint32_t *)window.arrays[FS_ROW_INVALID] + y), __popc(lanes));
         }
         if (needs & FS_NEED_WEIGHTS) {
             Sum weight = sample.key > window.thresholds[0] ? value : 0;
@@ -131,8 +132,8 @@ struct Totaller {
             return;
         uint32_t count = sum_until(block_invalid, end);
         if (first && count)
-            atomicAdd((uint32_t *)window.arrays[FS_BLOCK_INVALID] + (size_t)block_y * window.blocks_x +
-                          block_x,
+            atomicAdd(global((uint32_t *)window.arrays[FS_BLOCK_INVALID] + (size_t)block_y * window.blocks_x +
+                             block_x),
                       count);
     }
 
@@ -141,7 +142,7 @@ struct Totaller {
         if (needs & FS_NEED_COLUMNS)
             add_to_cell(window.arrays[FS_COLUMNS], window.line_cell, column.x, sum);
         if (needs & FS_NEED_COLUMNS && invalid)
-            atomicAdd((uint32_t *)window.arrays[FS_COLUMN_INVALID] + column.x, invalid);
+            atomicAdd(global((uint32_t *)window.arrays[FS_COLUMN_INVALID] + column.x), invalid);
         if (needs & FS_NEED_WEIGHTS)
             add_to_cell(window.arrays[FS_COLUMN_WEIGHTS], window.line_cell, column.x, weights);
     }
@@ -168,11 +169,11 @@ struct Totaller {
                 add_warp(&totals->squares_high, squares_high);
         }
         if (needs & FS_NEED_EXTREMES) {
-            max_warp(&totals->max_key, max_key);
-            max_warp(&totals->inverted_min_key, inverted_min_key);
+            max_warp(global(&totals->max_key), max_key);
+            max_warp(global(&totals->inverted_min_key), inverted_min_key);
         }
         if (needs & FS_NEED_PEAK)
-            max_warp((unsigned long long *)&totals->peak, (unsigned long long)peak);
+            max_warp(global((unsigned long long *)&totals->peak), (unsigned long long)peak);
         if (needs & FS_NEED_BORDER && __any_sync(ALL_LANES, border_count)) {
             add_warp(&totals->border_sum, border_sum);
             add_warp(&totals->border_count, border_count);
