@@ -23,7 +23,9 @@ enum fs_admission fs_admit_bytes(const struct fs_admitter *admitter, uint64_t by
     const struct fs_job_source *source = admitter->source;
     /* If an upload were dropped, the next frame would be recorded in its place. */
     bool drops = settings->drop_when_busy && !fs_recorder_uploading(&admitter->stream->recorder);
-    if (!held_bytes && source->pending >= settings->max_pending) {
+    /* A camera must not lose frames while another client's recording of it sets up. */
+    if (!held_bytes && source->pending >= settings->max_pending &&
+        !(drops && fs_recorder_held_up(&admitter->stream->recorder))) {
         if (!drops)
             return FS_DEFERRED;
         fs_fail(error, FS_DROPPED,

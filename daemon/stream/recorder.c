@@ -1,6 +1,20 @@
 #include "daemon/stream/recorder.h"
 
+#include "stats/clock.h"
+
 #include <stdlib.h>
+
+#define CATCHING_UP FS_SECOND
+
+bool fs_recorder_held_up(const struct fs_recorder *recorder)
+{
+    return recorder->starting || fs_now() < recorder->caught_up_at;
+}
+
+static bool starts_tap(const struct fs_frame_claim *claim)
+{
+    return claim->starts && claim->recording->request.has_stream;
+}
 
 void fs_recorder_replace(struct fs_recorder *recorder, struct fs_active_recording *recording)
 {
@@ -57,6 +71,7 @@ static enum fs_claim add_claim(struct fs_claims *claims, struct fs_active_record
     }
     claims->all[claims->count++] = (struct fs_frame_claim){
         .recording = recording, .plan = plan, .starts = claim == FS_CLAIM_DECISIVE && !recording->started};
+    claims->recorder->starting += starts_tap(&claims->all[claims->count - 1]);
     /* A camera doesn't wait for a tap, unless this frame may yet turn out to be a damaged JPEG. */
     if (claim == FS_CLAIM_DECISIVE && (!recording->request.has_stream || plan->plan->frame.decoded))
         claims->decisive = claims->recorder->waiting = true;
@@ -134,6 +149,10 @@ void fs_claims_free(struct fs_claims *claims)
     if (recorder->own && recorder->own->done)
         fs_recorder_replace(recorder, NULL);
     for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++) {
+        if (starts_tap(claim)) {
+            recorder->starting--;
+            recorder->caught_up_at = fs_now() + CATCHING_UP;
+        }
         fs_shared_plan_unbind(claim->plan);
         fs_recording_release(claim->recording);
     }

@@ -13,6 +13,8 @@ struct fs_recorder {
     struct fs_active_recording *own;           /* NULL if none is under way */
     struct fs_shared_plan *as_sent, *filtered; /* the last frame's */
     bool waiting;                              /* later messages wait for a frame that is on its way */
+    uint32_t starting;                         /* frames on their way that set up a tap's totals */
+    uint64_t caught_up_at;                     /* when the backlog behind the last of them should be gone */
 };
 
 /* One frame's place in one recording. */
@@ -42,6 +44,9 @@ static inline bool fs_recorder_uploading(const struct fs_recorder *recorder)
 {
     return recorder->own && !recorder->own->request.measure;
 }
+
+/* Whether a tap may be why frames are pending. */
+bool fs_recorder_held_up(const struct fs_recorder *recorder);
 
 /* Binds the plan with which the connection's own recording takes a frame. If the frame doesn't suit it, the
  * recording ends. */

@@ -84,6 +84,17 @@ def test_a_camera_does_not_wait_for_the_reference(start_faulty):
     assert recorder.reply() == {"type": "ok"}
 
 
+def test_a_camera_drops_nothing_while_a_recording_of_it_is_set_up(start_faulty):
+    daemon, plane = start_faulty("--threads", 1), troubled("start_recording", "held")
+    recorder, camera = tap(daemon, "r", "camera"), daemon.connect()
+    camera.set(stream="camera", when_busy="drop", max_pending=1)
+    daemon.hold(camera, messages(*[plane] * 5))
+    daemon.status()
+    daemon.release()
+    assert kinds(camera.replies(5)) == ["frame"] * 5
+    assert recorder.reply() == {"type": "ok"}
+
+
 def test_frames_of_one_recording_run_on_several_lanes(start_faulty):
     daemon, held = start_faulty(), HELD.picture.planes["y"]
     client = daemon.connect()
