@@ -110,6 +110,12 @@ static bool take_size(struct fs_active_recording *recording, const struct fs_fra
                        " left of %" PRIu64 " (reference_bytes): forget some, or raise that limit",
                        request->name, bytes, scope->limit - beside, scope->limit);
     uint64_t charge = bytes + (uint64_t)frame->width * frame->height * fs_keep_bytes(recording->totals.keep);
+    uint64_t most = FS_MAX(recording->store->limit / 2, 2 * scope->limit); /* so that others can record too */
+    if (charge > most)
+        return fs_fail(error, FS_TOO_LARGE,
+                       "recording \"%s\" takes %" PRIu64 " bytes, and one recording may take %" PRIu64
+                       ": raise reference_bytes or reference_total_bytes",
+                       request->name, charge, most);
     fs_store_give(recording->store, recording->charge);
     recording->charge = 0;
     if (!fs_store_take(recording->store, charge, error))

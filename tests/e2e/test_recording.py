@@ -188,6 +188,15 @@ def test_reference_bytes(start_daemon):
     upload(client, "c", B)
 
 
+def test_one_recording_leaves_room_for_others(start_daemon):
+    limits = {"reference_bytes": BYTES, "reference_total_bytes": 8 * BYTES}
+    client = start_daemon(config={"limits": limits}).connect()
+    client.send(messages(record("r", keep="variance"), A, record("r", frames=2), A, B))
+    replies = client.replies(5)
+    assert_error(replies[1], "too_large", "one recording", fatal=False)
+    assert kinds(replies[2:]) == ["ok", "frame", "frame"]
+
+
 def test_reference_total_bytes_counts_recordings_and_gets_everything_back(start_daemon):
     daemon = start_daemon(config={"limits": {"reference_total_bytes": 7 * BYTES}})
     other = daemon.connect()
