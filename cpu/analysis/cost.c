@@ -1,12 +1,12 @@
 #include "cpu/analysis.h"
 
-/* Nanoseconds. The picture decides what spots and a beam cost, so theirs lie between the best and the worst
- * case. */
+/* Nanoseconds. The picture decides what spots, labels and a beam cost. Each is within a factor of 3 of its
+ * worst case, such as noise at the threshold, so that no picture holds up a lighter class. */
 #define WINDOW_NS 50
 #define ROW_NS 10
-#define SPOTS_SAMPLE_NS 0.5
+#define SPOTS_SAMPLE_NS 4
 #define LISTED_SPOT_NS 50
-#define LABELS_SAMPLE_NS 0.6
+#define LABELS_SAMPLE_NS 1.5
 #define LABEL_NS 3
 #define BEAM_NS 300
 #define BEAM_PASSES 4

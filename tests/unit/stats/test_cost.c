@@ -44,6 +44,11 @@ static void a_plain_frame_costs_its_bytes(void **state)
     assert_in_range(plain.reply, 1, plain.cpu / 5);
 }
 
+static void a_megapixel_of_spots_is_not_light_on_the_cpu(void **state)
+{
+    assert_true(costs_of("gray8", 1000, 1000, 0, "{" STATS("spots") "}").cpu > 2000000);
+}
+
 static void rows_count(void **state)
 {
     struct costs square = costs_of("gray8", 256, 256, 64, "{" STATS("sum") "}");
@@ -91,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plain_frame_costs_its_bytes),
+        cmocka_unit_test(a_megapixel_of_spots_is_not_light_on_the_cpu),
         cmocka_unit_test(rows_count),
         cmocka_unit_test(windows_count),
         cmocka_unit_test(long_replies_count),
