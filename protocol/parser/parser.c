@@ -152,7 +152,7 @@ static size_t gather_line(struct fs_parser *parser, const uint8_t *input, size_t
     if (!newline && bytes > room) {
         fs_fail(&parser->error, FS_TOO_LARGE,
                 "a line is past the limit line_bytes, %" PRIu64
-                "; a header or command must end with a newline",
+                ": raise that for so long a command, or end each header and command with a newline",
                 limit);
         report_fatal(parser, parser->state == IN_JSON ? FS_MESSAGE_BAD_COMMAND : FS_MESSAGE_BAD_FRAME,
                      message);
