@@ -31,3 +31,16 @@ char *fs_write_means(char *at, const uint32_t *sums, size_t count, uint32_t samp
         at = fs_write_fixed(at, sums[done] * share);
     return at;
 }
+
+char *fs_write_reals(char *at, const double *values, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+#ifdef __x86_64__
+        if (__builtin_cpu_supports("avx512vbmi2"))
+            done += fs_write_reals_avx512(&at, values + done, count - done);
+#endif
+        for (size_t end = FS_MIN(done + FS_DIGIT_LANES, count); done < end; done++, *at++ = ',')
+            at = fs_write_real(at, values[done]);
+    }
+    return at;
+}

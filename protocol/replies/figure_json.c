@@ -92,15 +92,28 @@ static bool is_digit_run(const struct fs_listing *listing)
     return listing->cell == FS_CELL_U32 && (!listing->means || (listing->samples && !listing->invalid));
 }
 
+static char *write_real_means(char *at, const struct fs_listing *listing, size_t count)
+{
+    double means[64];
+    for (size_t first = 0; first < count; first += FS_COUNT(means)) {
+        size_t run = FS_MIN(count - first, FS_COUNT(means));
+        for (size_t i = 0; i < run; i++) {
+            struct fs_value value = fs_listing_value(listing, first + i);
+            means[i] = value.kind == FS_VALUE_REAL ? value.real : NAN;
+        }
+        at = fs_write_reals(at, means, run);
+    }
+    return at;
+}
+
 /* The listing is a copy, which the text can't alias. */
 static char *write_cells(char *at, struct fs_listing listing, size_t first, size_t count)
 {
     *at++ = '[';
-    if (listing.cell == FS_CELL_F64)
-        for (size_t i = first; i < first + count; i++, *at++ = ',') {
-            struct fs_value value = fs_listing_value(&listing, i);
-            at = fs_write_real(at, value.kind == FS_VALUE_REAL ? value.real : NAN);
-        }
+    if (listing.cell == FS_CELL_F64 && !listing.means)
+        at = fs_write_reals(at, (const double *)listing.cells + first, count);
+    else if (listing.cell == FS_CELL_F64)
+        at = write_real_means(at, &listing, count);
     else if (listing.counts)
         for (size_t i = first; i < first + count; i++, *at++ = ',') {
             struct fs_value value = fs_listing_value(&listing, i);

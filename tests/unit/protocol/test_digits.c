@@ -83,6 +83,36 @@ static void reals_keep_ten_digits(void **state)
     assert_string_equal(text, "null");
 }
 
+static double random_real(void)
+{
+    static const double odd[] = {0, -0.0, NAN, INFINITY, 1e-5, 99999999, 99999999.999, 1e300, 1e-300};
+    double value = (erand48(seed) - 0.5) * pow(10, erand48(seed) * 12 - 4);
+    switch (nrand48(seed) % 8) {
+    case 0:
+        return round(value * 8) / 8;
+    case 1:
+        return pow(10, (double)(nrand48(seed) % 12 - 4)) * (1 - (double)(nrand48(seed) % 5) * 2e-11);
+    case 2:
+        return nrand48(seed) % 4 ? round(value * 1e7) / 1e7 : odd[nrand48(seed) % FS_COUNT(odd)];
+    default:
+        return value;
+    }
+}
+
+static void reals_read_the_same_in_runs_and_alone(void **state)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        char run[RUN * (FS_MAX_REAL_TEXT + 1) + FS_WRITE_SLACK], alone[sizeof run], *end = alone;
+        double values[RUN];
+        for (int i = 0; i < RUN; i++) {
+            values[i] = random_real();
+            end = stpcpy(fs_write_real(end, values[i]), ",");
+        }
+        *fs_write_reals(run, values, RUN) = '\0';
+        assert_string_equal(run, alone);
+    }
+}
+
 static void text_stays_text(void **state)
 {
     char text[128];
@@ -93,9 +123,8 @@ static void text_stays_text(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(wholes_are_exact),
-        cmocka_unit_test(means_have_four_decimals_in_runs_and_alone),
-        cmocka_unit_test(reals_keep_ten_digits),
+        cmocka_unit_test(wholes_are_exact),      cmocka_unit_test(means_have_four_decimals_in_runs_and_alone),
+        cmocka_unit_test(reals_keep_ten_digits), cmocka_unit_test(reals_read_the_same_in_runs_and_alone),
         cmocka_unit_test(text_stays_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
