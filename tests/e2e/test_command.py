@@ -37,6 +37,9 @@ def test_help_has_examples_and_the_manual_has_every_option(command, page):
     (["send", "--valid", "5"], "LOW,HIGH"), (["send", "--valid", "1,2,3"], "LOW,HIGH"),
     (["send", "--clip", "maybe"], "maybe"), (["send", "--filter", "correct=a,b,c"], "correct=a,b,c"),
     (["send", "--filter", "subsample=2,3"], "--filter"), (["send", "--polygon", "a=0,0,5,5,9"], "X,Y"),
+    *((["send", "--filter", text], text) for text in (
+        "correct=a,dark=b", "correct=flat=a,flat=b", "correct=gain=1,a,b,2", "subsample=2,factor=3",
+        "subsample=name=2", "correct=drak=")),
     (["send", "--region-stats", "a=mean"], "must follow"), (["send", "--reference", "a"], "NAME=FILE"),
     (["send", "--region", "a=0,0,1,1", "--region-threshold", "a=x"], "NAME=T"),
     (["send", "--full-scale", "9"], "--size"), (["send", "--number", "0"], "--size"),

@@ -85,6 +85,8 @@ def test_exclusions_shapes_and_spots_have_options(send, tmp_path):
 @pytest.mark.parametrize("spelling, step", [
     ("correct", {}), ("correct=-7.5", {"dark": -7.5}), ("correct=d,f", {"dark": "d", "flat": "f"}),
     ("correct=,f,2", {"flat": "f", "gain": 2}), ("correct=gain=2,dark=d", {"dark": "d", "gain": 2}),
+    ("correct=dark=d,f", {"dark": "d", "flat": "f"}), ("correct=dark=,f", {"flat": "f"}),
+    ("correct=flat=f,d,2", {"dark": "d", "flat": "f", "gain": 2}),
     ("correct:dark=3, flat=f", {"dark": 3, "flat": "f"}), ("correct=./d,f.npy", {"dark": "d", "flat": "f"})])
 def test_correct_takes_its_values_in_place_or_by_name(send, tmp_path, spelling, step):
     (tmp_path / "d").write_bytes(pgm(2) + pgm(3))

@@ -23,24 +23,21 @@ static bool put_value(cJSON *filter, const char *key, const char *value)
     return (is_flat || strcmp(key, "dark") == 0) && fs_put(filter, key, cJSON_CreateString(value));
 }
 
+/* A value without a name takes the first key that is free. An empty one uses its key up too. */
 static bool put_values(cJSON *filter, char *values)
 {
-    const char *const *next = keys_of(fs_string(filter, "name"));
+    const char *const *keys = keys_of(fs_string(filter, "name"));
+    unsigned taken = 0;
     for (char *value; (value = strsep(&values, ","));) {
         value += strspn(value, " ");
-        char *equals = value + strspn(value, "abcdefghijklmnopqrstuvwxyz_");
-        const char *key = *next;
-        if (*equals == '=') {
-            *equals = '\0';
-            key = value;
-            value = equals + 1;
-        } else if (!key) {
+        bool named = value[strspn(value, "abcdefghijklmnopqrstuvwxyz_")] == '=';
+        const char *name = named ? strsep(&value, "=") : NULL;
+        size_t i = 0;
+        while (keys[i] && (taken >> i & 1 || (name && strcmp(name, keys[i]) != 0)))
+            i++;
+        if (!keys[i] || (*value && !put_value(filter, keys[i], value)))
             return false;
-        } else {
-            next++;
-        }
-        if (*value && !put_value(filter, key, value))
-            return false;
+        taken |= 1U << i;
     }
     return true;
 }
