@@ -80,7 +80,8 @@ def test_a_count_of_frames_ends_it_while_the_pipe_stays_open(shell):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["?", "u1", "i1", "<u2", ">u2", "i2", "u4", "i4", "i8", "f2", "f4", ">f8"])
+@pytest.mark.parametrize("dtype", ["?", "u1", "i1", "<u2", ">u2", "i2", ">i2", "u4", "i4", "i8", "f2", "f4",
+                                   ">f4", ">f8"])
 def test_arrays_keep_their_values(shell, dtype, order):
     array = (np.int16(STACK[0]) % 7 - (0 if "u" in dtype else 3)).astype(dtype, order=order)
     shell("record", "r", *shell.files(npy(array)))
@@ -94,10 +95,22 @@ def test_every_padding_of_base64_is_fetched(shell, width):
     shell.check("r", np.where(np.isfinite(array), array, np.nan))
 
 
-def test_large_counts_are_not_rounded_before_they_are_added(shell):
-    counts = np.uint32(STACK) + 2**30
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype, least", [
+    ("<u4", 2**30), (">u4", 2**32 - 256), ("<i4", 2**24), (">i4", -2**31), ("<u8", 2**32 - 256),
+    (">u8", 2**24), ("<i8", 2**24), (">i8", -2**31), ("<i8", 2**32 - 256), (">i8", -128)])
+def test_large_counts_are_not_rounded_before_they_are_added(shell, dtype, least, order):
+    counts = (np.int64(STACK) + least).astype(dtype, order=order)
     shell("record", "r", "--keep", "variance", input=npy(counts))
-    shell.check("r", STACK.var(axis=0))
+    shell.check("r", counts.var(axis=0))
+    shell("record", "r", "--frames", "2", input=npy(counts))
+    shell.check("r", counts[:2].mean(axis=0))
+
+
+def test_one_stack_may_need_signed_and_unsigned_frames(shell):
+    counts = np.int64([2**31 - 1, 2**31 + 1, 2**31 - 3])[:, None, None] - STACK[0] % 2
+    shell("record", "r", "--keep", "variance", input=npy(counts))
+    shell.check("r", counts.var(axis=0))
 
 
 def test_filtered_frames_take_the_settings(shell):
@@ -112,7 +125,9 @@ def test_filtered_frames_take_the_settings(shell):
     (JPEGS[0][:-200] + JPEGS[0][-2:], "f1: "), (b'{"op":"status"}\n', "other messages"),
     (npy(STACK)[:-1], "ends inside"), (npy(STACK)[:30], "header"), (npy(STACK[0]) * 2, "more bytes"),
     (npy(STACK[0, 0]), "shape"), (npy(STACK[:0]), "empty"), (npy(STACK[..., :3]), "colours"),
-    (npy(np.asfortranarray(STACK)), "Fortran"), (npy(STACK * 1j), "c16"), (bytes(960), "--size"),
+    (npy(np.int64([[2**32]])), "neither"), (npy(np.int64([[-2**31 - 1]])), "neither"),
+    (npy(np.int64([[-1, 2**31]])), "neither"), (npy(np.uint64([[2**64 - 1]])), "neither"),
+    (npy(np.asfortranarray(STACK))[:-1], "ends inside"), (npy(STACK * 1j), "c16"), (bytes(960), "--size"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_bad_file_is_named_and_the_older_reference_stays(shell, bad, words):
     shell("record", "r", input=PGMS[5])

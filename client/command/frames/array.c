@@ -9,15 +9,17 @@
 enum { MOST_COLOURS = 4 };
 
 struct fs_array_file {
-    struct fs_npy plane; /* the header, as if the file had one */
-    uint64_t planes_left;
-    const char *format; /* or NULL, and the items are made floats */
+    struct fs_npy plane; /* the header, as if the file had one, in C order */
+    uint64_t planes, taken;
+    const char *format;         /* or NULL, and the items are converted */
+    bool fortran_order;         /* the planes are interleaved, so the whole file is read first */
+    const uint8_t *interleaved; /* its items, in the source's buffer */
 };
 
-/* Floats would round 32-bit counts before they are added up. */
+/* The format in which the items can go as they are. */
 static const char *matching_format(const struct fs_npy *npy)
 {
-    for (size_t i = 0; i < FS_SAMPLE_TYPES && !npy->big_endian && !npy->fortran_order; i++) {
+    for (size_t i = 0; i < FS_SAMPLE_TYPES && !npy->big_endian; i++) {
         const struct fs_sample_type *type = &fs_samples[i];
         if (type->bytes == npy->item_bytes && npy->kind == (type->is_float    ? 'f'
                                                             : type->is_signed ? 'i'
@@ -36,8 +38,6 @@ static const char *shape_fault(const struct fs_npy *npy)
         return "the array is empty, or has a side of over 65,535";
     if (npy->dimensions == 3 && sides[1] <= MOST_COLOURS)
         return "the array's last axis looks like colours; save one plane, such as array[..., 0]";
-    if (npy->dimensions == 3 && npy->fortran_order)
-        return "the stack is in Fortran order; save numpy.ascontiguousarray() of it";
     return NULL;
 }
 
@@ -57,10 +57,14 @@ struct fs_array_file *fs_array_open(struct fs_source *source)
     fs_source_take(source, npy.data_offset);
 
     struct fs_array_file *array = fs_need(malloc(sizeof *array));
-    *array = (struct fs_array_file){npy, npy.dimensions == 3 ? npy.shape[0] : 1, matching_format(&npy)};
+    *array = (struct fs_array_file){.plane = npy,
+                                    .planes = npy.dimensions == 3 ? npy.shape[0] : 1,
+                                    .format = matching_format(&npy),
+                                    .fortran_order = npy.fortran_order};
     memcpy(array->plane.shape, npy.shape + npy.dimensions - 2, 2 * sizeof *npy.shape);
     array->plane.dimensions = 2;
-    array->plane.data_bytes /= array->planes_left;
+    array->plane.fortran_order = false;
+    array->plane.data_bytes /= array->planes;
     return array;
 }
 
@@ -69,30 +73,89 @@ void fs_array_close(struct fs_array_file *array)
     free(array);
 }
 
+static void write_frame(const struct fs_npy *plane, const char *format, const void *samples, size_t bytes,
+                        FILE *out)
+{
+    struct fs_raw raw = {.size = {plane->shape[1], plane->shape[0]}, .format = format};
+    char header[FS_HEADER_BYTES];
+    fs_raw_header(&raw, "", header);
+    fputs(header, out);
+    fwrite(samples, 1, bytes, out);
+}
+
+static void write_floats(const struct fs_npy *plane, const uint8_t *items, FILE *out)
+{
+    uint64_t count = plane->shape[0] * plane->shape[1];
+    float *values = fs_need(reallocarray(NULL, count, sizeof *values));
+    fs_npy_read_items(plane, items, 0, count, values);
+    write_frame(plane, fs_samples[FS_F32].image_format, values, count * sizeof *values, out);
+    free(values);
+}
+
+/* In two's complement. */
+static uint64_t integer_bits(const struct fs_npy *plane, const uint8_t *item)
+{
+    unsigned last = plane->item_bytes - 1;
+    uint64_t bits = plane->kind == 'i' && item[plane->big_endian ? 0 : last] >> 7 ? UINT64_MAX : 0;
+    for (unsigned i = 0; i <= last; i++)
+        bits = bits << 8 | item[plane->big_endian ? i : last - i];
+    return bits;
+}
+
+/* A recording may mix formats, so each plane is signed or not as its own values need. */
+static void write_integers(const struct fs_npy *plane, const uint8_t *items, const char *name, FILE *out)
+{
+    uint64_t count = plane->shape[0] * plane->shape[1];
+    uint32_t *values = fs_need(reallocarray(NULL, count, sizeof *values));
+    bool fit_unsigned = true, fit_signed = plane->kind == 'i';
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t bits = integer_bits(plane, items + i * plane->item_bytes);
+        fit_unsigned &= bits <= UINT32_MAX;
+        fit_signed &= (int64_t)bits >= INT32_MIN && (int64_t)bits <= INT32_MAX;
+        values[i] = (uint32_t)bits;
+    }
+    if (!fit_unsigned && !fit_signed)
+        fs_die(FS_EXIT_FAILED,
+               "%s: a frame's integers fit neither int32 nor uint32; save floats to have them rounded", name);
+    write_frame(plane, fit_signed ? "gray32s" : "gray32", values, count * sizeof *values, out);
+    free(values);
+}
+
+/* The next plane of a file in Fortran order, as rows. Release it with free(). */
+static uint8_t *gather_plane(struct fs_array_file *array, struct fs_source *source)
+{
+    const struct fs_npy *plane = &array->plane;
+    if (!array->taken)
+        array->interleaved = fs_source_take_whole(source, array->planes * plane->data_bytes);
+    uint64_t height = plane->shape[0], width = plane->shape[1];
+    uint8_t *rows = fs_need(malloc(plane->data_bytes)), *at = rows;
+    for (uint64_t y = 0; y < height; y++) {
+        for (uint64_t x = 0; x < width; x++) {
+            uint64_t item = (x * height + y) * array->planes + array->taken;
+            at = mempcpy(at, array->interleaved + item * plane->item_bytes, plane->item_bytes);
+        }
+    }
+    return rows;
+}
+
 bool fs_array_next(struct fs_array_file *array, struct fs_source *source, FILE *out)
 {
-    if (!array->planes_left) {
+    if (array->taken == array->planes) {
         if (fs_source_fill(source, 1))
             fs_die(FS_EXIT_FAILED, "%s: more bytes follow the array; give each .npy as a file of its own",
                    source->name);
         return false;
     }
-    array->planes_left--;
     const struct fs_npy *plane = &array->plane;
-    const uint8_t *items = fs_source_take_whole(source, plane->data_bytes);
-    struct fs_raw raw = {.size = {plane->shape[1], plane->shape[0]},
-                         .format = array->format ? array->format : fs_samples[FS_F32].image_format};
-    char header[FS_HEADER_BYTES];
-    fs_raw_header(&raw, "", header);
-    fputs(header, out);
-    if (array->format) {
-        fwrite(items, 1, plane->data_bytes, out);
-        return true;
-    }
-    uint64_t count = plane->shape[0] * plane->shape[1];
-    float *values = fs_need(reallocarray(NULL, count, sizeof *values));
-    fs_npy_read_items(plane, items, 0, count, values);
-    fwrite(values, sizeof *values, count, out);
-    free(values);
+    uint8_t *gathered = array->fortran_order ? gather_plane(array, source) : NULL;
+    const uint8_t *items = gathered ? gathered : fs_source_take_whole(source, plane->data_bytes);
+    if (array->format)
+        write_frame(plane, array->format, items, plane->data_bytes, out);
+    else if (plane->kind == 'i' || plane->kind == 'u')
+        write_integers(plane, items, source->name, out);
+    else
+        write_floats(plane, items, out);
+    free(gathered);
+    array->taken++;
     return true;
 }
