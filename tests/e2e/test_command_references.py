@@ -146,6 +146,23 @@ def test_too_few_frames_and_bad_requests_record_nothing(shell):
     assert shell.daemon.status()["references"] == {}
 
 
+@pytest.mark.parametrize("ending", [".jpg", ".JPEG", ".dat", ""])
+def test_a_forgotten_name_is_not_taken_from_the_files(shell, ending):
+    names = [f"d{number}{ending}" for number in range(3)]
+    for name, jpeg in zip(names, JPEGS):
+        (shell.folder / name).write_bytes(jpeg)
+    assert b"comes before the files" in shell("record", *names, status=2).stderr
+    assert shell.daemon.status()["references"] == {}
+
+
+def test_a_reference_may_be_named_after_its_file_or_folder(shell):
+    (shell.folder / "dark").mkdir()
+    file, = shell.files(PGMS[0])
+    for name in file, "dark", "dark.v2":
+        shell("record", name, file)
+        shell.check(name, STACK[0])
+
+
 @pytest.mark.parametrize("flags, offset", [([], 0), (["--filtered"], -10)])
 def test_a_running_stream_is_recorded(shell, flags, offset):
     camera = shell.daemon.connect()

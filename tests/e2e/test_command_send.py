@@ -115,6 +115,12 @@ def test_a_reference_is_raw_only_if_its_length_says_so(send, tmp_path):
     assert reply["sum"] == (np.int32(noise(1)) - noise(2))[noise(3) <= 128].sum()
 
 
+def test_a_jpeg_is_a_reference_by_its_ending(send, tmp_path):
+    (tmp_path / "dark.jpg").write_bytes(encoded(noise(2), "JPEG"))
+    reply, = printed(send({"a": pgm(1)}, "--filter", "correct=dark.jpg", "--stats", "sum"))
+    assert reply["sum"] == (np.int32(noise(1)) - np.asarray(Image.open(tmp_path / "dark.jpg"))).sum()
+
+
 def test_a_missing_reference_file_is_named_before_any_frame(send):
     done = send({"a": pgm(1)}, "--mask", "gaps.npy", status=1)
     assert b"gaps.npy: No such file" in done.stderr and not done.stdout

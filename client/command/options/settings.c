@@ -117,7 +117,8 @@ const struct fs_option fs_sample_options[] = {
 
 void fs_print_sample_help(void)
 {
-    puts("\nA REFERENCE is the name of one, or a file: a path with a slash, or a .npy, .pgm or .pfm.\n"
+    puts("\nA REFERENCE is the name of one, or a file: a path with a slash, or a .npy, .pgm, .ppm,\n"
+         ".pnm, .pfm, .y4m, .jpg, .jpeg, .mjpg, .mjpeg or .raw.\n"
          "\nFilters:\n  median3\n  subsample[=FACTOR]\n  subtract_row_mean[=GAIN]\n"
          "  correct[=DARK[,FLAT[,GAIN]]]  DARK is a REFERENCE or a number, FLAT a REFERENCE");
     fputs("\nFormats:", stdout);

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct choices {
     const char *keep, *stream;
@@ -22,12 +23,22 @@ struct choices {
     cJSON *settings;
 };
 
+/* With the name forgotten, a pattern's first file would take its place, whatever its ending. */
+static bool starts_with_file(const struct fs_arguments *arguments)
+{
+    const char *name = arguments->operands[0];
+    struct stat status;
+    return fs_names_file(name) ||
+           (arguments->operand_count > 1 && strcmp(name, arguments->operands[1]) != 0 &&
+            stat(name, &status) == 0 && !S_ISDIR(status.st_mode));
+}
+
 static void check_choices(const struct choices *choices, const struct fs_arguments *arguments)
 {
     bool has_settings = choices->settings->child || choices->uploads.count;
     if (!arguments->operand_count)
         fs_die(FS_EXIT_USAGE, "name the reference; see framestat record --help");
-    if (fs_names_file(arguments->operands[0]))
+    if (starts_with_file(arguments))
         fs_die(FS_EXIT_USAGE, "the reference's name comes before the files, and \"%s\" looks like a file",
                arguments->operands[0]);
     if (choices->stream && (arguments->operand_count > 1 || choices->raw.size.width || has_settings))

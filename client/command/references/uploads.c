@@ -30,7 +30,8 @@ bool fs_read_upload(const struct fs_option *option, const char *argument)
 
 bool fs_names_file(const char *text)
 {
-    static const char *const endings[] = {".npy", ".pgm", ".pfm"};
+    static const char *const endings[] = {".npy", ".pgm",  ".ppm",  ".pnm",   ".pfm", ".y4m",
+                                          ".jpg", ".jpeg", ".mjpg", ".mjpeg", ".raw"};
     const char *dot = strrchr(text, '.');
     for (size_t i = 0; dot && i < FS_COUNT(endings); i++)
         if (strcasecmp(dot, endings[i]) == 0)
