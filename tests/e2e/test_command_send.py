@@ -115,6 +115,23 @@ def test_a_reference_is_raw_only_if_its_length_says_so(send, tmp_path):
     assert reply["sum"] == (np.int32(noise(1)) - noise(2))[noise(3) <= 128].sum()
 
 
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("dark", [noise(2).tobytes(), noise(2).tobytes() * 3, pgm(2)], ids=len)
+def test_a_reference_for_raw_frames_may_be_a_pipe(send, path, dark):
+    reply, = printed(send({"a": noise(1).tobytes()}, "--size", "40x24", "--reference", f"d={path}",
+                          "--filter", "correct=d", "--stats", "sum", input=dark))
+    assert reply["sum"] == (np.int32(noise(1)) - noise(2)).sum()
+
+
+def test_a_raw_reference_may_be_the_rest_of_redirected_input(send, tmp_path):
+    (tmp_path / "dark").write_bytes(b"header" + noise(2).tobytes())
+    with open(tmp_path / "dark", "rb", buffering=0) as dark:
+        dark.seek(len(b"header"))
+        reply, = printed(send({"a": noise(1).tobytes()}, "--size", "40x24", "--reference", "d=-",
+                              "--filter", "correct=d", "--stats", "sum", input=None, stdin=dark))
+    assert reply["sum"] == (np.int32(noise(1)) - noise(2)).sum()
+
+
 def test_a_jpeg_is_a_reference_by_its_ending(send, tmp_path):
     (tmp_path / "dark.jpg").write_bytes(encoded(noise(2), "JPEG"))
     reply, = printed(send({"a": pgm(1)}, "--filter", "correct=dark.jpg", "--stats", "sum"))

@@ -33,8 +33,9 @@ static struct fs_message next_message(struct fs_parser *parser, struct fs_source
         fs_parser_finish(parser, &message);
     if (message.kind == FS_MESSAGE_BAD_FRAME || message.kind == FS_MESSAGE_BAD_COMMAND)
         fs_die(FS_EXIT_FAILED, "%s: %s%s", source->name, message.error->message,
-               strstr(message.error->message, "Raw pixels") ? ". For raw frames, give --size and --format"
-                                                            : "");
+               strstr(message.error->message, "Raw pixels")
+                   ? ". For raw frames, give the --size and --format that fit its length"
+                   : "");
     return message;
 }
 

@@ -47,14 +47,33 @@ static int copy_to_temporary(const char *name, int fd)
     return copy;
 }
 
-uint64_t fs_frame_file_count(struct fs_frame_file *file, const struct fs_raw *raw)
+/* A pipe can be read only once, so it is copied first. */
+static int open_rereadable(struct fs_frame_file *file)
 {
     int fd = open_file(file);
     struct stat status;
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
-        file->copy = copy_to_temporary(file->name, fd);
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        return fd;
+    file->copy = copy_to_temporary(file->name, fd);
+    close(fd);
+    return open_file(file);
+}
 
-    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, file->copy < 0 ? fd : file->copy, raw);
+uint64_t fs_frame_file_bytes(struct fs_frame_file *file)
+{
+    int fd = open_rereadable(file);
+    struct stat status;
+    off_t start = lseek(fd, 0, SEEK_CUR); /* standard input may have been read from */
+    if (start < 0 || fstat(fd, &status) < 0)
+        fs_die(FS_EXIT_FAILED, "%s: %s", file->name, strerror(errno));
+    close(fd);
+    return FS_MAX(status.st_size - start, 0);
+}
+
+uint64_t fs_frame_file_count(struct fs_frame_file *file, const struct fs_raw *raw)
+{
+    int fd = open_rereadable(file);
+    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, fd, raw);
     uint64_t frames = 0;
     for (size_t size; fs_frame_reader_next(reader, &size);)
         frames++;

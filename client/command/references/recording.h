@@ -8,6 +8,9 @@ struct fs_frame_file {
     int copy;         /* a temporary file that holds what a pipe gave, or -1 */
 };
 
+/* A pipe is read to its end for this, and its bytes are kept. */
+uint64_t fs_frame_file_bytes(struct fs_frame_file *file);
+
 /* Reads a file through, and returns how many frames it has. It can be recorded any number of times then. */
 uint64_t fs_frame_file_count(struct fs_frame_file *file, const struct fs_raw *raw);
 void fs_frame_file_close(struct fs_frame_file *file);

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct fs_upload {
     char *name, *path;
@@ -49,11 +48,9 @@ static void take_path(struct fs_uploads *uploads, const cJSON *object, const cha
 }
 
 /* Raw frames often come with a mask that describes itself, so only a file of whole raw frames is raw. */
-static bool holds_raw_frames(const char *path, const struct fs_raw *raw)
+static bool holds_raw_frames(struct fs_frame_file *file, const struct fs_raw *raw)
 {
-    struct stat status;
-    return raw->frame_bytes && stat(path, &status) == 0 && status.st_size &&
-           status.st_size % raw->frame_bytes == 0;
+    return raw->frame_bytes && fs_frame_file_bytes(file) % raw->frame_bytes == 0;
 }
 
 void fs_uploads_settle(struct fs_uploads *uploads, cJSON *settings, const struct fs_raw *raw)
@@ -68,7 +65,7 @@ void fs_uploads_settle(struct fs_uploads *uploads, cJSON *settings, const struct
     for (size_t i = 0; i < uploads->count; i++) {
         struct fs_upload *upload = &uploads->list[i];
         upload->file = (struct fs_frame_file){upload->path, -1};
-        if (holds_raw_frames(upload->path, raw))
+        if (holds_raw_frames(&upload->file, raw))
             upload->raw = *raw;
         upload->frames = fs_frame_file_count(&upload->file, &upload->raw);
     }
