@@ -75,7 +75,10 @@ def test_64_bit_integers_and_negative_figures_stay_numbers(send):
     ("=1+1", "'=1+1"), ("+a", "'+a"), ("-2", "'-2"), ("@SUM(A1)", "'@SUM(A1)"), (" =a", "' =a"),
     ("\t=a", "'\\u0009=a"), ("a\r\n=b\x1b\x9b", "a\\u000d\\u000a=b\\u001b\\u009b"), ("'a", "''a"),
     ("007", "'007"), ("1e5", "'1e5"), ("TRUE", "'TRUE"), ('a,"b";=c', 'a,"b";=c'), ("01.pgm", "01.pgm"),
-    ("＝a", "'＝a"), ("tür\\1", "tür\\1")])
+    ("＝a", "'＝a"), ("tür\\1", "tür\\1"),
+    *((text, "'" + text) for text in ("MAR1", "1-Jan", "1 Jan", "Sept2", "March 3, 2024", "9 pm", "1:30 a",
+                                      "2024-03-01T12:00Z", "2024年3月1日", "€5", "#NUM!")),
+    *((text, text) for text in ("cam1", "a1", "mar", "marker1", "ma1", "1-Jan.pgm", "2nd", "märz_cam1"))])
 def test_text_stays_text(send, text, cell):
     frame = json_line({"width": 1, "height": 1, "id": text}) + b"x"
     flags = ["--csv", "--stats", "max", "--stream", text, "--region", f"{text}=0,0,1,1"]
