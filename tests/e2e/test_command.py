@@ -55,6 +55,27 @@ def test_bad_options_exit_2(tmp_path, arguments, words):
     assert words in done.stderr.decode() and not done.stdout
 
 
+@pytest.mark.parametrize("command, own", [
+    ("send", "size format stride bayer"),
+    ("bench", "size format file connections transport duration frames warmup depth rate working-set pid")])
+def test_abbreviations_mean_what_they_did_in_the_first_release(tmp_path, command, own):
+    names = f"""{own} socket stats threshold block bins range percentiles motion-threshold channels filter
+                region stream settings""".split()
+    for prefix in {name[:length] for name in names for length in range(1, len(name) + 1)}:
+        meant = [name for name in names if name.startswith(prefix)]
+        words = f"--{meant[0]} needs a value" if len(meant) == 1 else f"ambiguous option --{prefix};"
+        assert words in framestat(tmp_path / "none", command, f"--{prefix}", status=2).stderr.decode()
+
+
+def test_abbreviations_may_stand_among_the_files(daemon, tmp_path):
+    for name in "abc":
+        (tmp_path / name).write_bytes(b"P5 2 1 255\n\x02\x05")
+    replies = printed(framestat(daemon.path, "send", "a", "--re", "r=1,0,1,1", "b", "--reg=l=0,0,1,1", "--m",
+                                "3", "c", "--sta", "sum", "--va", "3,", cwd=tmp_path))
+    assert [(reply["file"], reply["regions"]["l"]["sum"], reply["regions"]["r"]["sum"])
+            for reply in replies] == [(name, 0, 5) for name in "abc"]
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_failed_connection_says_what_to_do(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)

@@ -26,6 +26,31 @@ static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_op
     exit(FS_EXIT_OK);
 }
 
+static bool is_from_first_release(const char *name)
+{
+    static const char names[] =
+        " bayer bins block channels connections count daemon depth duration file filter format frames help"
+        " interval json motion-threshold output percentiles pid prometheus range rate reconnect region"
+        " settings size socket stats stream stride threshold transport warmup working-set ";
+    char word[64];
+    snprintf(word, sizeof word, " %s ", name);
+    return strstr(names, word);
+}
+
+/* An ambiguous abbreviation is tried again among the options of 1.0.0, so newer ones break no script. */
+static int next_option(int argc, char **argv, const char *letters, const struct option *table)
+{
+    int code = getopt_long(argc, argv, letters, table, NULL);
+    if (code != '?' || optopt)
+        return code;
+    struct option older[MOST_OPTIONS] = {0};
+    for (size_t count = 0; table->name; table++)
+        if (is_from_first_release(table->name))
+            older[count++] = *table;
+    optind--;
+    return getopt_long(argc, argv, letters, older, NULL);
+}
+
 static void read_options(int argc, char **argv, const struct fs_usage *usage, const struct fs_option *options)
 {
     struct option table[MOST_OPTIONS] = {0};
@@ -35,7 +60,9 @@ static void read_options(int argc, char **argv, const struct fs_usage *usage, co
         output = strcmp(options[i].name, "output") == 0 ? &options[i] : output;
     }
 
-    for (int code; (code = getopt_long(argc, argv, output ? ":ho:" : ":h", table, NULL)) != -1;) {
+    for (int code; (code = next_option(argc, argv, output ? ":ho:" : ":h", table)) != -1;) {
+        if (code == ':' && optopt >= FIRST_CODE)
+            fs_die(FS_EXIT_USAGE, "--%s needs a value", options[optopt - FIRST_CODE].name);
         if (code == ':')
             fs_die(FS_EXIT_USAGE, "%s needs a value", argv[optind - 1]);
         if (code == '?' && optopt && optopt < FIRST_CODE)
