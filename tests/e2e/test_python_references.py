@@ -111,6 +111,22 @@ def test_a_source_that_measures_with_the_same_client(connect):
     assert (client.fetch("r") == np.mean([5, 6, 7, 8])).all()
 
 
+def test_no_upload_ends_a_recording_unnoticed(connect):
+    client = connect()
+    with pytest.raises(ValueError, match="use Client.record"):
+        client.command("record", name="r")
+    client.measure(GRAY)
+    assert_absent(client, "r")
+
+    def masking():
+        yield GRAY
+        client.set(mask=MASK)
+        yield GRAY
+    with pytest.raises(RuntimeError, match="second client"):
+        client.record("r", masking(), frames=2)
+    assert_absent(client, "r")
+
+
 def test_an_endless_source_needs_a_count(connect, monkeypatch):
     monkeypatch.setattr("framestat._recording._MOST_COPIED_BYTES", 1 << 20)
     with pytest.raises(ValueError, match="give frames="):

@@ -145,6 +145,9 @@ class Client:
         if op == "set":
             return self._settings.change(keys)
         if op == "record":
+            if keys.get("stream") is None:
+                raise ValueError("a bare 'record' of this client's frames would be cancelled by the next "
+                                 "array in a setting; use Client.record, with measure=True for the results")
             self._connection.cancel_recording()
         return self._connection.ask(op, keys, grace=_recording_seconds(keys) if op == "record" else 0)
 

@@ -67,8 +67,9 @@ def record(connection: Connection, request: dict[str, Any], frames: Iterator[Fra
     def undisturbed() -> Iterator[Frame]:
         for frame in frames:
             if connection.recording is not mailbox:
-                raise RuntimeError("the recording has ended, because its source sent a frame through the "
-                                   "same client; use a second client, or make a list of the images first")
+                raise RuntimeError("the recording has ended, because its source sent a frame or an array "
+                                   "through the same client; use a second client, or make a list of the "
+                                   "images first")
             yield frame
 
     frames = _checked(frames, request["frames"])
