@@ -82,6 +82,18 @@ def test_what_a_masked_array_hides_may_be_of_any_size(connect):
     assert connect(stats=["sum"]).measure(np.ma.array(GRAY))["sum"] == GRAY.sum()
 
 
+@pytest.mark.parametrize("split", [list, tuple, lambda image: [list(row) for row in image],
+                                   lambda image: [image.data[0].tolist(), *image[1:]]])
+def test_masks_inside_lists_are_kept(connect, split):
+    image = np.ma.masked_less(GRAY, 99)
+    image.mask[0] = False
+    client = connect(stats=["sum"])
+    result = client.measure(split(image))
+    assert (result["sum"], result["invalid"]) == (image.sum(), image.mask.sum())
+    client.set(filters=[{"name": "correct", "dark": split(image)}])
+    assert client.measure(GRAY * 0)["sum"] == -int(image.sum())
+
+
 @pytest.mark.parametrize("image, options, words", [
     ([[2**31]], {}, "2147483648 doesn't fit gray32s"), ([[-2**31 - 1]], {}, "-2147483649 doesn't fit"),
     (np.full((1, 1), 2**64 - 1, "u8"), {}, "doesn't fit gray32,"),
@@ -89,6 +101,8 @@ def test_what_a_masked_array_hides_may_be_of_any_size(connect):
     ([[[0, -1, 0]]], {}, "each channel alone"), ([[[0, 65536, 0]]], {}, "doesn't fit rgb48"),
     (np.ma.masked_less(np.array([[2**24 + 1, -1]], "i4"), 0), {}, "setting `mask`"),
     (np.ma.array(GRAY), {"full_scale": 9}, "for integers"), (GRAY / 2, {"full_scale": 9}, "for integers"),
+    (np.ma.masked_less(GRAY, 9), {"format": "gray8", "size": (70, 48)}, "lose the mask"),
+    (list(np.ma.masked_less(GRAY, 9)), {"format": "gray8", "size": (70, 48)}, "lose the mask"),
     (GRAY, {"full_scale": 0}, "full_scale"), (GRAY, {"full_scale": 1.5}, "full_scale"),
     (GRAY, {"id": 1.5}, "id"), (GRAY, {"id": 2**64}, "id"), (GRAY, {"id": "é" * 129}, "256 bytes"),
     (GRAY, {"number": -1}, "number"), (GRAY, {"number": "7"}, "number"),
@@ -100,6 +114,13 @@ def test_a_refusal_names_its_cause_and_sends_nothing(connect, image, options, wo
     with pytest.raises((ValueError, TypeError), match=words):
         client.measure(image, **options)
     assert client.measure(GRAY)["seq"] == 0
+
+
+def test_motion_starts_anew_when_the_type_changes_the_format(connect):
+    client = connect(stats=["motion"])
+    images = [GRAY.astype(dtype) for dtype in ("u2", "i2", "i4", "i8")]
+    assert [result["motion"] is None for result in client.map(images)] == [True, True, True, False]
+    assert all(result["motion"]["identical"] for result in list(client.map(images, format="gray16"))[1:])
 
 
 def test_sums_beyond_float64_are_exact_beside_a_mask(connect):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Union
 
 import numpy as np
@@ -42,10 +43,34 @@ def _header(format: str, sides: tuple[int, int] | None, size: int, full_scale: i
     return encode({**geometry, "format": format, "size": size, **scale})[:-2]
 
 
+def _is_nested(kind: type) -> bool:
+    return issubclass(kind, Sequence) and not issubclass(kind, (str, bytes, bytearray, memoryview))
+
+
+def _has_mask(value: Any) -> bool:
+    if not _is_nested(type(value)):
+        return isinstance(value, np.ma.MaskedArray)
+    # By their types first, since a call for each number would be slow.
+    suspect = any(_is_nested(kind) or issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, value)))
+    return suspect and any(map(_has_mask, value))
+
+
+def to_array(value: Any) -> NDArray[Any]:
+    """Like `np.asanyarray`, which drops the masks of arrays inside lists."""
+    if isinstance(value, np.ndarray) or not _has_mask(value):
+        return np.asanyarray(value)
+    parts = [to_array(part) for part in value]
+    masks = [np.ma.getmaskarray(part) for part in parts]
+    return np.ma.MaskedArray(np.stack([np.asarray(part) for part in parts]), np.stack(masks))
+
+
 def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None,
                full_scale: int | None) -> Frame:
     if isinstance(image, (bytes, bytearray)):
         data = np.frombuffer(image, np.uint8)
+    elif _has_mask(image):
+        raise ValueError("with size= or format='jpeg' the bytes go as they are, which would lose the mask; "
+                         "leave those out, or pass the plain array and the setting `mask`")
     else:
         data = np.ascontiguousarray(image).reshape(-1).view(np.uint8)
     if not format or not (size or format.lower() in ("jpeg", "mjpeg")):
@@ -56,7 +81,7 @@ def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None,
 
 
 def _as_array(image: Image, format: str | None, full_scale: int | None) -> Frame:
-    pixels: NDArray[Any] = np.asanyarray(image)
+    pixels = to_array(image)
     if pixels.ndim not in (2, 3):
         raise ValueError(f"an image has 2 or 3 dimensions, and this one has the shape {pixels.shape}")
     masked = isinstance(pixels, np.ma.MaskedArray)

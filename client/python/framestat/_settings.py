@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._connection import Connection
 from ._errors import FramestatError
-from ._frames import Frame, describe
+from ._frames import Frame, describe, to_array
 from ._recording import record
 from ._replies import Reply
 
@@ -27,8 +28,7 @@ def _with_references(settings: dict[str, Any], change: Callable[[str, Any], Any]
     return settings
 
 
-def _as_frame(key: str, value: Any) -> Frame:
-    plane = np.asanyarray(value)
+def _as_frame(key: str, plane: NDArray[Any]) -> Frame:
     if plane.ndim != 2:
         raise ValueError(f"`{key}` must have the shape (height, width), not {plane.shape}")
     if plane.dtype.kind not in "biuf":
@@ -58,10 +58,11 @@ class Settings:
         def named(key: str, value: Any) -> Any:
             if isinstance(value, str) and value.startswith(prefix) and value not in self._uploaded:
                 raise ValueError(f"`{key}` names an array that has since been replaced; pass the array again")
-            if np.ndim(value) == 0:
+            plane = to_array(value)
+            if plane.ndim == 0:
                 return value
             name = f"{prefix}{key}.{next(self._serials)}"
-            uploads[name] = _as_frame(key, value)
+            uploads[name] = _as_frame(key, plane)
             return name
 
         if not settings.get("replies", True):
