@@ -110,6 +110,14 @@ def test_refusals_have_their_own_exit_status(start_daemon):
     assert b"busy" in framestat(daemon.path, "send", status=3).stderr
 
 
+@pytest.mark.parametrize("command", ["send", "bench"])
+@pytest.mark.parametrize("count", [100, 1000])  # the second overflows the socket's buffer too
+def test_settings_past_line_bytes_get_the_daemons_message(daemon, command, count):
+    corners = " ".join(f"{1000 + corner},{1000 + corner % 2 * 500}" for corner in range(64))
+    done = framestat(daemon.path, command, *(f"--polygon={name}={corners}" for name in range(count)), status=2)
+    assert b"line_bytes" in done.stderr and b"too_large" in done.stderr
+
+
 def test_the_status_table_shows_streams_and_keeps_their_names_harmless(daemon, client):
     client.set(stream="tür\x1b[2J\n", stats=["mean", "count"], threshold=[1, 2])
     client.ask(b"P5 2 1 255\n\x02\x05")

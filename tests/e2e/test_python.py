@@ -168,6 +168,17 @@ def test_what_cannot_be_measured_rightly_is_refused(connect, image, options, wor
     assert client.measure(GRAY)["seq"] == 0
 
 
+@pytest.mark.parametrize("count", [100, 5000])  # the second overflows the socket's buffer too
+@pytest.mark.parametrize("mask", [None, GRAY > 9], ids=["alone", "with an upload"])
+def test_settings_past_line_bytes_get_the_daemons_message(connect, count, mask):
+    client, corners = connect(), [[1000 + corner, 1000 + corner % 2 * 500] for corner in range(64)]
+    regions = [{"name": str(name), "polygon": corners} for name in range(count)]
+    for call in lambda: client.set(regions=regions, mask=mask), lambda: client.measure(GRAY):
+        with pytest.raises(framestat.FramestatError, match="line_bytes") as caught:
+            call()
+        assert (caught.value.code, caught.value.fatal) == ("too_large", True)
+
+
 def test_errors_carry_the_daemons_code(connect):
     client = connect(stats=["sharpness"])
     for code, call in [("bad_request", lambda: client.set(block=0)),
