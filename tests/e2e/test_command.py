@@ -114,7 +114,8 @@ def test_refusals_have_their_own_exit_status(start_daemon):
 @pytest.mark.parametrize("count", [100, 1000])  # the second overflows the socket's buffer too
 def test_settings_past_line_bytes_get_the_daemons_message(daemon, command, count):
     corners = " ".join(f"{1000 + corner},{1000 + corner % 2 * 500}" for corner in range(64))
-    done = framestat(daemon.path, command, *(f"--polygon={name}={corners}" for name in range(count)), status=2)
+    polygons = [f"--polygon={name}={corners}" for name in range(count)]
+    done = framestat(daemon.path, command, *polygons, status=2)
     assert b"line_bytes" in done.stderr and b"too_large" in done.stderr
 
 

@@ -36,8 +36,9 @@ static bool starts_formula(const char *text)
 
 static bool is_date_word(const char *word, size_t length)
 {
-    static const char *const months[] = {"january", "february", "march",     "april",   "may",      "june",
-                                         "july",    "august",   "september", "october", "november", "december"};
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
     for (size_t i = 0; length >= 3 && i < FS_COUNT(months); i++)
         if (strncasecmp(word, months[i], length) == 0)
             return true;

@@ -59,9 +59,8 @@ def to_array(value: Any) -> NDArray[Any]:
     """Like `np.asanyarray`, which drops the masks of arrays inside lists."""
     if isinstance(value, np.ndarray) or not _has_mask(value):
         return np.asanyarray(value)
-    parts = [to_array(part) for part in value]
-    masks = [np.ma.getmaskarray(part) for part in parts]
-    return np.ma.MaskedArray(np.stack([np.asarray(part) for part in parts]), np.stack(masks))
+    stacked: NDArray[Any] = np.ma.stack([to_array(part) for part in value])
+    return stacked
 
 
 def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None,
