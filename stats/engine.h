@@ -12,18 +12,39 @@
 
 #define FS_SCRATCH_SLACK 512
 
+enum fs_compression { FS_UNCOMPRESSED, FS_JPEG, FS_BSLZ4 };
+
+/* A frame that the engine decodes itself, to the tight pixels of its plan's frame. */
+struct fs_compressed {
+    enum fs_compression kind;
+    const uint8_t *bytes; /* like `pixels` below */
+    size_t size;
+    /* Set by a run that gives FS_MEASURED. The frame is unusual, damaged or slow to decode: its totals and
+     * image mean nothing, and the host's decoder must judge it. */
+    bool declined;
+};
+
 /* One frame to measure. The caller owns all the memory. */
 struct fs_work {
     const struct fs_plan *plan;
     const uint8_t *pixels; /* at any address; a client may change them meanwhile, which must do no harm */
-    const void *mapping;   /* the start of the pinned range that holds `pixels`, or NULL */
-    uint8_t *totals;       /* plan->totals_bytes, aligned to 16 and not cleared */
-    uint8_t *image;        /* plan->image_bytes at any address, with FS_NEED_IMAGE */
+    /* In place of `pixels`, or NULL. Never with a `recording`, which a declined frame would spoil.
+     * Neighbouring works that share it share one decoding. */
+    struct fs_compressed *compressed;
+    const void *mapping; /* the start of the pinned range that holds either, or NULL */
+    uint8_t *totals;     /* plan->totals_bytes, aligned to 16 and not cleared */
+    uint8_t *image;      /* plan->image_bytes at any address, with FS_NEED_IMAGE */
     /* With `host_scratch`: plan->scratch_bytes and FS_SCRATCH_SLACK, aligned to 64. A batch's frames may
      * share it. If it is NULL, the lane allocates its own and keeps it until it rests. */
     uint8_t *scratch;
     /* For a plan that `records`. A frame that is also measured is two works, which share one upload. */
     struct fs_recording *recording;
+};
+
+struct fs_decoding {
+    uint64_t cost;  /* nanoseconds of a lane, beside the plan's */
+    uint64_t work;  /* counts towards `batch_work` in place of the plan's */
+    uint64_t bytes; /* of the engine's memory */
 };
 
 enum fs_outcome {
@@ -47,6 +68,11 @@ struct fs_engine {
 
     /* The estimated nanoseconds that a lane takes to measure a frame. */
     uint64_t (*cost)(const struct fs_plan *plan);
+
+    /* What it takes to decode a frame, or false if the host should. It is quick enough for an event loop, and
+     * reads no more than headers. NULL where the engine decodes nothing. */
+    bool (*can_decode)(const struct fs_compressed *compressed, const struct fs_frame *frame,
+                       struct fs_decoding *decoding);
 
     /* Each thread that will use the engine calls this as it starts, while memory is plentiful: the driver
      * doesn't survive running out during a thread's first call. NULL where there is nothing to set up. */
