@@ -1,0 +1,1 @@
+command_sources += files('status.c', 'summary.c', 'metrics.c')
