@@ -1,6 +1,6 @@
 libframestat = shared_library('framestat',
-  'lib/client.c', 'lib/commands.c', 'lib/fields.c', 'lib/frames.c', 'lib/headers.c', 'lib/inbox.c',
-  'lib/outbox.c', 'lib/ring.c', 'lib/transfer.c',
+  'lib/arrays.c', 'lib/buffer.c', 'lib/client.c', 'lib/commands.c', 'lib/fields.c', 'lib/frames.c',
+  'lib/headers.c', 'lib/inbox.c', 'lib/outbox.c', 'lib/ring.c', 'lib/transfer.c',
   version: '1.1.0',
   gnu_symbol_visibility: 'hidden',
   # With clang, the sanitizers' symbols come from the program.

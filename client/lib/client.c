@@ -98,9 +98,10 @@ void framestat_close(framestat_client *client)
         return;
     framestat_flush(client);
     close(client->fd);
-    for (size_t i = 0; i < FS_RINGS; i++)
+    for (size_t i = 0; i < FS_BUFFERS; i++)
         if (client->rings[i])
             fs_ring_free(client->rings[i]);
+    fs_buffer_unmap(&client->arrays);
     fs_inbox_destroy(&client->inbox);
     free(client->outbox.data);
     fs_fields_destroy(&client->next);

@@ -4,7 +4,7 @@
 int framestat_send(framestat_client *client, const framestat_layout *layout, const void *pixels, size_t size,
                    const char *id)
 {
-    int error = fs_admit(client);
+    int error = fs_admit_frame(client);
     if (error)
         return error;
     fs_begin_frame(client, layout, size, id);

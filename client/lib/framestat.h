@@ -74,9 +74,13 @@ void framestat_layout_destroy(framestat_layout *layout);
 /* Replaces an integer format's own full scale; 0 restores it. */
 int framestat_layout_set_full_scale(framestat_layout *layout, uint64_t full_scale);
 
+/* With "bslz4", each frame is one bitshuffle-LZ4 chunk, its 12-byte header included, and the size that is
+ * sent or submitted is the chunk's. The layout describes the pixels inside. NULL means none. */
+int framestat_layout_set_compression(framestat_layout *layout, const char *compression);
+
 /* Sets any header field to a JSON value, such as "bayer" to "\"rggb\"", or removes it if `json` is NULL.
- * "op", "size", "id", "frames", "buffer" and "offset" are the library's, and give -EINVAL. Change a layout
- * only while no other thread uses it. */
+ * "op", "size", "id", "frames", "buffer", "offset" and "arrays" are the library's, and give -EINVAL. Change a
+ * layout only while no other thread uses it. */
 int framestat_layout_set_field(framestat_layout *layout, const char *name, const char *json);
 
 /* These give a field to the next frame that is sent or submitted, and to no other; a call that refuses the
@@ -109,6 +113,17 @@ int framestat_receive(framestat_client *client, const char **reply, size_t *leng
 
 /* How many replies the library holds already. */
 size_t framestat_unread(const framestat_client *client);
+
+/* Has the long results of later frames, sent or submitted, written to shared memory instead of as text, if a
+ * frame's fit in `size` bytes. While the replies of `frames` frames are still to be received, another is
+ * refused with -ENOBUFS; after framestat_write(), with -EBUSY as in a ring. A `size` of 0 goes back to text.
+ * This is a command. It frees the memory of an earlier call, and so fails with -EBUSY until every reply has
+ * been received. */
+int framestat_use_arrays(framestat_client *client, size_t size, size_t frames);
+
+/* That memory, or NULL. A reply's {"offset","shape","dtype"} is an array in it, which lasts as long as the
+ * line does. */
+const void *framestat_arrays(const framestat_client *client);
 
 /* Rings: frames in memory that the daemon shares, with no copy */
 

@@ -39,7 +39,7 @@ void framestat_layout_destroy(framestat_layout *layout)
 static int set_field(struct fs_fields *fields, const char *name, const char *json)
 {
     /* The library writes these itself, or would lose count of the replies. */
-    static const char *const reserved[] = {"op", "size", "id", "frames", "buffer", "offset"};
+    static const char *const reserved[] = {"op", "size", "id", "frames", "buffer", "offset", "arrays"};
     for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
         if (strcmp(name, reserved[i]) == 0)
             return -EINVAL;
@@ -55,6 +55,12 @@ int framestat_layout_set_full_scale(framestat_layout *layout, uint64_t full_scal
 {
     return full_scale ? fs_fields_set_whole(&layout->fields, "full_scale", full_scale)
                       : fs_fields_set(&layout->fields, "full_scale", NULL);
+}
+
+int framestat_layout_set_compression(framestat_layout *layout, const char *compression)
+{
+    return compression ? fs_fields_set_string(&layout->fields, "compression", compression)
+                       : fs_fields_set(&layout->fields, "compression", NULL);
 }
 
 int framestat_next_field(framestat_client *client, const char *name, const char *json)
@@ -77,6 +83,12 @@ int framestat_next_captured(framestat_client *client, int64_t microseconds)
     return fs_fields_set(&client->next, "captured", seconds);
 }
 
+int fs_admit_frame(const framestat_client *client)
+{
+    int error = fs_admit(client);
+    return error ? error : fs_arrays_admit(client);
+}
+
 void fs_begin_frame(framestat_client *client, const framestat_layout *layout, size_t size, const char *id)
 {
     fs_outbox_text(&client->outbox, "{");
@@ -85,6 +97,7 @@ void fs_begin_frame(framestat_client *client, const framestat_layout *layout, si
     fs_outbox_number(&client->outbox, "\"size\":", size);
     if (id)
         fs_outbox_string(&client->outbox, ",\"id\":", id);
+    fs_arrays_write_field(client);
 }
 
 int fs_end_frame(framestat_client *client)

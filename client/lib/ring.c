@@ -1,10 +1,8 @@
-/* Rings of frames in a memfd that the daemon has attached. */
+/* Rings of frames in shared memory. */
 #include "client.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define HELD UINT64_MAX
@@ -13,9 +11,8 @@
 struct framestat_ring {
     framestat_client *client;
     framestat_layout layout;
-    unsigned buffer;
-    char *memory;
-    size_t slot_size, spacing, slots;
+    struct fs_buffer buffer; /* its parts are the slots */
+    size_t slot_size;
     uint64_t *free_at; /* for each slot, the client's `answered` that frees it, or HELD */
     size_t *queue;     /* the slots that aren't held, the first to be free at `head` */
     size_t head, queued;
@@ -23,74 +20,44 @@ struct framestat_ring {
 
 void fs_ring_free(framestat_ring *ring)
 {
-    ring->client->rings[ring->buffer] = NULL;
-    if (ring->memory)
-        munmap(ring->memory, ring->spacing * ring->slots);
+    fs_buffer_unmap(&ring->buffer);
     fs_fields_destroy(&ring->layout.fields);
     free(ring->free_at);
     free(ring->queue);
     free(ring);
 }
 
-static int map_and_attach(framestat_ring *ring, int memfd)
-{
-    size_t bytes = ring->spacing * ring->slots;
-    if (ftruncate(memfd, (off_t)bytes) < 0 || fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) < 0)
-        return -errno;
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
-    if (memory == MAP_FAILED)
-        return -errno;
-    ring->memory = memory;
-
-    /* The descriptor must travel with the first byte of its own line. */
-    int error = framestat_flush(ring->client);
-    if (error)
-        return error;
-    fs_outbox_number(&ring->client->outbox, "{\"op\":\"attach\",\"buffer\":", ring->buffer);
-    fs_outbox_text(&ring->client->outbox, "}");
-    return fs_command(ring->client, memfd);
-}
-
 static int equip(framestat_ring *ring, const framestat_layout *layout)
 {
-    ring->free_at = calloc(ring->slots, sizeof *ring->free_at);
-    ring->queue = calloc(ring->slots, sizeof *ring->queue);
+    size_t slots = ring->buffer.parts;
+    ring->free_at = calloc(slots, sizeof *ring->free_at);
+    ring->queue = calloc(slots, sizeof *ring->queue);
     if (!ring->free_at || !ring->queue || fs_fields_copy(&ring->layout.fields, &layout->fields))
         return -ENOMEM;
-    for (; ring->queued < ring->slots; ring->queued++)
+    for (; ring->queued < slots; ring->queued++)
         ring->queue[ring->queued] = ring->queued;
-
-    int memfd = fs_above_standard(memfd_create("framestat-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    if (memfd < 0)
-        return -errno;
-    int error = map_and_attach(ring, memfd);
-    close(memfd);
-    return error;
+    return 0;
 }
 
 int framestat_ring_create(framestat_ring **ring, framestat_client *client, const framestat_layout *layout,
                           size_t slot_size, size_t slots)
 {
     *ring = NULL;
-    size_t page = sysconf(_SC_PAGESIZE);
-    size_t spacing = (slot_size + page - 1) / page * page;
-    if (!spacing || !slots || slots > PTRDIFF_MAX / spacing)
-        return -EINVAL;
-    unsigned buffer = 0;
-    while (client->rings[buffer])
-        if (++buffer == FS_RINGS)
-            return -ENOSPC;
-
-    framestat_ring *made = malloc(sizeof *made);
-    if (!made)
-        return -ENOMEM;
-    *made = (framestat_ring){
-        .client = client, .buffer = buffer, .slot_size = slot_size, .spacing = spacing, .slots = slots};
-    int error = equip(made, layout);
+    struct fs_buffer buffer;
+    int error = fs_buffer_attach(&buffer, client, slot_size, sysconf(_SC_PAGESIZE), slots);
     if (error)
-        fs_ring_free(made);
+        return error;
+    framestat_ring *made = malloc(sizeof *made);
+    if (!made) {
+        fs_buffer_detach(&buffer, client);
+        return -ENOMEM;
+    }
+    *made = (framestat_ring){.client = client, .buffer = buffer, .slot_size = slot_size};
+    error = equip(made, layout);
+    if (error)
+        framestat_ring_destroy(made);
     else
-        *ring = client->rings[buffer] = made;
+        *ring = client->rings[buffer.number] = made;
     return error;
 }
 
@@ -98,12 +65,8 @@ void framestat_ring_destroy(framestat_ring *ring)
 {
     if (!ring)
         return;
-    /* A connection that can't send detaches everything when it closes. */
-    if (!ring->client->send_error) {
-        fs_outbox_number(&ring->client->outbox, "{\"op\":\"detach\",\"buffer\":", ring->buffer);
-        fs_outbox_text(&ring->client->outbox, "}");
-        fs_command(ring->client, -1);
-    }
+    ring->client->rings[ring->buffer.number] = NULL;
+    fs_buffer_detach(&ring->buffer, ring->client);
     fs_ring_free(ring);
 }
 
@@ -123,17 +86,17 @@ int framestat_ring_acquire(framestat_ring *ring, void **slot, int timeout_ms)
             return error;
     }
     ring->free_at[index] = HELD;
-    ring->head = (ring->head + 1) % ring->slots;
+    ring->head = (ring->head + 1) % ring->buffer.parts;
     ring->queued--;
-    *slot = ring->memory + index * ring->spacing;
+    *slot = ring->buffer.memory + index * ring->buffer.spacing;
     return 0;
 }
 
 static bool find_held(const framestat_ring *ring, const void *slot, size_t *index)
 {
-    uintptr_t offset = (uintptr_t)slot - (uintptr_t)ring->memory;
-    *index = offset / ring->spacing;
-    return offset % ring->spacing == 0 && *index < ring->slots && ring->free_at[*index] == HELD;
+    uintptr_t offset = (uintptr_t)slot - (uintptr_t)ring->buffer.memory;
+    *index = offset / ring->buffer.spacing;
+    return offset % ring->buffer.spacing == 0 && *index < ring->buffer.parts && ring->free_at[*index] == HELD;
 }
 
 int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const char *id, unsigned flags)
@@ -142,18 +105,18 @@ int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const c
     size_t index;
     if (!find_held(ring, slot, &index) || size > ring->slot_size || flags & ~FRAMESTAT_MORE)
         return -EINVAL;
-    int error = client->uncounted ? -EBUSY : fs_admit(client);
+    int error = client->uncounted ? -EBUSY : fs_admit_frame(client);
     if (error)
         return error;
 
     fs_begin_frame(client, &ring->layout, size, id);
-    fs_outbox_number(&client->outbox, ",\"buffer\":", ring->buffer);
-    fs_outbox_number(&client->outbox, ",\"offset\":", index * ring->spacing);
+    fs_outbox_number(&client->outbox, ",\"buffer\":", ring->buffer.number);
+    fs_outbox_number(&client->outbox, ",\"offset\":", index * ring->buffer.spacing);
     error = fs_end_frame(client);
     if (error)
         return error;
     ring->free_at[index] = client->sent;
-    ring->queue[(ring->head + ring->queued++) % ring->slots] = index;
+    ring->queue[(ring->head + ring->queued++) % ring->buffer.parts] = index;
     return flags & FRAMESTAT_MORE && client->outbox.length < MOST_HELD_BACK ? 0 : framestat_flush(client);
 }
 
@@ -163,7 +126,7 @@ int framestat_ring_release(framestat_ring *ring, void *slot)
     if (!find_held(ring, slot, &index))
         return -EINVAL;
     ring->free_at[index] = 0;
-    ring->head = (ring->head + ring->slots - 1) % ring->slots;
+    ring->head = (ring->head + ring->buffer.parts - 1) % ring->buffer.parts;
     ring->queue[ring->head] = index;
     ring->queued++;
     return 0;

@@ -339,6 +339,69 @@ static void a_destroyed_ring_is_detached_and_its_number_used_again(void **state)
     expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
 }
 
+static void chunks_are_sent_and_submitted_with_their_own_size(void **state)
+{
+    assert_int_equal(framestat_layout_set_compression(layout, "bslz4"), 0);
+    framestat_ring *ring = make_ring(1);
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
+    assert_int_equal(framestat_send(client, layout, "abcdef", 6, NULL), 0);
+    expect_sent(GEOMETRY "\"compression\":\"bslz4\",\"size\":6}\nabcdef");
+    assert_int_equal(framestat_ring_submit(ring, acquire(ring), 3, NULL, 0), 0);
+    expect_sent(GEOMETRY "\"compression\":\"bslz4\",\"size\":3,\"buffer\":0,\"offset\":0}\n");
+    assert_int_equal(framestat_layout_set_compression(layout, NULL), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(HEADER "}\nabcd");
+}
+
+#define ARRAYS(offset) ",\"arrays\":{\"buffer\":0,\"offset\":" #offset ",\"size\":128,\"spill\":true}"
+
+static void no_frame_overwrites_arrays_that_the_caller_may_yet_read(void **state)
+{
+    assert_int_equal(framestat_use_arrays(client, 100, 0), -EINVAL);
+    assert_int_equal(framestat_use_arrays(client, SIZE_MAX, 2), -EINVAL);
+    assert_null(framestat_arrays(client));
+    say(OK "\n");
+    assert_int_equal(framestat_use_arrays(client, 100, 2), 0);
+    assert_non_null(framestat_arrays(client));
+    framestat_ring *ring = make_ring(1);
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n{\"op\":\"attach\",\"buffer\":1}\n");
+
+    assert_int_equal(framestat_ring_submit(ring, acquire(ring), 4, NULL, 0), 0);
+    expect_sent(HEADER ARRAYS(0) ",\"buffer\":1,\"offset\":0}\n");
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(HEADER ARRAYS(128) "}\nabcd");
+    say(FRAME(0) "\n" FRAME(1) "\n");
+    void *slot = acquire(ring);
+    assert_int_equal(framestat_ring_submit(ring, slot, 4, NULL, 0), -ENOBUFS);
+    assert_int_equal(framestat_use_arrays(client, 0, 0), -EBUSY);
+
+    expect_reply(FRAME(0));
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(HEADER ARRAYS(256) "}\nabcd");
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), -ENOBUFS);
+    expect_reply(FRAME(1));
+    assert_int_equal(framestat_ring_submit(ring, slot, 4, NULL, 0), 0);
+    expect_sent(HEADER ARRAYS(0) ",\"buffer\":1,\"offset\":0}\n");
+}
+
+static void arrays_wait_for_uncounted_frames_and_can_be_turned_off(void **state)
+{
+    say(OK "\n");
+    assert_int_equal(framestat_use_arrays(client, 100, 2), 0);
+    assert_int_equal(framestat_write(client, "P2 1 1 1 1\n", 11), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), -EBUSY);
+    say(FRAME(0) "\n" OK "\n");
+    assert_int_equal(framestat_set(client, "{}"), 0);
+    expect_reply(FRAME(0));
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\nP2 1 1 1 1\n{\"op\":\"set\"}\n");
+
+    say(OK "\n");
+    assert_int_equal(framestat_use_arrays(client, 0, 0), 0);
+    assert_null(framestat_arrays(client));
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent("{\"op\":\"detach\",\"buffer\":0}\n" HEADER "}\nabcd");
+}
+
 /* What a program prints to a closed descriptor must not reach the daemon. */
 static void a_closed_standard_descriptor_stays_closed(void **state)
 {
@@ -409,6 +472,9 @@ int main(void)
         PAIRED(a_slot_is_free_once_its_own_reply_has_come),
         PAIRED(misuse_of_a_ring_is_refused),
         PAIRED(a_destroyed_ring_is_detached_and_its_number_used_again),
+        PAIRED(chunks_are_sent_and_submitted_with_their_own_size),
+        PAIRED(no_frame_overwrites_arrays_that_the_caller_may_yet_read),
+        PAIRED(arrays_wait_for_uncounted_frames_and_can_be_turned_off),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
