@@ -363,8 +363,9 @@ static void no_frame_overwrites_arrays_that_the_caller_may_yet_read(void **state
     say(OK "\n");
     assert_int_equal(framestat_use_arrays(client, 100, 2), 0);
     assert_non_null(framestat_arrays(client));
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
     framestat_ring *ring = make_ring(1);
-    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n{\"op\":\"attach\",\"buffer\":1}\n");
+    expect_sent("{\"op\":\"attach\",\"buffer\":1}\n");
 
     assert_int_equal(framestat_ring_submit(ring, acquire(ring), 4, NULL, 0), 0);
     expect_sent(HEADER ARRAYS(0) ",\"buffer\":1,\"offset\":0}\n");
@@ -388,12 +389,13 @@ static void arrays_wait_for_uncounted_frames_and_can_be_turned_off(void **state)
 {
     say(OK "\n");
     assert_int_equal(framestat_use_arrays(client, 100, 2), 0);
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
     assert_int_equal(framestat_write(client, "P2 1 1 1 1\n", 11), 0);
     assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), -EBUSY);
     say(FRAME(0) "\n" OK "\n");
     assert_int_equal(framestat_set(client, "{}"), 0);
     expect_reply(FRAME(0));
-    expect_sent("{\"op\":\"attach\",\"buffer\":0}\nP2 1 1 1 1\n{\"op\":\"set\"}\n");
+    expect_sent("P2 1 1 1 1\n{\"op\":\"set\"}\n");
 
     say(OK "\n");
     assert_int_equal(framestat_use_arrays(client, 0, 0), 0);
