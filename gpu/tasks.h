@@ -64,6 +64,7 @@ struct fs_gpu_task {
         struct fs_gpu_filter filter;
         struct fs_gpu_recording recording;
         const struct fs_gpu_window *window;
+        const void *coded; /* a codec's own description of a frame */
     };
 };
 

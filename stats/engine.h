@@ -42,7 +42,8 @@ struct fs_work {
 };
 
 struct fs_decoding {
-    uint64_t cost;  /* nanoseconds of a lane, beside the plan's */
+    uint64_t cost;  /* nanoseconds of a lane, beside the plan's... */
+    uint64_t saved; /* ...which is less by this, as no pixels are uploaded */
     uint64_t work;  /* counts towards `batch_work` in place of the plan's */
     uint64_t bytes; /* of the engine's memory */
 };
