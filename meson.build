@@ -33,6 +33,7 @@ if get_option('simulated_gpu')
   subdir('tests/simulated_gpu')
 endif
 subdir('decode')
+subdir('health')
 subdir('protocol')
 subdir('config')
 subdir('daemon')

@@ -1,0 +1,81 @@
+/* A scene as bytes: a header, its tiles, and a checksum of both. Numbers are little-endian, as the host's. */
+#include "health/scene.h"
+
+#include <math.h>
+
+#define MAGIC "fs-scene"
+#define VERSION 1 /* a new definition of a view or a grid needs a new one */
+
+struct header {
+    char magic[sizeof MAGIC - 1];
+    uint32_t version;
+    struct fs_grid grid; /* zeros for no scene */
+    float white;
+};
+
+#define TILE_BYTES offsetof(struct fs_learned_tile, strength)
+
+_Static_assert(sizeof(struct header) + FS_MAX_TILES * TILE_BYTES + sizeof(uint32_t) <= FS_SCENE_SAVED_BYTES,
+               "the largest scene must fit");
+
+/* FNV-1a, a word at a time. */
+static uint32_t checksum(const uint8_t *bytes, size_t size)
+{
+    uint32_t hash = 2166136261U, word;
+    for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = (hash ^ word) * 16777619U;
+    }
+    return hash;
+}
+
+size_t fs_scene_save(struct fs_scene *scene, uint8_t bytes[static FS_SCENE_SAVED_BYTES])
+{
+    struct header header = {.version = VERSION};
+    memcpy(header.magic, MAGIC, sizeof header.magic);
+    if (scene->learned) {
+        header.grid = scene->grid;
+        header.white = scene->white;
+        scene->age = 0;
+    }
+    scene->changed = false;
+    uint8_t *at = mempcpy(bytes, &header, sizeof header);
+    for (uint32_t i = 0; i < fs_grid_tiles(&header.grid); i++)
+        at = mempcpy(at, &scene->tiles[i], TILE_BYTES);
+    uint32_t sum = checksum(bytes, at - bytes);
+    return (uint8_t *)mempcpy(at, &sum, sizeof sum) - bytes;
+}
+
+const char *fs_scene_load(struct fs_scene *scene, const uint8_t *bytes, size_t size)
+{
+    static const char damaged[] = "it is damaged";
+    struct header header;
+    uint32_t sum;
+    if (size < sizeof header.magic || memcmp(bytes, MAGIC, sizeof header.magic) != 0)
+        return "it is not a learned scene";
+    if (size < sizeof header + sizeof sum)
+        return damaged;
+    memcpy(&header, bytes, sizeof header);
+    if (header.version != VERSION)
+        return "it is from another version of framestat";
+
+    /* A grid that no frame has does no harm: the first frame starts afresh. */
+    uint64_t tiles = (uint64_t)header.grid.tiles_x * header.grid.tiles_y;
+    size -= sizeof sum;
+    memcpy(&sum, bytes + size, sizeof sum);
+    if (tiles > FS_MAX_TILES || size != sizeof header + tiles * TILE_BYTES || sum != checksum(bytes, size) ||
+        !(header.white >= 0 && header.white <= 1))
+        return damaged;
+
+    struct fs_scene loaded = {.grid = header.grid, .learned = tiles, .white = header.white};
+    for (size_t i = 0; i < tiles; i++) {
+        struct fs_learned_tile *tile = &loaded.tiles[i];
+        memcpy(tile, bytes + sizeof header + i * TILE_BYTES, TILE_BYTES);
+        tile->strength = fs_learned_strength(tile);
+        /* Rounding makes edges a little longer than the unit. */
+        if (tile->strength > 2 || !(fabsf(tile->sharpness) < 1e9F))
+            return damaged;
+    }
+    *scene = loaded;
+    return NULL;
+}
