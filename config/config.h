@@ -35,7 +35,8 @@ struct fs_config {
     unsigned device;
     unsigned cuda_streams; /* 1 to 16; 4 by default */
     unsigned threads;      /* 1 to 256; by default as many as the CPU affinity and quota allow */
-    char state[PATH_MAX];  /* the folder, or empty for none */
+    bool gpu_decode;
+    char state[PATH_MAX]; /* the folder, or empty for none */
     struct fs_limits limits;
     struct fs_settings settings; /* for a socket from systemd that no listener names */
     bool default_listener;       /* neither the flags nor the file named a socket */

@@ -48,7 +48,8 @@ static uint64_t *limit_in(struct fs_limits *limits, const struct limit *limit)
 static void set_defaults(struct fs_config *config)
 {
     unsigned threads = fs_usable_processors(FS_MAX_THREADS);
-    *config = (struct fs_config){.cuda_streams = 4, .threads = threads, .limits.stall_seconds = 30};
+    *config = (struct fs_config){
+        .cuda_streams = 4, .threads = threads, .gpu_decode = true, .limits.stall_seconds = 30};
     for (size_t i = 0; i < FS_COUNT(whole_limits); i++)
         *limit_in(&config->limits, &whole_limits[i]) = whole_limits[i].usual;
     fs_settings_init(&config->settings);
@@ -152,8 +153,8 @@ static bool read_listeners(struct fs_config *config, const cJSON *list, struct f
 
 static bool read_file(struct fs_config *config, const char *path, struct fs_error *error)
 {
-    static const char *const keys[] = {"backend", "device",    "cuda_streams", "threads", "settings",
-                                       "limits",  "listeners", "state",        NULL};
+    static const char *const keys[] = {"backend", "device",    "cuda_streams", "threads",    "settings",
+                                       "limits",  "listeners", "state",        "gpu_decode", NULL};
     cJSON *root = fs_config_file_read(path, error);
     const cJSON *limits = fs_json_member(root, "limits");
     bool ok = root && fs_json_check_keys(root, "the file", keys, error) &&

@@ -135,6 +135,13 @@ static void on_watchdog_tick(uv_timer_t *timer)
         sd_notify(false, "WATCHDOG=1");
 }
 
+/* Applies what a reload can change. */
+static void configure(struct service *service)
+{
+    fs_server_configure(&service->server, &service->config->limits);
+    service->server.decoders.engine_allowed = service->config->gpu_decode;
+}
+
 static void reload(struct service *service)
 {
     struct fs_config fresh, *config = service->config;
@@ -155,7 +162,7 @@ static void reload(struct service *service)
                fresh.limits.memory_bytes, fs_budget_used(&service->server.budget));
     fs_config_destroy(config);
     *config = fresh;
-    fs_server_configure(&service->server, &config->limits);
+    configure(service);
     wake_connections(service); /* an idle one may now hold more than its share */
     fs_acceptor_configure(&service->acceptor);
     fs_log(LOG_INFO, "reloaded: new connections get the new settings and limits");
@@ -244,7 +251,7 @@ static bool start_serving(struct service *service, struct fs_error *error)
     if (!engine || !fs_backend_try(engine, error) ||
         !fs_server_init(&service->server, engine, config->threads, error))
         return false;
-    fs_server_configure(&service->server, &config->limits);
+    configure(service);
 
     acceptor->server = &service->server;
     acceptor->config = config;

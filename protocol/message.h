@@ -32,6 +32,7 @@ struct fs_stamp {
 struct fs_header {
     enum fs_payload payload;
     bool jpeg;             /* `frame` then holds only the sides and full scale that a header gave, or 0 */
+    bool bslz4;            /* the bytes are one chunk, which holds the frame in tight rows */
     struct fs_frame frame; /* checked, as is `size`, against the geometry and `frame_bytes` */
     uint64_t size;         /* at least 1, but 0 for a bare JPEG, whose size is not known yet */
     bool indexed;          /* the header had `frames`, so replies carry `index` */
@@ -42,6 +43,11 @@ struct fs_header {
     uint64_t skipped_bytes;      /* MJPEG: to be reported with this frame, or 0 */
     char id[FS_MAX_ID_TEXT + 1]; /* as valid JSON, or empty */
 };
+
+static inline bool fs_header_compressed(const struct fs_header *header)
+{
+    return header->jpeg || header->bslz4;
+}
 
 /* The keys of `record`. */
 struct fs_record_request {

@@ -13,7 +13,7 @@ enum fs_coding {
     FS_CODING_S32,
     FS_CODING_U16_BE,
     FS_CODING_F32_BE,
-    FS_CODING_BITS10, /* Mono10p */
+    FS_CODING_BITS10, /* Mono10p; the packed ones start here */
     FS_CODING_BITS12, /* Mono12p */
     FS_CODING_GIGE12, /* Mono12Packed */
     FS_CODING_MIPI10, /* Y10P */
@@ -50,6 +50,12 @@ const char *fs_format_name(size_t index);
 bool fs_bayer_find(const char *name, enum fs_bayer *bayer);
 
 double fs_format_full_scale(const struct fs_format *format);
+
+/* Whether samples share bytes. */
+FS_INLINE bool fs_coding_is_packed(enum fs_coding coding)
+{
+    return coding >= FS_CODING_BITS10;
+}
 
 FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
 {

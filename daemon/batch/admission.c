@@ -4,15 +4,12 @@
 
 #include <inttypes.h>
 
-/* Pinning more would hold up the other lanes, to save a small part of the time that decoding takes. */
-#define LARGEST_PINNED_JPEG (16 * FS_MIB)
-
 /* The sizes of what a job takes. */
 struct needs {
     struct fs_shared_plan *plan, *recording_plan; /* bound, until the job takes them over */
-    uint64_t line, pixels, results, jpeg_copy;
+    uint64_t line, pixels, results;
     uint64_t elsewhere; /* taken by the engine, the decoder and the plan */
-    bool unpinned;
+    bool engine_decodes;
     uint8_t *out;
 };
 
@@ -60,11 +57,25 @@ static bool bind_plans(struct fs_stream *stream, const struct fs_frame *frame, s
     return needs->recording_plan;
 }
 
+/* The engine may decline any frame, so the charge covers the host's way too. No frame is too large merely
+ * because the engine would need more for it. */
+static void choose_decoder(const struct fs_admitter *admitter, const struct fs_admission_request *request,
+                           struct needs *needs)
+{
+    struct fs_encoded *encoded = request->encoded;
+    struct fs_job_source *source = admitter->source;
+    uint64_t others = request->held_bytes + needs->line + needs->results + needs->elsewhere;
+    needs->engine_decodes = !needs->recording_plan &&
+                            fs_encoded_offer(encoded, source->decoders, &source->declines) &&
+                            others + encoded->decoding.bytes <= admitter->limits->memory_bytes / 4;
+    needs->elsewhere += FS_MAX(encoded->host_bytes, needs->engine_decodes ? encoded->decoding.bytes : 0);
+}
+
 static bool size_up(const struct fs_admitter *admitter, const struct fs_admission_request *request,
                     struct needs *needs, struct fs_error *error)
 {
-    const struct fs_job_jpeg *jpeg = request->jpeg;
-    if (!bind_plans(admitter->stream, jpeg ? &jpeg->shape.frame : &request->header->frame, needs, error))
+    struct fs_encoded *encoded = request->encoded;
+    if (!bind_plans(admitter->stream, encoded ? &encoded->frame : &request->header->frame, needs, error))
         return false;
     const struct fs_shared_plan *shared = needs->plan;
     const struct fs_plan *plan = shared->plan;
@@ -95,14 +106,10 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
         needs->elsewhere += fs_shared_plan_bytes(needs->recording_plan) + scratch_bytes -
                             (shares_scratch ? FS_MIN(scratch_bytes, plan->scratch_bytes) : 0);
     }
-    if (jpeg) {
-        needs->pixels = fs_frame_bytes(&jpeg->shape.frame);
-        needs->unpinned = needs->pixels > LARGEST_PINNED_JPEG;
-        needs->jpeg_copy = jpeg->slot.data ? 0 : jpeg->size;
-        needs->elsewhere += jpeg->shape.decoder_bytes;
-    } else if (!request->pixels) {
+    if (encoded)
+        choose_decoder(admitter, request, needs);
+    else if (!request->pixels)
         needs->pixels = request->header->size;
-    }
     return true;
 }
 
@@ -114,10 +121,8 @@ static struct fs_job *take_memory(const struct fs_admitter *admitter, const stru
     if (!job)
         return NULL;
     admitter->source->pending++;
-    if (fs_pool_take(pool, needs->unpinned ? FS_PARTITION_PLAIN : admitter->partition, needs->pixels,
-                     &job->pixels) &&
-        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
-        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->jpeg_copy, &job->jpeg.slot))
+    if (fs_pool_take(pool, admitter->partition, needs->pixels, &job->pixels) &&
+        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results))
         return job;
     job->block.charge = 0; /* the caller gives the whole charge back */
     fs_job_cancel(job);
@@ -130,15 +135,11 @@ static void describe(struct fs_job *job, const struct fs_admission_request *requ
     const struct fs_plan *plan = needs->plan->plan;
     job->plan = needs->plan;
     job->results_bytes = fs_slot_size(needs->results);
-    if (request->jpeg) {
-        struct fs_slot copy = job->jpeg.slot;
-        job->jpeg = *request->jpeg;
-        if (copy.data)
-            job->jpeg.slot = copy;
-    }
-    job->task.work = plan->work;
+    if (request->encoded)
+        job->encoded = *request->encoded;
     job->work = (struct fs_work){.plan = plan,
                                  .pixels = request->pixels ? request->pixels : job->pixels.data,
+                                 .compressed = needs->engine_decodes ? &job->encoded.compressed : NULL,
                                  .mapping = request->mapping,
                                  .totals = job->results.data,
                                  .image = needs->out ? needs->out : job->results.data + plan->totals_bytes};
@@ -155,8 +156,7 @@ static enum fs_admission charge_and_take(const struct fs_admitter *admitter,
                                          struct fs_error *error)
 {
     uint64_t own = fs_slot_size(fs_job_bytes(&request->label, needs->line, needs->plan->bounds.brief));
-    uint64_t rest = fs_slot_size(needs->pixels) + fs_slot_size(needs->results) +
-                    fs_slot_size(needs->jpeg_copy) + needs->elsewhere;
+    uint64_t rest = fs_slot_size(needs->pixels) + fs_slot_size(needs->results) + needs->elsewhere;
     enum fs_admission admission = fs_admit_bytes(admitter, own + rest, request->held_bytes, error);
     if (admission != FS_ADMITTED)
         return admission;

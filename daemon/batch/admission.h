@@ -17,14 +17,14 @@ struct fs_admitter {
 
 enum fs_admission { FS_ADMITTED, FS_DEFERRED, FS_REFUSED };
 
-/* With neither `pixels` nor `jpeg`, the job gets a slot for bytes that are still to come. */
+/* With neither `pixels` nor `encoded`, the job gets a slot for bytes that are still to come. */
 struct fs_admission_request {
     struct fs_label label;
     const struct fs_header *header;
     const uint8_t *pixels;
     const void *mapping;
-    const struct fs_job_jpeg *jpeg;
-    uint64_t held_bytes; /* the charge for the JPEG's slot, if it has one; both pass to the job */
+    struct fs_encoded *encoded; /* probed */
+    uint64_t held_bytes;        /* the charge for its slot, if it has one; both pass to the job */
 };
 
 enum fs_admission fs_admit(const struct fs_admitter *admitter, const struct fs_admission_request *request,

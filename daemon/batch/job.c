@@ -1,8 +1,10 @@
 #include "daemon/batch/job.h"
 
-void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_account *account)
+void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_decoders *decoders,
+                        struct fs_account *account)
 {
-    *source = (struct fs_job_source){.pool = pool, .account = account, .wakeup = account->wakeup};
+    *source = (struct fs_job_source){
+        .pool = pool, .decoders = decoders, .account = account, .wakeup = account->wakeup};
     for (unsigned i = 0; i < FS_COST_CLASSES; i++) {
         fs_task_queue_init(&source->workers[i]);
         fs_task_queue_init(&source->lanes[i]);
@@ -42,7 +44,9 @@ void fs_job_strip(struct fs_job *job)
 {
     fs_slot_free(&job->pixels);
     fs_slot_free(&job->results);
-    fs_slot_free(&job->jpeg.slot);
+    fs_slot_free(&job->encoded.slot);
+    if (job->work.compressed || job->encoded.compressed.declined)
+        fs_decline_rate_note(&job->source->declines, job->encoded.compressed.declined);
     if (job->claims)
         fs_claims_free(job->claims);
     fs_shared_plan_unbind(job->plan);

@@ -3,29 +3,24 @@
 #pragma once
 
 #include "daemon/base/thread_pool.h"
+#include "daemon/batch/decoding.h"
 #include "daemon/memory/block.h"
 #include "daemon/stream/recorder.h"
-#include "decode/jpeg.h"
 #include "protocol/replies/status.h"
 
 /* Every frame's line has room for an error with this much of its message. */
 #define FS_JOB_MESSAGE 300
 
-/* A connection as its jobs see it. Other threads use only the pool, the wakeup and the task queues. */
+/* A connection as its jobs see it. Other threads use only the pool, the decoders, the wakeup and the task
+ * queues. */
 struct fs_job_source {
     struct fs_pool *pool;
+    struct fs_decoders *decoders;
     struct fs_account *account;
     struct fs_wakeup *wakeup;
     uint32_t pending; /* frames that were admitted and are not answered yet */
+    struct fs_decline_rate declines;
     struct fs_task_queue workers[FS_COST_CLASSES], lanes[FS_COST_CLASSES];
-};
-
-struct fs_job_jpeg {
-    const uint8_t *bytes; /* NULL if the frame is no JPEG */
-    size_t size;
-    struct fs_slot slot; /* the bytes, or room for a copy of those in an attached buffer */
-    struct fs_jpeg_shape shape;
-    char warning[FS_MAX_WARNING];
 };
 
 /* What a worker does with a job. */
@@ -50,14 +45,21 @@ struct fs_job {
     uint64_t charge;             /* for all but its own slot */
     struct fs_slot pixels, results;
     uint64_t results_bytes;
-    struct fs_job_jpeg jpeg;
-    struct fs_work work;
+    struct fs_encoded encoded;
+    struct fs_work work; /* it has `compressed` while the engine is to decode it */
     struct fs_report report;
     struct fs_reply reply;
     struct fs_watched_line *copy; /* of a long line, made off the loop */
 };
 
-void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_account *account);
+void fs_job_source_init(struct fs_job_source *source, struct fs_pool *pool, struct fs_decoders *decoders,
+                        struct fs_account *account);
+
+/* Whether a worker must decode it before a lane can have it. */
+static inline bool fs_job_awaits_decoding(const struct fs_job *job)
+{
+    return !job->work.pixels && !job->work.compressed;
+}
 
 /* The bytes of a job's own slot. `label` may be NULL. */
 uint64_t fs_job_bytes(const struct fs_label *label, uint64_t line_bytes, uint64_t brief_bytes);

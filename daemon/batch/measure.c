@@ -45,8 +45,10 @@ static size_t list_works(const struct group *group, bool with_taps, struct fs_wo
     for (size_t i = 0; i < group->count; i++) {
         const struct fs_job *job = group->jobs[i];
         struct fs_work work = job->work;
-        if (job->pixels.data)
-            work.mapping = fs_slot_mapping(&job->pixels);
+        const struct fs_slot *slot = work.compressed ? &job->encoded.slot : &job->pixels;
+        work.mapping = slot->data        ? fs_slot_mapping(slot)
+                       : work.compressed ? job->encoded.mapping
+                                         : work.mapping;
         if (!work.plan->records)
             works[count++] = work;
         for (uint32_t k = 0; k < claim_count(job); k++) {
@@ -108,9 +110,19 @@ static void measure_group(const struct fs_lane *lane, struct group *group)
         measured = true;
     }
     for (size_t i = 0; i < group->count; i++) {
-        group->jobs[i]->measured = measured;
-        if (!measured)
-            fail(group->jobs[i], "the frame could not be measured", &cause);
+        struct fs_job *job = group->jobs[i];
+        struct fs_compressed *compressed = job->work.compressed;
+        /* The host's way needs less of the engine's memory. */
+        if (compressed && (measured ? compressed->declined : !lane->fault->broken)) {
+            compressed->declined = true;
+            job->work.compressed = NULL;
+        } else if (measured) {
+            job->measured = true;
+            if (compressed)
+                job->source->decoders->by_engine++;
+        } else {
+            fail(job, "the frame could not be measured", &cause);
+        }
     }
 }
 

@@ -12,5 +12,6 @@ struct fs_lane {
     unsigned index;
 };
 
-/* Each job is `measured` afterwards, or has an error as its line. Returns how often the engine ran. */
+/* Each job is `measured` afterwards, has an error as its line, or was declined and awaits decoding. Returns
+ * how often the engine ran. */
 unsigned fs_measure(const struct fs_lane *lane, struct fs_task **batch, size_t count);

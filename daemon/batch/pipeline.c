@@ -59,9 +59,12 @@ static void add_recordings(struct fs_task *task, const struct fs_claims *claims)
 static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     const struct fs_shared_plan *shared = job->plan;
-    fs_slot_pin(&job->pixels);
+    fs_slot_pin(job->work.compressed ? &job->encoded.slot : &job->pixels);
+    job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->plan->work;
     job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) +
                      (shared->plan->needs_history ? 0 : shared->write_cost);
+    if (job->work.compressed)
+        job->task.cost += job->encoded.decoding.cost;
     if (job->claims)
         add_recordings(&job->task, job->claims);
     unsigned index = class_of(job->task.cost, pipeline->engine->light_cost);
@@ -78,6 +81,12 @@ static struct destination to_workers(struct fs_pipeline *pipeline, struct fs_job
     return (struct destination){pipeline->classes[index].workers, &job->source->workers[index]};
 }
 
+static struct destination to_next(struct fs_pipeline *pipeline, struct fs_job *job)
+{
+    return fs_job_awaits_decoding(job) ? to_workers(pipeline, job, FS_JOB_DECODE, job->encoded.host_cost)
+                                       : to_lanes(pipeline, job);
+}
+
 static void push_one(struct destination to, struct fs_job *job)
 {
     fs_thread_pool_push_one(to.threads, to.queue, &job->task);
@@ -90,15 +99,14 @@ static struct fs_wakeup_queue *hand_back(struct fs_job *job)
 
 static bool decode(struct fs_job *job)
 {
-    struct fs_job_jpeg *jpeg = &job->jpeg;
     struct fs_error error;
-    if (jpeg->bytes != jpeg->slot.data)
-        memcpy(jpeg->slot.data, jpeg->bytes, jpeg->size);
-    if (!fs_jpeg_decode(jpeg->slot.data, jpeg->size, &jpeg->shape, job->pixels.data, jpeg->warning, &error)) {
+    job->source->decoders->by_host++;
+    if (!fs_encoded_decode(&job->encoded, job->source->pool, &job->pixels, &error)) {
         fs_job_fail(job, &error);
         return false;
     }
-    job->report.warning = *jpeg->warning ? jpeg->warning : NULL;
+    job->work.pixels = job->pixels.data;
+    job->report.warning = *job->encoded.warning ? job->encoded.warning : NULL;
     return true;
 }
 
@@ -138,14 +146,19 @@ static void run_lane(void *context, unsigned thread, struct fs_task **batch, siz
     measure(class->pipeline, class->first_lane + thread, batch, count);
 
     struct fs_wakeup_queue *loops[FS_MAX_BATCH];
+    size_t finished = 0;
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
+        if (fs_job_awaits_decoding(job)) {
+            push_one(to_next(class->pipeline, job), job);
+            continue;
+        }
         if (job->measured && !job->report.plan->needs_history)
             fs_reply_write(&job->reply, &job->report);
-        loops[i] = hand_back(job);
+        loops[finished++] = hand_back(job);
     }
     /* Waking a loop costs as much as writing a line, so do it once for the batch. */
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < finished; i++) {
         size_t first = 0;
         while (loops[first] != loops[i])
             first++;
@@ -210,7 +223,7 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool 
 
 void fs_pipeline_destroy(struct fs_pipeline *pipeline)
 {
-    /* Workers of any class may feed lanes of any other. */
+    /* Workers and lanes of any class feed each other, but no job is left by now. */
     for (unsigned i = 0; i < FS_COST_CLASSES; i++)
         fs_thread_pool_destroy(pipeline->classes[i].workers);
     for (unsigned i = 0; i < FS_COST_CLASSES; i++)
@@ -225,9 +238,7 @@ void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks
     struct destination last = {0};
     while (!STAILQ_EMPTY(tasks)) {
         struct fs_job *job = job_of(STAILQ_FIRST(tasks));
-        struct destination to = job->jpeg.bytes
-                                    ? to_workers(pipeline, job, FS_JOB_DECODE, job->jpeg.shape.cost)
-                                    : to_lanes(pipeline, job);
+        struct destination to = to_next(pipeline, job);
         if (to.queue != last.queue)
             fs_thread_pool_push(last.threads, last.queue, &run);
         last = to;

@@ -1,5 +1,5 @@
-/* A complete frame's path off the event loops: a worker decodes it if it is a JPEG, a lane of the engine
- * measures it and writes its line while the totals are in cache, and its loop is woken.
+/* A complete frame's path off the event loops: a worker decodes it if it is compressed and the engine won't,
+ * a lane of the engine measures it and writes its line while the totals are in cache, and its loop is woken.
  *
  * Each cost class has its own workers and lanes, so a light frame never waits for a heavy one. */
 #pragma once

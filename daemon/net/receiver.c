@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define FIRST_JPEG_CAPACITY (16 * FS_KIB)
+#define LEAST_CAPACITY (16 * FS_KIB)
 
 static void start_frame(struct fs_receiver *receiver, const struct fs_header *header)
 {
@@ -43,10 +43,10 @@ static void release_frame(struct fs_receiver *receiver)
     if (receiver->job)
         fs_job_cancel(receiver->job);
     receiver->job = NULL;
-    fs_slot_free(&receiver->jpeg);
+    fs_slot_free(&receiver->slot);
     fs_account_end_frame(account);
-    fs_account_give(account, receiver->jpeg_capacity);
-    receiver->jpeg_capacity = 0;
+    fs_account_give(account, receiver->capacity);
+    receiver->capacity = 0;
 }
 
 /* The frame in hand is answered with the receipt's error. */
@@ -67,56 +67,42 @@ static enum fs_receipt_kind hand_over(struct fs_receiver *receiver, struct fs_jo
     fs_account_end_frame(receiver->admitter.source->account);
     count_frame(receiver, &job->report.label);
     if (!receiver->upload)
-        fs_recorder_claim_taps(&receiver->admitter.stream->recorder, job->plan, &job->claims);
+        fs_recorder_claim_taps(&receiver->admitter.stream->recorder, job->plan, job->encoded.compressed.kind,
+                               &job->claims);
+    if (job->claims) /* a declined frame would spoil a recording */
+        job->work.compressed = NULL;
     receipt->job = job;
     return FS_RECEIPT_JOB;
 }
 
-static bool probe(const struct fs_receiver *receiver, struct fs_job_jpeg *jpeg, struct fs_error *error)
-{
-    const struct fs_admitter *admitter = &receiver->admitter;
-    bool each_channel = fs_stream_settings(admitter->stream)->each_channel && !receiver->upload;
-    if (!fs_jpeg_probe(jpeg->bytes, jpeg->size, each_channel, &jpeg->shape, error))
-        return false;
-    const struct fs_frame *claimed = &receiver->header.frame, *found = &jpeg->shape.frame;
-    if ((claimed->width && claimed->width != found->width) ||
-        (claimed->height && claimed->height != found->height))
-        return fs_fail(error, FS_BAD_FRAME,
-                       "the JPEG is %" PRIu32 "x%" PRIu32
-                       ", which contradicts the width or height in its header",
-                       found->width, found->height);
-    if (claimed->full_scale > 0)
-        jpeg->shape.frame.full_scale = claimed->full_scale;
-    if (fs_frame_bytes(found) > admitter->limits->frame_bytes)
-        return fs_fail(error, FS_TOO_LARGE,
-                       "the JPEG is %" PRIu32 "x%" PRIu32 ": decoded, it is over the limit of %" PRIu64
-                       " bytes (frame_bytes)",
-                       found->width, found->height, admitter->limits->frame_bytes);
-    return true;
-}
-
-/* Admits a frame whose bytes are all there: in an attached buffer, or a JPEG in the receiver's slot. */
+/* Admits a frame whose bytes are all there: in an attached buffer, or compressed in the receiver's slot. */
 static enum fs_receipt_kind take_whole(struct fs_receiver *receiver, const uint8_t *bytes, size_t size,
                                        const void *mapping, struct fs_receipt *receipt)
 {
-    struct fs_job_jpeg jpeg;
+    const struct fs_admitter *admitter = &receiver->admitter;
+    struct fs_encoded encoded;
     struct fs_admission_request request = {
-        .label = label_of(receiver), .header = &receiver->header, .held_bytes = receiver->jpeg_capacity};
-    if (receiver->header.jpeg) {
-        jpeg = (struct fs_job_jpeg){.bytes = bytes, .size = size, .slot = receiver->jpeg};
-        request.jpeg = &jpeg;
-        if (!probe(receiver, &jpeg, &receipt->error))
+        .label = label_of(receiver), .header = &receiver->header, .held_bytes = receiver->capacity};
+    if (fs_header_compressed(&receiver->header)) {
+        bool colour = fs_stream_settings(admitter->stream)->each_channel && !receiver->upload;
+        encoded = (struct fs_encoded){.compressed = {.bytes = bytes, .size = size},
+                                      .slot = receiver->slot,
+                                      .mapping = mapping,
+                                      .partition = admitter->partition};
+        request.encoded = &encoded;
+        if (!fs_encoded_probe(&encoded, &receiver->header, colour, admitter->limits->frame_bytes,
+                              &receipt->error))
             return refuse(receiver, receipt);
     } else {
         request.pixels = bytes;
         request.mapping = mapping;
     }
     struct fs_job *job = NULL;
-    enum fs_admission admission = fs_admit(&receiver->admitter, &request, &job, &receipt->error);
+    enum fs_admission admission = fs_admit(admitter, &request, &job, &receipt->error);
     if (admission != FS_ADMITTED)
         return admission == FS_DEFERRED ? FS_RECEIPT_DEFERRED : refuse(receiver, receipt);
-    receiver->jpeg = (struct fs_slot){0};
-    receiver->jpeg_capacity = 0;
+    receiver->slot = (struct fs_slot){0};
+    receiver->capacity = 0;
     return hand_over(receiver, job, receipt);
 }
 
@@ -146,23 +132,30 @@ static enum fs_receipt_kind take_attached(struct fs_receiver *receiver, struct f
     return kind;
 }
 
-/* Moves the JPEG to a slot of at least this size. */
-static enum fs_admission grow_jpeg(struct fs_receiver *receiver, uint64_t bytes, struct fs_error *error)
+/* Moves the compressed frame to a slot of at least this size. */
+static enum fs_admission grow_slot(struct fs_receiver *receiver, uint64_t bytes, struct fs_error *error)
 {
-    uint64_t capacity = fs_slot_size(bytes), more = capacity - receiver->jpeg_capacity;
-    enum fs_admission admission = fs_admit_bytes(&receiver->admitter, more, receiver->jpeg_capacity, error);
+    const struct fs_admitter *admitter = &receiver->admitter;
+    enum fs_partition partition = fs_decoders_use_engine(admitter->source->decoders)
+                                      ? fs_decoding_partition(admitter->partition, bytes)
+                                      : FS_PARTITION_PLAIN;
+    /* No two frames have the same size, and each size of slot would be pinned apart. */
+    if (partition != FS_PARTITION_PLAIN)
+        bytes = (uint64_t)2 << (63 - __builtin_clzll(FS_MAX(bytes, LEAST_CAPACITY) - 1));
+    uint64_t capacity = fs_slot_size(bytes), more = capacity - receiver->capacity;
+    enum fs_admission admission = fs_admit_bytes(admitter, more, receiver->capacity, error);
     if (admission != FS_ADMITTED)
         return admission;
-    receiver->jpeg_capacity = capacity;
+    receiver->capacity = capacity;
     struct fs_slot grown;
-    if (!fs_pool_take(receiver->admitter.source->pool, FS_PARTITION_PLAIN, capacity, &grown)) {
+    if (!fs_pool_take(admitter->source->pool, partition, capacity, &grown)) {
         fs_fail(error, FS_INTERNAL, "out of memory");
         return FS_REFUSED;
     }
     if (receiver->received)
-        memcpy(grown.data, receiver->jpeg.data, receiver->received);
-    fs_slot_free(&receiver->jpeg);
-    receiver->jpeg = grown;
+        memcpy(grown.data, receiver->slot.data, receiver->received);
+    fs_slot_free(&receiver->slot);
+    receiver->slot = grown;
     return FS_ADMITTED;
 }
 
@@ -174,9 +167,9 @@ enum fs_receipt_kind fs_receiver_begin(struct fs_receiver *receiver, const struc
         return take_attached(receiver, receipt);
 
     enum fs_admission admission;
-    if (header->jpeg) {
-        uint64_t likely = FS_MAX(receiver->last_jpeg_bytes, FIRST_JPEG_CAPACITY);
-        admission = grow_jpeg(receiver, header->size ? header->size : likely, &receipt->error);
+    if (fs_header_compressed(header)) {
+        uint64_t likely = FS_MAX(receiver->likely_bytes, LEAST_CAPACITY);
+        admission = grow_slot(receiver, header->size ? header->size : likely, &receipt->error);
     } else {
         struct fs_admission_request request = {.label = label_of(receiver), .header = header};
         admission = fs_admit(&receiver->admitter, &request, &receiver->job, &receipt->error);
@@ -189,7 +182,7 @@ enum fs_receipt_kind fs_receiver_begin(struct fs_receiver *receiver, const struc
 
 static uint8_t *next_byte(const struct fs_receiver *receiver)
 {
-    return (receiver->job ? receiver->job->pixels.data : receiver->jpeg.data) + receiver->received;
+    return (receiver->job ? receiver->job->pixels.data : receiver->slot.data) + receiver->received;
 }
 
 struct iovec fs_receiver_room(const struct fs_receiver *receiver)
@@ -204,9 +197,9 @@ enum fs_receipt_kind fs_receiver_append(struct fs_receiver *receiver, const uint
 {
     enum fs_receipt_kind kind = FS_RECEIPT_NONE;
     uint64_t total = receiver->received + count;
-    if (!receiver->refused && !receiver->job && total > receiver->jpeg_capacity) {
-        uint64_t doubled = FS_MIN(2 * receiver->jpeg_capacity, receiver->admitter.limits->frame_bytes);
-        enum fs_admission admission = grow_jpeg(receiver, FS_MAX(total, doubled), &receipt->error);
+    if (!receiver->refused && !receiver->job && total > receiver->capacity) {
+        uint64_t doubled = FS_MIN(2 * receiver->capacity, receiver->admitter.limits->frame_bytes);
+        enum fs_admission admission = grow_slot(receiver, FS_MAX(total, doubled), &receipt->error);
         if (admission == FS_DEFERRED)
             return FS_RECEIPT_DEFERRED;
         if (admission == FS_REFUSED)
@@ -224,11 +217,14 @@ enum fs_receipt_kind fs_receiver_complete(struct fs_receiver *receiver, struct f
     if (receiver->job)
         kind = hand_over(receiver, receiver->job, receipt);
     else if (!receiver->refused)
-        kind = take_whole(receiver, receiver->jpeg.data, receiver->received, NULL, receipt);
+        kind = take_whole(receiver, receiver->slot.data, receiver->received, NULL, receipt);
     if (kind == FS_RECEIPT_DEFERRED)
         return kind;
     receiver->job = NULL;
-    receiver->last_jpeg_bytes = receiver->header.jpeg && !receiver->refused ? receiver->received : 0;
+    /* It falls slowly, so that few frames outgrow their slot and are copied. */
+    uint64_t likely = FS_MIN(receiver->likely_bytes - receiver->likely_bytes / 32, 2 * receiver->received);
+    receiver->likely_bytes =
+        receiver->header.jpeg && !receiver->refused ? FS_MAX(receiver->received, likely) : 0;
     receiver->active = false;
     return kind;
 }
@@ -254,5 +250,5 @@ void fs_receiver_abort(struct fs_receiver *receiver, struct fs_receipt *receipt)
 
 uint64_t fs_receiver_held_bytes(const struct fs_receiver *receiver)
 {
-    return receiver->job ? receiver->job->charge + receiver->job->block.charge : receiver->jpeg_capacity;
+    return receiver->job ? receiver->job->charge + receiver->job->block.charge : receiver->capacity;
 }

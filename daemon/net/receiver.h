@@ -16,8 +16,9 @@ struct fs_receiver {
     uint64_t received;
     uint64_t run_index;  /* the next frame of a run in an attached buffer, or 0 outside one */
     struct fs_job *job;  /* a raw frame's, which holds its pixels */
-    struct fs_slot jpeg; /* a JPEG has no job until its size is known */
-    uint64_t jpeg_capacity, last_jpeg_bytes;
+    struct fs_slot slot; /* a compressed frame has no job until it is complete */
+    uint64_t capacity;
+    uint64_t likely_bytes; /* of the next bare JPEG */
     struct fs_header header;
 };
 

@@ -13,7 +13,9 @@ static char *status_line(struct fs_server *server)
                                .connections = server->connections,
                                .pending = server->pending,
                                .memory_bytes = fs_budget_used(&server->budget),
-                               .batches = fs_pipeline_batches(server->pipeline)};
+                               .batches = fs_pipeline_batches(server->pipeline),
+                               .decoded_on_gpu = server->decoders.by_engine,
+                               .decoded_on_cpu = server->decoders.by_host};
     char *line = fs_registry_snapshot(server->streams.registry, &status) &&
                          fs_reference_table_list(&server->references.shared, &status)
                      ? fs_status_line(&status)
@@ -45,7 +47,7 @@ void fs_server_request_status(struct fs_server *server, struct fs_status_request
 bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned workers,
                     struct fs_error *error)
 {
-    server->engine = engine;
+    server->engine = server->decoders.engine = engine;
     server->started_at = fs_now();
     server->fault.alert = &server->alert;
     fs_reference_table_init(&server->references.shared, FS_MAX_SHARED_REFERENCES);

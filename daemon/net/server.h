@@ -16,6 +16,7 @@ struct fs_server {
     struct fs_engine *engine;
     struct fs_pool *pool;
     struct fs_budget budget;
+    struct fs_decoders decoders;
     struct fs_mapper mapper;
     struct fs_references references;
     struct fs_streams streams;

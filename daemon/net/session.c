@@ -34,7 +34,7 @@ bool fs_session_init(struct fs_session *session, struct fs_server *server, struc
     STAILQ_INIT(&session->complete);
 
     session->account = (struct fs_account){.budget = &server->budget, .wakeup = wakeup};
-    fs_job_source_init(&session->source, server->pool, &session->account);
+    fs_job_source_init(&session->source, server->pool, &server->decoders, &session->account);
     session->attachments =
         (struct fs_attachments){.mapper = &server->mapper, .wakeup = wakeup, .limit = limits->attached_bytes};
     session->receiver.admitter = (struct fs_admitter){.source = &session->source,
@@ -129,8 +129,8 @@ static void add_frame(struct fs_session *session, struct fs_job *job)
 {
     fs_reply_queue_add_frame(&session->replies, job);
     session->server->pending++;
-    if (session->replies.frames == 1 && !job->jpeg.bytes && session->loop->load == 1)
-        fs_busy_poll_frame_came(&session->loop->busy_poll, job->completed_at, job->task.work);
+    if (session->replies.frames == 1 && !job->encoded.compressed.kind && session->loop->load == 1)
+        fs_busy_poll_frame_came(&session->loop->busy_poll, job->completed_at, job->plan->plan->work);
     STAILQ_INSERT_TAIL(&session->complete, &job->task, link);
 }
 

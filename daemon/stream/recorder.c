@@ -62,7 +62,7 @@ static struct fs_claims *grow(struct fs_recorder *recorder, struct fs_claims *cl
 
 /* Takes over the plan. */
 static enum fs_claim add_claim(struct fs_claims *claims, struct fs_active_recording *recording,
-                               struct fs_shared_plan *plan, struct fs_error *error)
+                               struct fs_shared_plan *plan, bool may_wait, struct fs_error *error)
 {
     enum fs_claim claim = fs_recording_claim(recording, &plan->plan->frame, error);
     if (claim == FS_CLAIM_NONE || claim == FS_CLAIM_REFUSED) {
@@ -72,8 +72,7 @@ static enum fs_claim add_claim(struct fs_claims *claims, struct fs_active_record
     claims->all[claims->count++] = (struct fs_frame_claim){
         .recording = recording, .plan = plan, .starts = claim == FS_CLAIM_DECISIVE && !recording->started};
     claims->recorder->starting += starts_tap(&claims->all[claims->count - 1]);
-    /* A camera doesn't wait for a tap, unless this frame may yet turn out to be a damaged JPEG. */
-    if (claim == FS_CLAIM_DECISIVE && (!recording->request.has_stream || plan->plan->frame.decoded))
+    if (claim == FS_CLAIM_DECISIVE && may_wait)
         claims->decisive = claims->recorder->waiting = true;
     return claim;
 }
@@ -86,7 +85,7 @@ struct fs_claims *fs_recorder_claim(struct fs_recorder *recorder, struct fs_shar
         fs_shared_plan_unbind(plan);
         return NULL;
     }
-    if (add_claim(claims, recorder->own, plan, error) == FS_CLAIM_NONE)
+    if (add_claim(claims, recorder->own, plan, true, error) == FS_CLAIM_NONE)
         *error = recorder->own->error;
     if (claims->count)
         return claims;
@@ -96,7 +95,7 @@ struct fs_claims *fs_recorder_claim(struct fs_recorder *recorder, struct fs_shar
 }
 
 void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared_plan *measured_with,
-                            struct fs_claims **claims)
+                            bool compressed, struct fs_claims **claims)
 {
     struct fs_active_recording *found[FS_MAX_TAPS];
     size_t count = fs_taps_find(recorder->taps, measured_with->plan->settings->stream, found);
@@ -109,8 +108,8 @@ void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared
         struct fs_shared_plan *plan = grown ? bind_plan(recorder, found[i], &measured_with->plan->frame,
                                                         measured_with->settings, &error)
                                             : NULL;
-        if (plan)
-            add_claim(grown, found[i], plan, &error);
+        if (plan) /* a camera doesn't wait for a tap, unless this frame may yet turn out to be damaged */
+            add_claim(grown, found[i], plan, compressed, &error);
         else
             fs_recording_refuse(found[i], &error);
         fs_recording_release(found[i]);

@@ -60,7 +60,7 @@ struct fs_claims *fs_recorder_claim(struct fs_recorder *recorder, struct fs_shar
 /* Adds the claims of the stream's taps to those of a complete frame, which may be NULL. What goes wrong
  * ends those recordings, and leaves the frame alone. */
 void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared_plan *measured_with,
-                            struct fs_claims **claims);
+                            bool compressed, struct fs_claims **claims);
 
 enum fs_settlement { FS_SETTLED, FS_SETTLING, FS_NOT_MADE };
 

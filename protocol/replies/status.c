@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define PROTOCOL_VERSION 1
-#define DAEMON_TEXT 512 /* the keys and numbers of the line, and of each stream in it */
+#define DAEMON_TEXT 640 /* the keys and numbers of the line, and of each stream in it */
 #define STREAM_TEXT 224
 #define REFERENCE_TEXT (FS_MAX_REFERENCE_NAME + 64)
 
@@ -43,9 +43,10 @@ static char *write_daemon(char *at, const struct fs_status *status)
     at = status->device ? fs_write_string(at, status->device) : stpcpy(at, "null");
     at += sprintf(at,
                   ",\"uptime\":%.3f,\"connections\":%" PRIu64 ",\"pending\":%" PRIu64
-                  ",\"memory_bytes\":%" PRIu64 ",\"batches\":%" PRIu64,
+                  ",\"memory_bytes\":%" PRIu64 ",\"batches\":%" PRIu64 ",\"decoded\":{\"gpu\":%" PRIu64
+                  ",\"cpu\":%" PRIu64 "}",
                   (double)status->uptime_us / 1e6, status->connections, status->pending, status->memory_bytes,
-                  status->batches);
+                  status->batches, status->decoded_on_gpu, status->decoded_on_cpu);
     return write_verdicts(at, status->verdicts);
 }
 

@@ -22,6 +22,7 @@ struct fs_reference_status {
 struct fs_status {
     const char *backend, *device; /* the device may be NULL */
     uint64_t uptime_us, connections, pending, memory_bytes, batches;
+    uint64_t decoded_on_gpu, decoded_on_cpu;
     uint64_t verdicts[FS_VERDICTS];
     uint32_t latency_p50_us, latency_p99_us; /* of no meaning before the first frame */
     size_t stream_count;

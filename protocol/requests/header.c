@@ -174,6 +174,24 @@ static bool read_full_scale(struct fs_header *header, const struct fs_request *r
     return true;
 }
 
+static bool read_compression(struct fs_header *header, const struct fs_request *request,
+                             struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_COMPRESSION);
+    if (!value)
+        return true;
+    char name[8];
+    if (!fs_token_string(value, name, sizeof name) || strcasecmp(name, "bslz4") != 0)
+        return fs_request_refuse(request, FS_KEY_COMPRESSION,
+                                 "\"bslz4\" (for a JPEG, give \"format\" instead)", error);
+    const struct fs_format *format = &header->frame.format;
+    if (header->jpeg || format->colour != FS_MONO || fs_coding_is_packed(format->coding))
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"compression\" needs a one-channel \"format\" of 1, 2 or 4 bytes, such as gray16");
+    header->bslz4 = true;
+    return true;
+}
+
 static bool fit_raw_geometry(struct fs_header *header, struct fs_error *error)
 {
     const struct fs_frame *frame = &header->frame;
@@ -197,12 +215,13 @@ static bool read_geometry(struct fs_header *header, const struct fs_request *req
     if (!read_positive(request, FS_KEY_WIDTH, !header->jpeg, &width, error) ||
         !read_positive(request, FS_KEY_HEIGHT, !header->jpeg, &height, error) ||
         !read_positive(request, FS_KEY_STRIDE, false, &header->frame.stride, error) ||
-        !read_positive(request, FS_KEY_SIZE, header->jpeg, &header->size, error) ||
+        !read_positive(request, FS_KEY_SIZE, fs_header_compressed(header), &header->size, error) ||
         !set_sides(&header->frame, width, height, error))
         return false;
-    if (!header->jpeg)
+    if (!fs_header_compressed(header))
         return fit_raw_geometry(header, error);
-    return !header->frame.stride || fs_fail(error, FS_BAD_REQUEST, "a JPEG has no \"stride\"");
+    return !header->frame.stride ||
+           fs_fail(error, FS_BAD_REQUEST, "a %s has no \"stride\"", header->jpeg ? "JPEG" : "bslz4 chunk");
 }
 
 static bool read_place(struct fs_place *place, const struct fs_request *request, struct fs_error *error)
@@ -270,7 +289,9 @@ bool fs_header_read(struct fs_header *header, const struct fs_request *request, 
         read_captured(&header->stamp, request, error) &&
         fs_request_check_keys(request, HEADER_KEYS, "a frame header", error) &&
         read_format(header, request, last, error) && read_bayer(header, request, error) &&
-        read_full_scale(header, request, error) && read_geometry(header, request, error) &&
+        read_full_scale(header, request, error) && read_compression(header, request, error) &&
+        read_geometry(header, request, error) &&
+        (!header->bslz4 || check_size(fs_frame_bytes(&header->frame), frame_bytes, error)) &&
         check_size(header->size, frame_bytes, error) && read_frames(header, request, error) &&
         read_source(header, request, error) && read_out(header, request, error))
         return true;

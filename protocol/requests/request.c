@@ -4,15 +4,29 @@
 
 #define QUOTED(token) (int)FS_MIN((token)->bytes, 80), (token)->text
 
-static const char key_names[FS_KEYS][16] = {
-    [FS_KEY_WIDTH] = "width",           [FS_KEY_HEIGHT] = "height",   [FS_KEY_FORMAT] = "format",
-    [FS_KEY_BUFFER] = "buffer",         [FS_KEY_OFFSET] = "offset",   [FS_KEY_ID] = "id",
-    [FS_KEY_STRIDE] = "stride",         [FS_KEY_SIZE] = "size",       [FS_KEY_BAYER] = "bayer",
-    [FS_KEY_FRAMES] = "frames",         [FS_KEY_OUT] = "out",         [FS_KEY_OP] = "op",
-    [FS_KEY_STREAM] = "stream",         [FS_KEY_NUMBER] = "number",   [FS_KEY_CAPTURED] = "captured",
-    [FS_KEY_FULL_SCALE] = "full_scale", [FS_KEY_NAME] = "name",       [FS_KEY_KEEP] = "keep",
-    [FS_KEY_FILTERED] = "filtered",     [FS_KEY_MEASURE] = "measure", [FS_KEY_SHARED] = "shared",
-    [FS_KEY_TIMEOUT] = "timeout"};
+static const char key_names[FS_KEYS][16] = {[FS_KEY_WIDTH] = "width",
+                                            [FS_KEY_HEIGHT] = "height",
+                                            [FS_KEY_FORMAT] = "format",
+                                            [FS_KEY_BUFFER] = "buffer",
+                                            [FS_KEY_OFFSET] = "offset",
+                                            [FS_KEY_ID] = "id",
+                                            [FS_KEY_STRIDE] = "stride",
+                                            [FS_KEY_SIZE] = "size",
+                                            [FS_KEY_BAYER] = "bayer",
+                                            [FS_KEY_FRAMES] = "frames",
+                                            [FS_KEY_OUT] = "out",
+                                            [FS_KEY_OP] = "op",
+                                            [FS_KEY_STREAM] = "stream",
+                                            [FS_KEY_NUMBER] = "number",
+                                            [FS_KEY_CAPTURED] = "captured",
+                                            [FS_KEY_FULL_SCALE] = "full_scale",
+                                            [FS_KEY_NAME] = "name",
+                                            [FS_KEY_KEEP] = "keep",
+                                            [FS_KEY_FILTERED] = "filtered",
+                                            [FS_KEY_MEASURE] = "measure",
+                                            [FS_KEY_SHARED] = "shared",
+                                            [FS_KEY_TIMEOUT] = "timeout",
+                                            [FS_KEY_COMPRESSION] = "compression"};
 
 static enum fs_key find_key(const struct fs_token *token)
 {

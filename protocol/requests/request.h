@@ -19,6 +19,7 @@ enum fs_key {
     FS_KEY_NUMBER,
     FS_KEY_CAPTURED,
     FS_KEY_FULL_SCALE,
+    FS_KEY_COMPRESSION,
     FS_KEY_OP, /* those before it are a frame header's */
     FS_KEY_STREAM,
     FS_KEY_NAME,

@@ -23,7 +23,8 @@ HOLDING = "injected: holding a batch"
 
 
 class FaultyDaemon(Daemon):
-    """`fault` lasts from the start: "unpinned", or every batch is "broken" or "held"."""
+    """`fault` lasts from the start: "unpinned", "decoding" (stand_in_decoder.h), or every batch is
+    "broken" or "held"."""
 
     def __init__(self, backend, gate, *flags, fault="", env=None, **options):
         self.gate = gate

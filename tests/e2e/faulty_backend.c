@@ -1,6 +1,7 @@
 /* Linked into framestatd-faulty: the real engine, which misbehaves on the marked frames of faulty.py. */
 #include "config/config.h"
 #include "stats/engine.h"
+#include "tests/e2e/stand_in_decoder.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -48,7 +49,7 @@ static enum fault fault_of(const struct fs_work *batch, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct fs_frame *frame = &batch[i].plan->frame;
-        if (frame->height == MARKER_HEIGHT && batch[i].pixels[0] != NO_FAULT)
+        if (frame->height == MARKER_HEIGHT && !batch[i].compressed && batch[i].pixels[0] != NO_FAULT)
             return batch[i].pixels[0];
         if (batch[i].recording && fault_in(ADD, frame->width, frame->height))
             return fault_in(ADD, frame->width, frame->height);
@@ -149,6 +150,8 @@ struct fs_engine *__wrap_fs_backend_open(const struct fs_config *config, struct 
     if (!engine || !lasting || !gate)
         return engine;
 
+    if (strcmp(lasting, "decoding") == 0)
+        use_stand_in_decoder(engine);
     sound = *engine;
     engine->run = run_faulty;
     engine->hold = hold_faulty;

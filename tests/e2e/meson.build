@@ -1,5 +1,5 @@
 # The daemon, with an engine that the tests can make fail or wait.
-executable('framestatd-faulty', daemon_main, 'faulty_backend.c',
+executable('framestatd-faulty', daemon_main, 'faulty_backend.c', 'stand_in_decoder.c',
   dependencies: daemon_dep,
   link_args: '-Wl,--wrap=fs_backend_open')
 

@@ -32,7 +32,7 @@ int rig_set_up(void **state)
     for (size_t i = 0; i < RIG_WAKEUPS; i++)
         rig.wakeups[i].queue = &rig.queue;
     rig.account = (struct fs_account){.budget = &rig.server.budget, .wakeup = rig.wakeups};
-    fs_job_source_init(&rig.source, rig.server.pool, &rig.account);
+    fs_job_source_init(&rig.source, rig.server.pool, &rig.server.decoders, &rig.account);
     rig.attachments =
         (struct fs_attachments){.mapper = &rig.server.mapper, .wakeup = rig.wakeups, .limit = FS_MIB};
     rig.socket = ends[0];
