@@ -34,16 +34,6 @@ unsigned fs_bslz4_sample_bytes(const struct fs_format *format)
     return 0;
 }
 
-static struct fs_bslz4_layout lay_out(uint64_t pixel_bytes, unsigned sample_bytes, uint32_t block_bytes)
-{
-    struct fs_bslz4_layout layout = {.sample_bytes = sample_bytes,
-                                     .plain_bytes = pixel_bytes % (8 * (uint64_t)sample_bytes)};
-    layout.shuffled_bytes = pixel_bytes - layout.plain_bytes;
-    layout.block_bytes = FS_MIN(block_bytes, layout.shuffled_bytes);
-    layout.blocks = fs_ceil_div(layout.shuffled_bytes, block_bytes);
-    return layout;
-}
-
 /* A block as it was sent, and its bit planes. */
 static uint64_t decoder_bytes(const struct fs_bslz4_layout *layout)
 {
@@ -67,23 +57,21 @@ bool fs_bslz4_probe(const uint8_t *chunk, size_t bytes, const struct fs_frame *f
                        FS_BSLZ4_HEADER_BYTES);
 
     uint64_t needed = (uint64_t)frame->width * frame->height * sample_bytes;
-    uint64_t held = (uint64_t)fs_bslz4_word(chunk) << 32 | fs_bslz4_word(chunk + 4);
-    if (held != needed)
+    struct fs_bslz4_header header = fs_bslz4_header(chunk);
+    if (header.pixel_bytes != needed)
         return fs_fail(error, FS_BAD_FRAME,
                        "the bslz4 chunk's header says that it holds %" PRIu64 " bytes, but %" PRIu32
                        "x%" PRIu32 " of this format needs %" PRIu64,
-                       held, frame->width, frame->height, needed);
+                       header.pixel_bytes, frame->width, frame->height, needed);
 
-    uint32_t block_bytes = fs_bslz4_word(chunk + 8);
-    if (block_bytes % (8 * sample_bytes))
+    struct fs_bslz4_layout *layout = &shape->layout;
+    if (!fs_bslz4_lay_out(header, sample_bytes, layout))
         return fs_fail(error, FS_BAD_FRAME,
                        DAMAGED "its block size of %" PRIu32 " bytes is no multiple of 8 samples",
-                       block_bytes);
-    shape->layout = lay_out(needed, sample_bytes, block_bytes ? block_bytes : FS_BSLZ4_DEFAULT_BLOCK_BYTES);
-
-    const struct fs_bslz4_layout *layout = &shape->layout;
+                       header.block_bytes);
     if (layout->block_bytes > LZ4_MAX_INPUT_SIZE)
-        return fs_fail(error, FS_BAD_FRAME, DAMAGED "LZ4 has no blocks of %" PRIu32 " bytes", block_bytes);
+        return fs_fail(error, FS_BAD_FRAME, DAMAGED "LZ4 has no blocks of %" PRIu32 " bytes",
+                       header.block_bytes);
     /* So that a few bytes can't claim much memory. */
     if (bytes < FS_BSLZ4_HEADER_BYTES + (uint64_t)layout->blocks * FS_BSLZ4_LENGTH_BYTES +
                     layout->shuffled_bytes / BEST_RATIO + layout->plain_bytes)

@@ -35,3 +35,30 @@ FS_INLINE uint32_t fs_bslz4_most_packed(uint32_t bytes)
 {
     return bytes + bytes / 255 + 16;
 }
+
+struct fs_bslz4_header {
+    uint64_t pixel_bytes;
+    uint32_t block_bytes;
+};
+
+static inline struct fs_bslz4_header fs_bslz4_header(const uint8_t chunk[FS_BSLZ4_HEADER_BYTES])
+{
+    struct fs_bslz4_header header = {(uint64_t)fs_bslz4_word(chunk) << 32 | fs_bslz4_word(chunk + 4),
+                                     fs_bslz4_word(chunk + 8)};
+    if (!header.block_bytes)
+        header.block_bytes = FS_BSLZ4_DEFAULT_BLOCK_BYTES;
+    return header;
+}
+
+/* For a header whose `pixel_bytes` are a frame's. False if its blocks aren't multiples of 8 samples. */
+static inline bool fs_bslz4_lay_out(struct fs_bslz4_header header, uint32_t sample_bytes,
+                                    struct fs_bslz4_layout *layout)
+{
+    uint32_t group_bytes = 8 * sample_bytes;
+    layout->sample_bytes = sample_bytes;
+    layout->plain_bytes = (uint32_t)(header.pixel_bytes % group_bytes);
+    layout->shuffled_bytes = header.pixel_bytes - layout->plain_bytes;
+    layout->block_bytes = (uint32_t)FS_MIN(header.block_bytes, layout->shuffled_bytes);
+    layout->blocks = (uint32_t)fs_ceil_div(layout->shuffled_bytes, header.block_bytes);
+    return header.block_bytes % group_bytes == 0;
+}

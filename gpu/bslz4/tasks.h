@@ -1,0 +1,34 @@
+/* What the host tells the kernels that decode bitshuffle-LZ4 chunks. All pointers are the device's. */
+#pragma once
+
+#include "decode/bslz4/layout.h"
+#include "gpu/tasks.h"
+
+#define FS_BSLZ4_FINDING_THREADS 256 /* for each chunk */
+
+/* A tile is one thread block's. Each of its warps decodes a block, as far as their bit planes fit in this. */
+#define FS_BSLZ4_TILE_BYTES (FS_GPU_WARPS * FS_BSLZ4_DEFAULT_BLOCK_BYTES)
+
+/* A task's `coded`. */
+struct fs_bslz4_task {
+    const uint8_t *bytes;
+    uint8_t *pixels;
+    uint32_t *declined;
+    /* Where each block's length lies. The last entry is where the blocks end, or 0 if they don't fill the
+     * chunk. */
+    uint32_t *starts;
+    struct fs_bslz4_layout layout;
+    uint32_t size, blocks_in_tile;
+};
+
+enum fs_bslz4_kernel { FS_BSLZ4_FIND_BLOCKS, FS_BSLZ4_DECODE_BLOCKS, FS_BSLZ4_KERNELS };
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+extern const void *const fs_bslz4_kernels[FS_BSLZ4_KERNELS + 1];
+
+#ifdef __cplusplus
+}
+#endif
