@@ -1,6 +1,6 @@
 gpu_sources = files(
   'cost.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c', 'tiling.c',
-  'uploads.c',
+  'uploads.c', 'bslz4/codec.c',
 )
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
@@ -69,7 +69,11 @@ endforeach
 # Meson's own CUDA language misses changes to headers.
 nvcc_command = [nvcc, nvcc_arguments, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 gpu_kernels = []
-foreach name, source : {'kernels': 'kernels.cu', 'general_kernels': 'general/kernels.cu'}
+foreach name, source : {
+  'kernels': 'kernels.cu',
+  'general_kernels': 'general/kernels.cu',
+  'bslz4_kernels': 'bslz4/kernels.cu',
+}
   gpu_kernels += custom_target(name, input: source, output: name + '.o', depfile: name + '.d', command: nvcc_command)
 endforeach
 
