@@ -5,7 +5,7 @@ daemon_dependencies = [
 
 daemon_sources = files(
   'base/log.c', 'base/runner.c', 'base/thread_pool.c', 'base/wakeup.c',
-  'memory/attachments.c', 'memory/budget.c', 'memory/pool.c',
+  'memory/attachments.c', 'memory/budget.c', 'memory/outputs.c', 'memory/pool.c',
   'state/folder.c',
   'reference/files.c', 'reference/recording.c', 'reference/store.c', 'reference/table.c',
   'stream/history.c', 'stream/recorder.c', 'stream/registry.c', 'stream/shared_plan.c', 'stream/stream.c',

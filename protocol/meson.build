@@ -2,8 +2,8 @@ protocol_sources = files(
   'containers/jpeg_framing.c', 'containers/netpbm.c', 'containers/npy.c', 'containers/signature.c',
   'containers/y4m.c',
   'parser/end.c', 'parser/parser.c',
-  'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c', 'replies/lines.c',
-  'replies/reply.c', 'replies/status.c', 'replies/text.c',
+  'replies/arrays.c', 'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c',
+  'replies/lines.c', 'replies/reply.c', 'replies/status.c', 'replies/text.c',
   'requests/command.c', 'requests/header.c', 'requests/json_scan.c', 'requests/json_value.c',
   'requests/region_json.c', 'requests/request.c', 'requests/settings_json.c', 'requests/settings_print.c',
 )

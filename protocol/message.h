@@ -38,7 +38,9 @@ struct fs_header {
     bool indexed;          /* the header had `frames`, so replies carry `index` */
     uint64_t index;
     uint64_t frames; /* for FS_PAYLOAD_ATTACHED, at least 1 */
-    struct fs_place place, out;
+    struct fs_place place, out, arrays;
+    uint64_t arrays_size;
+    bool arrays_spill;           /* into the line, if that is too little */
     struct fs_stamp stamp;       /* of a run's first frame */
     uint64_t skipped_bytes;      /* MJPEG: to be reported with this frame, or 0 */
     char id[FS_MAX_ID_TEXT + 1]; /* as valid JSON, or empty */

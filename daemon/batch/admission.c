@@ -1,5 +1,6 @@
 #include "daemon/batch/admission.h"
 
+#include "daemon/memory/outputs.h"
 #include "protocol/replies/text.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@ struct needs {
     uint64_t line, pixels, results;
     uint64_t elsewhere; /* taken by the engine, the decoder and the plan */
     bool engine_decodes;
-    uint8_t *out;
+    struct fs_outputs outputs;
 };
 
 enum fs_admission fs_admit_bytes(const struct fs_admitter *admitter, uint64_t bytes, uint64_t held_bytes,
@@ -71,6 +72,20 @@ static void choose_decoder(const struct fs_admitter *admitter, const struct fs_a
     needs->elsewhere += FS_MAX(encoded->host_bytes, needs->engine_decodes ? encoded->decoding.bytes : 0);
 }
 
+static bool find_outputs(const struct fs_admitter *admitter, const struct fs_header *header,
+                         struct needs *needs, struct fs_error *error)
+{
+    if (header->out.buffer < 0 && header->arrays.buffer < 0)
+        return true;
+    if (header->arrays.buffer >= 0 && !fs_stream_settings(admitter->stream)->replies)
+        return fs_fail(error, FS_BAD_MESSAGE,
+                       "\"arrays\" needs \"replies\": true, because a reply tells where they lie");
+    const struct fs_array_sizes *arrays = &needs->plan->bounds.arrays;
+    uint64_t padding = arrays->count ? -header->arrays.offset % FS_ARRAY_ALIGN : 0;
+    return fs_outputs_find(&needs->outputs, admitter->attachments, header, needs->plan->plan->image_bytes,
+                           padding + arrays->bytes, error);
+}
+
 static bool size_up(const struct fs_admitter *admitter, const struct fs_admission_request *request,
                     struct needs *needs, struct fs_error *error)
 {
@@ -79,14 +94,12 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
         return false;
     const struct fs_shared_plan *shared = needs->plan;
     const struct fs_plan *plan = shared->plan;
-    if (request->header->out.buffer >= 0) {
-        needs->out =
-            fs_attachments_find_out(admitter->attachments, request->header, plan->image_bytes, error);
-        if (!needs->out)
-            return false;
-    }
-    uint64_t reply =
-        fs_label_bound(&request->label) + shared->bounds.line + (needs->out ? 0 : shared->bounds.image);
+    if (!find_outputs(admitter, request->header, needs, error))
+        return false;
+    const struct fs_array_sizes *arrays = needs->outputs.arrays_buffer ? &shared->bounds.arrays : NULL;
+    uint64_t reply = fs_label_bound(&request->label) + shared->bounds.line +
+                     (needs->outputs.image ? 0 : shared->bounds.image) +
+                     (arrays ? arrays->count * FS_MAX_ARRAY_TEXT - arrays->text : 0);
     if (reply > admitter->limits->reply_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the reply could take %" PRIu64 " bytes, over the limit of %" PRIu64
@@ -94,8 +107,10 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
                        reply, admitter->limits->reply_bytes);
     /* Room for a warning beside the figures, or for an error in their place. */
     needs->line = reply + FS_ESCAPED_BYTES(FS_JOB_MESSAGE);
-    needs->results = plan->totals_bytes + (needs->out ? 0 : plan->image_bytes);
+    needs->results = plan->totals_bytes + (needs->outputs.image ? 0 : plan->image_bytes);
     needs->elsewhere = plan->scratch_bytes;
+    if (arrays) /* for the line that watchers get */
+        needs->elsewhere += FS_MIN(arrays->text, admitter->limits->watcher_total_bytes);
     /* Frames in flight may each hold a plan of their own: one that only the stream holds too. */
     if (shared->holders == 2 && admitter->source->pending)
         needs->elsewhere += fs_shared_plan_bytes(shared);
@@ -142,11 +157,14 @@ static void describe(struct fs_job *job, const struct fs_admission_request *requ
                                  .compressed = needs->engine_decodes ? &job->encoded.compressed : NULL,
                                  .mapping = request->mapping,
                                  .totals = job->results.data,
-                                 .image = needs->out ? needs->out : job->results.data + plan->totals_bytes};
+                                 .image = needs->outputs.image ? needs->outputs.image
+                                                               : job->results.data + plan->totals_bytes};
     job->report.plan = plan;
     job->report.totals = job->work.totals;
     job->report.image = job->work.image;
     job->report.out = request->header->out;
+    job->report.arrays = (struct fs_arrays){needs->outputs.arrays_buffer, request->header->arrays.offset,
+                                            needs->plan->bounds.arrays.text};
     job->report.skipped_bytes = request->header->skipped_bytes;
 }
 

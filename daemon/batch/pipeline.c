@@ -56,15 +56,21 @@ static void add_recordings(struct fs_task *task, const struct fs_claims *claims)
     }
 }
 
+static uint64_t write_cost(const struct fs_job *job)
+{
+    return job->report.arrays.buffer ? job->plan->write_cost_with_arrays : job->plan->write_cost;
+}
+
 static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     const struct fs_shared_plan *shared = job->plan;
     fs_slot_pin(job->work.compressed ? &job->encoded.slot : &job->pixels);
     job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->plan->work;
     job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) +
-                     (shared->plan->needs_history ? 0 : shared->write_cost);
+                     (shared->plan->needs_history ? 0 : write_cost(job));
     if (job->work.compressed)
-        job->task.cost += job->encoded.decoding.cost;
+        job->task.cost +=
+            job->encoded.decoding.cost - FS_MIN(job->encoded.decoding.saved, shared->measure_cost);
     if (job->claims)
         add_recordings(&job->task, job->claims);
     unsigned index = class_of(job->task.cost, pipeline->engine->light_cost);
@@ -255,17 +261,17 @@ void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until)
 
 bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
-    if (job->plan->write_cost <= MOST_WRITE_COST_ON_LOOP) {
+    if (write_cost(job) <= MOST_WRITE_COST_ON_LOOP) {
         fs_reply_write(&job->reply, &job->report);
         return true;
     }
-    push_one(to_workers(pipeline, job, FS_JOB_WRITE_LINE, job->plan->write_cost), job);
+    push_one(to_workers(pipeline, job, FS_JOB_WRITE_LINE, write_cost(job)), job);
     return false;
 }
 
 void fs_pipeline_copy_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
-    uint64_t cost = job->reply.bytes; /* a byte of fresh memory takes about a nanosecond */
+    uint64_t cost = fs_reply_watched_bytes(&job->reply); /* a byte of fresh memory takes about a nanosecond */
     push_one(to_workers(pipeline, job, FS_JOB_COPY_LINE, cost), job);
 }
 

@@ -146,18 +146,18 @@ static void release(struct fs_attachments *attachments, struct fs_attachment *bu
     start_task(attachments, buffer, wait);
 }
 
-static struct fs_attachment *find(const struct fs_attachments *attachments, int number, enum fs_code code,
-                                  struct fs_error *error)
+struct fs_attachment *fs_attachments_find(const struct fs_attachments *attachments, int number,
+                                          struct fs_error *error)
 {
     struct fs_attachment *buffer = attachments->attached[number];
     if (!buffer)
-        fs_fail(error, code, "buffer %d is not attached", number);
+        fs_fail(error, FS_BAD_REQUEST, "buffer %d is not attached", number);
     return buffer;
 }
 
 bool fs_attachments_detach(struct fs_attachments *attachments, int number, struct fs_error *error)
 {
-    struct fs_attachment *buffer = find(attachments, number, FS_BAD_REQUEST, error);
+    struct fs_attachment *buffer = fs_attachments_find(attachments, number, error);
     if (buffer)
         release(attachments, buffer, true);
     return buffer;
@@ -173,7 +173,7 @@ void fs_attachments_detach_all(struct fs_attachments *attachments)
 const struct fs_attachment *fs_attachments_find_frames(const struct fs_attachments *attachments,
                                                        const struct fs_header *header, struct fs_error *error)
 {
-    const struct fs_attachment *buffer = find(attachments, header->place.buffer, FS_BAD_REQUEST, error);
+    const struct fs_attachment *buffer = fs_attachments_find(attachments, header->place.buffer, error);
     uint64_t offset = header->place.offset;
     if (!buffer || (offset <= buffer->size && header->frames <= (buffer->size - offset) / header->size))
         return buffer;
@@ -181,39 +181,5 @@ const struct fs_attachment *fs_attachments_find_frames(const struct fs_attachmen
             "%" PRIu64 " frame(s) of %" PRIu64 " bytes at \"offset\" %" PRIu64
             " do not fit in buffer %d, of %" PRIu64 " bytes",
             header->frames, header->size, offset, buffer->number, buffer->size);
-    return NULL;
-}
-
-static bool out_overlaps_frame(const struct fs_attachments *attachments, const struct fs_header *header,
-                               uint64_t bytes)
-{
-    const struct fs_place *frame = &header->place, *out = &header->out;
-    return header->payload == FS_PAYLOAD_ATTACHED && bytes &&
-           attachments->attached[frame->buffer]->inode == attachments->attached[out->buffer]->inode &&
-           out->offset < frame->offset + header->size && frame->offset < out->offset + bytes;
-}
-
-uint8_t *fs_attachments_find_out(const struct fs_attachments *attachments, const struct fs_header *header,
-                                 uint64_t bytes, struct fs_error *error)
-{
-    enum fs_code code = header->payload == FS_PAYLOAD_ATTACHED ? FS_BAD_REQUEST : FS_BAD_MESSAGE;
-    const struct fs_attachment *buffer = find(attachments, header->out.buffer, code, error);
-    uint64_t offset = header->out.offset;
-    if (!buffer)
-        return NULL;
-    if (!buffer->writable)
-        fs_fail(error, code, "\"out\" names buffer %d, which cannot be written", buffer->number);
-    else if (offset > buffer->size || bytes > buffer->size - offset)
-        fs_fail(error, code,
-                "\"out\": an image of %" PRIu64 " bytes at offset %" PRIu64
-                " does not fit in buffer %d, of %" PRIu64 " bytes",
-                bytes, offset, buffer->number, buffer->size);
-    else if (out_overlaps_frame(attachments, header, bytes))
-        fs_fail(error, code,
-                "\"out\": an image of %" PRIu64 " bytes at offset %" PRIu64
-                " overlaps the frame's own %" PRIu64 " bytes at offset %" PRIu64 ": give it a range apart",
-                bytes, offset, header->size, header->place.offset);
-    else
-        return buffer->memory + offset;
     return NULL;
 }

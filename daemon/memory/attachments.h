@@ -47,11 +47,10 @@ bool fs_attachments_detach(struct fs_attachments *attachments, int number, struc
 /* Nobody waits for this one, so `attachments` may be freed at once. */
 void fs_attachments_detach_all(struct fs_attachments *attachments);
 
+struct fs_attachment *fs_attachments_find(const struct fs_attachments *attachments, int number,
+                                          struct fs_error *error);
+
 /* The buffer that holds all of a header's frames. */
 const struct fs_attachment *fs_attachments_find_frames(const struct fs_attachments *attachments,
                                                        const struct fs_header *header,
                                                        struct fs_error *error);
-
-/* Where a header's `out` has room for an image, clear of the frame itself. */
-uint8_t *fs_attachments_find_out(const struct fs_attachments *attachments, const struct fs_header *header,
-                                 uint64_t bytes, struct fs_error *error);

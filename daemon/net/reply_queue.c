@@ -127,7 +127,7 @@ static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
         if (!fs_pipeline_write_line(queue->pipeline, job))
             return false;
     }
-    if (job->reply.bytes <= LONGEST_COPY_ON_LOOP || job->step == FS_JOB_COPY_LINE ||
+    if (fs_reply_watched_bytes(&job->reply) <= LONGEST_COPY_ON_LOOP || job->step == FS_JOB_COPY_LINE ||
         !fs_stream_is_watched(queue->stream, &job->report.label, &job->reply))
         return true;
     fs_pipeline_copy_line(queue->pipeline, job);

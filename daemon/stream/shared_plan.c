@@ -68,7 +68,8 @@ static struct fs_shared_plan *create(const struct fs_plan_request *request, stru
         shared->settings->holders++;
     shared->bounds = fs_reply_bounds(shared->plan);
     shared->measure_cost = request->scope->references->store.engine->cost(shared->plan);
-    shared->write_cost = fs_reply_cost(shared->plan);
+    shared->write_cost = fs_reply_cost(shared->plan, false);
+    shared->write_cost_with_arrays = fs_reply_cost(shared->plan, true);
     return shared;
 }
 

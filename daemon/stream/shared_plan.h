@@ -26,7 +26,7 @@ struct fs_shared_plan {
     struct fs_shared_settings *settings; /* NULL for a plan that records frames as they were sent */
     struct fs_plan *plan;
     struct fs_reply_bounds bounds;
-    uint64_t measure_cost, write_cost; /* estimated nanoseconds */
+    uint64_t measure_cost, write_cost, write_cost_with_arrays; /* estimated nanoseconds */
     uint32_t binding_count;
     struct fs_binding bindings[FS_MAX_PLAN_REFERENCES];
 };

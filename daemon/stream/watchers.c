@@ -255,12 +255,13 @@ static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *au
 struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply)
 {
     size_t bytes = fs_reply_watched_bytes(reply);
-    struct fs_watched_line *line = malloc(sizeof *line + bytes);
-    if (line) {
-        *line = (struct fs_watched_line){.references = 1, .bytes = bytes, .published_at = fs_now()};
-        fs_reply_copy_watched(reply, line->text);
-    }
-    return line;
+    struct fs_watched_line *line = malloc(sizeof *line + bytes + FS_WRITE_SLACK);
+    if (!line)
+        return NULL;
+    *line = (struct fs_watched_line){.references = 1, .published_at = fs_now()};
+    line->bytes = fs_reply_copy_watched(reply, line->text);
+    struct fs_watched_line *shrunk = line->bytes < bytes ? realloc(line, sizeof *line + line->bytes) : NULL;
+    return shrunk ? shrunk : line;
 }
 
 static bool is_unwatched(const struct fs_watchers *watchers, const struct fs_audience *audience)

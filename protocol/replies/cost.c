@@ -9,6 +9,8 @@
 #define ROW_NS 8
 #define READ_CELL_NS 2.5 /* by a derivation */
 #define IMAGE_BYTE_NS 0.6
+#define ARRAY_BYTE_NS 0.1
+#define ARRAY_MEAN_NS 4
 #define VALUE_NS 10
 #define FLOAT_SAMPLE_NS 400 /* printf is tried until the digits read back exactly */
 
@@ -37,11 +39,15 @@ static double derivation_cost(const struct fs_statistic *statistic, const struct
 }
 
 static double figure_cost(const struct fs_statistic *statistic, const struct fs_plan *plan,
-                          const struct fs_window *window)
+                          const struct fs_window *window, bool arrays)
 {
     if (statistic->derive)
         return derivation_cost(statistic, plan, window);
     struct fs_cells cells = fs_window_cells(plan, window, statistic->array);
+    if (arrays)
+        return MEMBER_NS + (statistic->shape == FS_SHAPE_MEANS ? ARRAY_MEAN_NS
+                                                               : ARRAY_BYTE_NS * fs_cell_bytes(cells.cell)) *
+                               cells.count * cells.rows;
     double cell = write_cell_ns[cells.cell];
     if (statistic->shape == FS_SHAPE_MEANS && cells.need == FS_NEED_LABELS)
         cell = write_cell_ns[FS_CELL_F64];
@@ -50,24 +56,24 @@ static double figure_cost(const struct fs_statistic *statistic, const struct fs_
     return (cell * cells.count + ROW_NS) * cells.rows;
 }
 
-static double window_cost(const struct fs_plan *plan, const struct fs_window *window)
+static double window_cost(const struct fs_plan *plan, const struct fs_window *window, bool arrays)
 {
     double cost = 0;
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
         if (fs_window_asks_for(window, id) && fs_statistics[id].shape != FS_SHAPE_IMAGE)
-            cost += MEMBER_NS + figure_cost(&fs_statistics[id], plan, window);
+            cost += MEMBER_NS + figure_cost(&fs_statistics[id], plan, window, arrays);
     return cost;
 }
 
-uint64_t fs_reply_cost(const struct fs_plan *plan)
+uint64_t fs_reply_cost(const struct fs_plan *plan, bool arrays)
 {
     double cost = LINE_NS + IMAGE_BYTE_NS * (double)plan->image_bytes;
     for (uint32_t channel = 0; channel < plan->channel_count; channel++) {
         const struct fs_window *windows = plan->channels[channel].windows;
-        cost += MEMBER_NS + window_cost(plan, &windows[0]);
+        cost += MEMBER_NS + window_cost(plan, &windows[0], arrays);
         for (uint32_t i = 1; i < plan->window_count; i++) {
             cost += MEMBER_NS + NAME_BYTE_NS * (double)strlen(plan->settings->regions[i - 1].name);
-            cost += fs_plane_empty(&windows[i].plane) ? 0 : window_cost(plan, &windows[i]);
+            cost += fs_plane_empty(&windows[i].plane) ? 0 : window_cost(plan, &windows[i], arrays);
         }
     }
     return (uint64_t)cost;

@@ -16,6 +16,7 @@ struct writer {
     struct fs_reply *reply;
     char *at;
     char *brief;
+    struct fs_arrays arrays;
 };
 
 /* Members are written with a comma before each, but for an object's first. */
@@ -85,7 +86,10 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
         struct fs_figure figure;
         fs_figure_derive(&figure, id, &now, comparable ? &before : NULL);
         const char *member = writer->at;
-        writer->at = fs_write_figure(write_key(writer->at, statistic->name), &figure);
+        char *at = write_key(writer->at, statistic->name);
+        writer->at = writer->arrays.buffer && fs_statistic_is_array(statistic)
+                         ? fs_write_array(at, &figure, &writer->arrays)
+                         : fs_write_figure(at, &figure);
         if (statistic->brief && window == 0 && figure.shape == FS_SHAPE_SPOTS) {
             figure.shape = FS_SHAPE_RECORD; /* without the list */
             writer->brief = fs_write_figure(write_key(writer->brief, statistic->name), &figure);
@@ -186,7 +190,12 @@ void fs_reply_write(struct fs_reply *reply, const struct fs_report *report)
     if (report->skipped_bytes)
         at = write_number(at, "skipped_bytes", report->skipped_bytes);
 
-    struct writer writer = {.report = report, .reply = reply, .at = at, .brief = stpcpy(reply->brief, "{")};
+    struct writer writer = {.report = report,
+                            .reply = reply,
+                            .at = at,
+                            .brief = stpcpy(reply->brief, "{"),
+                            .arrays = report->arrays};
+    reply->with_arrays = report->arrays.buffer ? report : NULL;
     reply->image_count = 0;
     if (report->plan->settings->each_channel)
         write_channels(&writer);
@@ -206,6 +215,7 @@ void fs_reply_write_error(struct fs_reply *reply, const struct fs_label *label, 
         at = write_label(at, label);
     reply->bytes = stpcpy(at, "}\n") - reply->line;
     reply->brief_bytes = reply->image_count = 0;
+    reply->with_arrays = NULL;
 }
 
 size_t fs_label_bound(const struct fs_label *label)
@@ -235,7 +245,7 @@ static void add_window_bounds(const struct fs_plan *plan, const struct fs_channe
 
 struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan)
 {
-    struct fs_reply_bounds bounds = {.line = FRAME_TEXT};
+    struct fs_reply_bounds bounds = {.line = FRAME_TEXT, .arrays = fs_array_sizes(plan)};
     for (uint32_t i = 0; i < plan->channel_count; i++) {
         const struct fs_channel *channel = &plan->channels[i];
         for (uint32_t window = 0; window < plan->window_count; window++)
@@ -248,18 +258,22 @@ struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan)
 
 size_t fs_reply_watched_bytes(const struct fs_reply *reply)
 {
-    size_t bytes = reply->bytes;
+    size_t bytes = reply->bytes + (reply->with_arrays ? reply->with_arrays->arrays.text : 0);
     for (uint32_t i = 0; i < reply->image_count; i++)
         bytes -= reply->images[i].end - reply->images[i].start;
     return bytes;
 }
 
-void fs_reply_copy_watched(const struct fs_reply *reply, char *to)
+size_t fs_reply_copy_watched(const struct fs_reply *reply, char *to)
 {
-    size_t from = 0;
-    for (uint32_t i = 0; i < reply->image_count; i++) {
-        to = mempcpy(to, reply->line + from, reply->images[i].start - from);
-        from = reply->images[i].end;
+    const struct fs_report *report = reply->with_arrays;
+    struct fs_array_walk walk = {.window = {report ? report->plan : NULL, report ? report->totals : NULL}};
+    char *at = to;
+    for (uint32_t i = 0; i <= reply->image_count; i++) {
+        size_t from = i ? reply->images[i - 1].end : 0;
+        size_t bytes = (i < reply->image_count ? reply->images[i].start : reply->bytes) - from;
+        at = report ? fs_spell_out_arrays(at, reply->line + from, bytes, &walk)
+                    : mempcpy(at, reply->line + from, bytes);
     }
-    memcpy(to, reply->line + from, reply->bytes - from);
+    return at - to;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "protocol/message.h"
+#include "protocol/replies/arrays.h"
 #include "protocol/replies/digits.h"
-#include "stats/plan.h"
 
 /* What names a frame in its reply or its error. */
 struct fs_label {
@@ -28,6 +28,7 @@ struct fs_report {
     const uint8_t *totals_before;
     const uint8_t *image;
     struct fs_place out; /* where the image went instead */
+    struct fs_arrays arrays;
 };
 
 struct fs_reply {
@@ -35,7 +36,8 @@ struct fs_reply {
     size_t bytes;
     char *brief; /* an object with the figures that `status` keeps */
     size_t brief_bytes;
-    uint32_t image_count; /* the parts of the line that watchers don't get */
+    const struct fs_report *with_arrays; /* its report if the line has `arrays`, whose numbers watchers get */
+    uint32_t image_count;                /* the parts of the line that watchers don't get */
     struct {
         size_t start, end;
     } images[FS_MAX_CHANNELS];
@@ -45,6 +47,7 @@ struct fs_reply_bounds {
     uint64_t line;  /* without the label, the warning and the image's data */
     uint64_t image; /* the image's data */
     uint64_t brief;
+    struct fs_array_sizes arrays;
 };
 
 struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan);
@@ -58,6 +61,7 @@ void fs_reply_write(struct fs_reply *reply, const struct fs_report *report);
 /* `label` is NULL for an error that isn't a frame's. */
 void fs_reply_write_error(struct fs_reply *reply, const struct fs_label *label, const struct fs_error *error);
 
-/* The line as watchers get it. */
+/* The line as watchers get it: a bound, which is exact without `arrays`, and the copy, which returns its
+ * length and needs FS_WRITE_SLACK. With `arrays`, the report's plan and totals must still be there. */
 size_t fs_reply_watched_bytes(const struct fs_reply *reply);
-void fs_reply_copy_watched(const struct fs_reply *reply, char *to);
+size_t fs_reply_copy_watched(const struct fs_reply *reply, char *to);

@@ -41,16 +41,6 @@ static bool read_name(char *name, const struct fs_request *request, struct fs_er
 }
 
 /* These leave the value as it is if the key is absent. */
-static bool read_boolean(const struct fs_request *request, enum fs_key key, bool *boolean,
-                         struct fs_error *error)
-{
-    const struct fs_token *value = fs_request_value(request, key);
-    if (!value)
-        return true;
-    *boolean = *value->text == 't';
-    return *boolean || *value->text == 'f' || fs_request_refuse(request, key, "true or false", error);
-}
-
 static bool read_frames(const struct fs_request *request, uint32_t *frames, struct fs_error *error)
 {
     const struct fs_token *value = fs_request_value(request, FS_KEY_FRAMES);
@@ -103,9 +93,9 @@ static bool read_record(struct fs_record_request *record, const struct fs_reques
         .frames = 1, .keep = FS_KEEP_MEAN, .measure = true, .timeout = DEFAULT_TIMEOUT};
     if (!read_name(record->name, request, error) || !read_frames(request, &record->frames, error) ||
         !read_keep(request, &record->keep, error) || !read_source(record, request, error) ||
-        !read_boolean(request, FS_KEY_FILTERED, &record->filtered, error) ||
-        !read_boolean(request, FS_KEY_MEASURE, &record->measure, error) ||
-        !read_boolean(request, FS_KEY_SHARED, &record->shared, error))
+        !fs_request_boolean(request, FS_KEY_FILTERED, &record->filtered, error) ||
+        !fs_request_boolean(request, FS_KEY_MEASURE, &record->measure, error) ||
+        !fs_request_boolean(request, FS_KEY_SHARED, &record->shared, error))
         return false;
     return record->measure || (!record->filtered && !record->has_stream) ||
            fs_fail(error, FS_BAD_REQUEST, "\"measure\": false is for an upload, and can't go with \"%s\"",

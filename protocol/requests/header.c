@@ -15,7 +15,7 @@ void fs_header_clear(struct fs_header *header)
     memset(header, 0, offsetof(struct fs_header, id));
     header->id[0] = '\0';
     header->frames = 1;
-    header->place.buffer = header->out.buffer = -1;
+    header->place.buffer = header->out.buffer = header->arrays.buffer = -1;
 }
 
 static bool set_sides(struct fs_frame *frame, uint64_t width, uint64_t height, struct fs_error *error)
@@ -265,6 +265,26 @@ static bool read_out(struct fs_header *header, const struct fs_request *request,
            read_place(&header->out, &out, error);
 }
 
+static bool read_arrays(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, FS_KEY_ARRAYS);
+    if (!value)
+        return true;
+    struct fs_request arrays;
+    struct fs_json_fault fault;
+    if (!fs_request_scan(&arrays, value->text, value->bytes, &fault) ||
+        !fs_request_value(&arrays, FS_KEY_BUFFER) || !fs_request_value(&arrays, FS_KEY_SIZE) ||
+        !fs_token_whole(&arrays.values[FS_KEY_SIZE], &header->arrays_size))
+        return fs_request_refuse(request, FS_KEY_ARRAYS, "{\"buffer\":B,\"offset\":N,\"size\":N}", error);
+    if (header->frames != 1)
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "\"arrays\" holds one frame's results, so it can't go with \"frames\"");
+    uint32_t keys = 1U << FS_KEY_BUFFER | 1U << FS_KEY_OFFSET | 1U << FS_KEY_SIZE | 1U << FS_KEY_SPILL;
+    return fs_request_check_keys(&arrays, keys, "\"arrays\"", error) &&
+           read_place(&header->arrays, &arrays, error) &&
+           fs_request_boolean(&arrays, FS_KEY_SPILL, &header->arrays_spill, error);
+}
+
 static bool read_source(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
 {
     if (header->payload != FS_PAYLOAD_ATTACHED)
@@ -293,7 +313,8 @@ bool fs_header_read(struct fs_header *header, const struct fs_request *request, 
         read_geometry(header, request, error) &&
         (!header->bslz4 || check_size(fs_frame_bytes(&header->frame), frame_bytes, error)) &&
         check_size(header->size, frame_bytes, error) && read_frames(header, request, error) &&
-        read_source(header, request, error) && read_out(header, request, error))
+        read_source(header, request, error) && read_out(header, request, error) &&
+        read_arrays(header, request, error))
         return true;
 
     header->indexed = false;

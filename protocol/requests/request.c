@@ -26,7 +26,9 @@ static const char key_names[FS_KEYS][16] = {[FS_KEY_WIDTH] = "width",
                                             [FS_KEY_MEASURE] = "measure",
                                             [FS_KEY_SHARED] = "shared",
                                             [FS_KEY_TIMEOUT] = "timeout",
-                                            [FS_KEY_COMPRESSION] = "compression"};
+                                            [FS_KEY_COMPRESSION] = "compression",
+                                            [FS_KEY_ARRAYS] = "arrays",
+                                            [FS_KEY_SPILL] = "spill"};
 
 static enum fs_key find_key(const struct fs_token *token)
 {
@@ -113,6 +115,16 @@ bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_
         return fs_request_refuse(request, FS_KEY_BUFFER, "a whole number from 0 to 63", error);
     *buffer = (int)number;
     return true;
+}
+
+bool fs_request_boolean(const struct fs_request *request, enum fs_key key, bool *boolean,
+                        struct fs_error *error)
+{
+    const struct fs_token *value = fs_request_value(request, key);
+    if (!value)
+        return true;
+    *boolean = *value->text == 't';
+    return *boolean || *value->text == 'f' || fs_request_refuse(request, key, "true or false", error);
 }
 
 bool fs_request_check_text(const struct fs_request *request, struct fs_error *error)

@@ -20,6 +20,7 @@ enum fs_key {
     FS_KEY_CAPTURED,
     FS_KEY_FULL_SCALE,
     FS_KEY_COMPRESSION,
+    FS_KEY_ARRAYS,
     FS_KEY_OP, /* those before it are a frame header's */
     FS_KEY_STREAM,
     FS_KEY_NAME,
@@ -28,6 +29,7 @@ enum fs_key {
     FS_KEY_MEASURE,
     FS_KEY_SHARED,
     FS_KEY_TIMEOUT,
+    FS_KEY_SPILL,
     FS_KEYS,
 };
 
@@ -55,6 +57,10 @@ bool fs_request_refuse(const struct fs_request *request, enum fs_key key, const 
                        struct fs_error *error);
 
 bool fs_request_buffer(const struct fs_request *request, int *buffer, struct fs_error *error);
+
+/* Leaves `boolean` as it is if the key is absent. */
+bool fs_request_boolean(const struct fs_request *request, enum fs_key key, bool *boolean,
+                        struct fs_error *error);
 
 /* For a request whose keys are checked elsewhere: none is repeated, and nothing holds \u0000. */
 bool fs_request_check_text(const struct fs_request *request, struct fs_error *error);

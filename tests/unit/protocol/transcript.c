@@ -66,6 +66,11 @@ static void begin_frame(struct reader *reader, const struct fs_header *header)
         fprintf(out, " skipped=%" PRIu64, header->skipped_bytes);
     if (header->out.buffer >= 0)
         fprintf(out, " out=%d+%" PRIu64, header->out.buffer, header->out.offset);
+    if (header->bslz4)
+        fputs(" bslz4", out);
+    if (header->arrays.buffer >= 0)
+        fprintf(out, " arrays=%d+%" PRIu64 "+%" PRIu64 "%s", header->arrays.buffer, header->arrays.offset,
+                header->arrays_size, header->arrays_spill ? " spill" : "");
     if (header->payload == FS_PAYLOAD_ATTACHED)
         fprintf(out, " %" PRIu64 " of %" PRIu64 " bytes at %d+%" PRIu64 "\n", header->frames, header->size,
                 header->place.buffer, header->place.offset);

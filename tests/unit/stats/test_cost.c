@@ -29,7 +29,7 @@ static struct costs costs_of(const char *format, uint32_t width, uint32_t height
     assert_true(fs_frame_init(&frame, format, width, height));
     struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &error);
     assert_non_null(plan);
-    struct costs costs = {plan->work, fs_cpu_cost(plan), fs_gpu_cost(plan), fs_reply_cost(plan)};
+    struct costs costs = {plan->work, fs_cpu_cost(plan), fs_gpu_cost(plan), fs_reply_cost(plan, false)};
     free(plan);
     return costs;
 }
