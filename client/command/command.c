@@ -126,6 +126,22 @@ void fs_check(const framestat_client *client, int error)
            fs_string(refusal, "code"));
 }
 
+bool fs_ask_about(framestat_client *client, const char *op, const char *key, const char *name)
+{
+    cJSON *request = fs_need(cJSON_CreateObject());
+    fs_put(request, key, cJSON_CreateString(name));
+    int error = fs_ask(client, op, request);
+    cJSON_Delete(request);
+    if (error != -EREMOTEIO || fs_daemon_away(client, error)) {
+        fs_check(client, error);
+        return true;
+    }
+    cJSON *refusal = cJSON_Parse(framestat_answer(client));
+    fs_say("%s: %s (%s)", name, fs_string(refusal, "message"), fs_string(refusal, "code"));
+    cJSON_Delete(refusal);
+    return false;
+}
+
 double fs_number(const cJSON *object, const char *key)
 {
     const cJSON *member = fs_member(object, key);

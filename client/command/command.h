@@ -20,6 +20,9 @@ int fs_send_main(int argc, char **argv);
 int fs_record_main(int argc, char **argv);
 int fs_fetch_main(int argc, char **argv);
 int fs_forget_main(int argc, char **argv);
+int fs_tune_main(int argc, char **argv);
+int fs_learn_main(int argc, char **argv);
+int fs_snapshot_main(int argc, char **argv);
 int fs_watch_main(int argc, char **argv);
 int fs_status_main(int argc, char **argv);
 int fs_top_main(int argc, char **argv);
@@ -51,6 +54,9 @@ _Noreturn void fs_cannot_connect(const char *path, int error);
 
 /* framestat_command(), with an object for its arguments. */
 int fs_ask(framestat_client *client, const char *op, const cJSON *arguments);
+
+/* A command with one name. A refusal is reported and gives false, so that other names can follow. */
+bool fs_ask_about(framestat_client *client, const char *op, const char *key, const char *name);
 
 /* Whether a call failed because the daemon is away, busy or stopping, so that a later try may work. */
 bool fs_daemon_away(const framestat_client *client, int error);

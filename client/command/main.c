@@ -14,7 +14,10 @@ static const struct {
     {"send", "measure files or standard input", fs_send_main},
     {"record", "make a shared reference, such as a dark frame or a mask", fs_record_main},
     {"fetch", "save a shared reference as .npy", fs_fetch_main},
-    {"forget", "remove shared references", fs_forget_main},
+    {"forget", "remove shared references, or retire a stream", fs_forget_main},
+    {"tune", "change a running stream's settings", fs_tune_main},
+    {"learn", "have a stream's health learn its scene afresh", fs_learn_main},
+    {"snapshot", "save a stream's picture, with its regions, mask and spots", fs_snapshot_main},
     {"watch", "follow the results of other clients' streams", fs_watch_main},
     {"status", "show the daemon's totals and streams", fs_status_main},
     {"top", "show live streams in the terminal", fs_top_main},
@@ -27,12 +30,12 @@ static void print_help(FILE *out)
         "Usage: framestat COMMAND [OPTION...]\n\nTalks to framestatd, which measures frames.\n\nCommands:\n",
         out);
     for (size_t i = 0; i < FS_COUNT(commands); i++)
-        fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
     fputs("\nEach takes --help and --socket PATH (default: $FRAMESTAT_SOCKET, or the service's).\n"
           "\nExamples:\n"
           "  framestat send --stats mean,sharpness *.jpg\n"
           "  framestat watch 'cam*' | jq .mean\n"
-          "\nExit status: 0 success; 1 a frame or file failed; 2 bad options; 3 no connection.\n",
+          "\nExit status: 0 success; 1 a frame, file or check failed; 2 bad options; 3 no connection.\n",
           out);
 }
 

@@ -49,3 +49,11 @@ void fs_replace_file(const char *path, const void *bytes, size_t size)
         fs_die(FS_EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
     free(target);
 }
+
+bool fs_is_standard_output(const char *path, const char *kind)
+{
+    bool standard = strcmp(path, "-") == 0;
+    if (standard && isatty(STDOUT_FILENO))
+        fs_die(FS_EXIT_USAGE, "a %s is not for a terminal; name a file, or pipe it on", kind);
+    return standard;
+}

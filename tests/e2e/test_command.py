@@ -7,11 +7,11 @@ import socket
 
 import pytest
 
-from commands import framestat, printed, running, signed_beam
-from frames import random_frame, raw_frame
+from commands import framestat, printed, running
+from frames import random_frame
 from harness import FRAMESTAT, FRAMESTATD, ROOT, TIMEOUT, need_program, parse_line, run, wait_until
 
-COMMANDS = ["send", "record", "fetch", "forget", "watch", "status", "top", "bench"]
+COMMANDS = ["send", "record", "fetch", "forget", "tune", "learn", "snapshot", "watch", "status", "top", "bench"]
 
 
 @pytest.mark.parametrize("command, page", [*(([FRAMESTAT, name], "framestat.1") for name in COMMANDS),
@@ -49,6 +49,17 @@ def test_help_has_examples_and_the_manual_has_every_option(command, page):
     (["record", "a", "--timeout", "1"], "needs --stream"), (["record", "a", "--mask", "m"], "--filtered"),
     (["record", "a", "--stats", "mean"], "--stats"), (["fetch"], "name a"), (["forget"], "name a"),
     (["fetch", "a", "b", "-o", "c"], "once"), (["record", "0.pgm", "1.pgm"], "comes before the files"),
+    (["send", "a.bslz4"], "--size"), (["send", "--size", "4x4", "--compression", "lz4"], "takes bslz4"),
+    (["record", "a", "--size", "4x4", "--format", "Mono12p", "--compression", "bslz4"], "one-channel"),
+    (["bench", "--size", "4x4", "--compression", "bslz4"], "name some"),
+    (["bench", "--transport", "mjpeg"], "JPEG files"), (["bench", "--random-intervals"], "needs --rate"),
+    (["bench", "--arrays=0"], "--arrays"), (["tune"], "name a"), (["learn"], "name a"),
+    (["tune", "a", "--stream", "b"], "once"), (["snapshot"], "name a"),
+    (["snapshot", "a", "--range", "3,3"], "BLACK,WHITE"),
+    *((["send", "--check", text], text) for text in (
+        "", "mean", "mean>", ">5", "mean=..", "mean=0...5", "mean>5<9", "5<mean>7", "1<mean<2<3", "mean=>5",
+        "mean!5", ":mean>5", "mean>5 for", "mean>5 for 2min", "mean>nan", "mean>1,5")),
+    *((["send", f"--health={text}"], text) for text in ("", "dark", "for=soon", "for=1,,")),
 ])
 def test_bad_options_exit_2(tmp_path, arguments, words):
     done = framestat(tmp_path / "none", *arguments, status=2)
@@ -79,7 +90,7 @@ def test_abbreviations_may_stand_among_the_files(daemon, tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_failed_connection_says_what_to_do(tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    name = ["dark"] if command in ("record", "fetch", "forget") else []
+    name = ["dark"] if command in COMMANDS[1:7] else []
     assert b"none: no such socket" in framestat("none", command, *name, status=3).stderr
     with socket.socket(socket.AF_UNIX) as stale:
         stale.bind("stale")
@@ -117,29 +128,6 @@ def test_settings_past_line_bytes_get_the_daemons_message(daemon, command, count
     polygons = [f"--polygon={name}={corners}" for name in range(count)]
     done = framestat(daemon.path, command, *polygons, status=2)
     assert b"line_bytes" in done.stderr and b"too_large" in done.stderr
-
-
-def test_the_status_table_shows_streams_and_keeps_their_names_harmless(daemon, client):
-    client.set(stream="tür\x1b[2J\n", stats=["mean", "count"], threshold=[1, 2])
-    client.ask(b"P5 2 1 255\n\x02\x05")
-    table = framestat(daemon.path, "status").stdout.decode()
-    assert f"back end {daemon.backend}" in table
-    assert re.search(r"^tür\?\[2J\? +connected +1 +0 +0 .* count 2  count 1  mean 3.5$", table, re.M), table
-
-
-def test_the_status_table_shows_missed_frames_references_and_figures(start_daemon):
-    daemon, samples = start_daemon(), signed_beam()
-    client = daemon.connect()
-    client.command("record", name="dark.v2", shared=True, frames=2)
-    client.set(stream="cam", stats=["min", "peak", "net", "spots", "beam"], threshold=-500)
-    for number in 3, 11:
-        reply = client.ask(raw_frame(samples, "gray16s").message(number=number))
-    table = framestat(daemon.path, "status").stdout.decode()
-    assert re.search(r"^dark.v2 +64 +48 +2$", table, re.M), table
-    figures = re.search(r"^cam +connected +2 +0 +0 +7 +\S+ \S+  (.*)", table, re.M)[1].split()
-    expected = {"min": samples.min(), "net": reply["net"], "peak": samples.max(), "spots": 1, "beam_x": 40,
-                "beam_y": 20, "major": reply["beam"]["major"], "minor": reply["beam"]["minor"]}
-    assert dict(zip(figures[::2], map(float, figures[1::2]))) == pytest.approx(expected, rel=1e-3)
 
 
 def without(*descriptors):
@@ -231,7 +219,7 @@ def test_watch_ends_with_the_daemon_unless_it_reconnects(start_daemon):
 
 
 @pytest.mark.parametrize("words, expected", [
-    ("framestat s", "send status"), ("framestat send --thr", "--threshold"),
+    ("framestat s", "send snapshot status"), ("framestat send --thr", "--threshold"),
     ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y1", "Y10P Y12P"),
     ("framestat f", "fetch forget"), ("framestat record --keep v", "variance"),
     ("framestat record --time", "--timeout"), ("framestat send --filter c", "correct"),

@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pytest
 
+import bslz4
 from commands import encoded, framestat, printed
 from frames import FORMATS, json_line, random_frame
 
@@ -74,6 +75,51 @@ def test_a_file_is_repeated(daemon, tmp_path, format, transport):
     (tmp_path / "frame").write_bytes(encoded(np.arange(900, dtype=np.uint8).reshape(30, 30), format))
     table = framestat(daemon.path, "bench", *QUICK[2:], "--file", tmp_path / "frame").stdout.decode()
     assert f"load      {transport}" in table and "frames    50 in" in table
+
+
+def flat(level):
+    return np.full((21, 37), level, np.uint8)
+
+
+KINDS = {
+    "jpg": (lambda level: encoded(flat(level), "JPEG"), b"", []),
+    "pgm": (lambda level: encoded(flat(level), "PPM"), b"", []),
+    "y4m": (lambda level: b"FRAME\n" + flat(level).tobytes(), b"YUV4MPEG2 W37 H21 Cmono\n", []),
+    "raw": (lambda level: flat(level).tobytes(), b"", QUICK[:2]),
+    "bslz4": (lambda level: bslz4.encode(flat(level)), b"", QUICK[:2]),
+}
+
+
+@pytest.mark.parametrize("kind, transport", [
+    ("jpg", "shm"), ("jpg", "copy"), ("jpg", "mjpeg"), ("pgm", "copy"), ("y4m", "copy"), ("raw", "shm"),
+    ("bslz4", "shm"), ("bslz4", "copy")])
+def test_all_the_frames_of_all_the_files_take_turns(daemon, tmp_path, kind, transport):
+    frame, start, flags = KINDS[kind]
+    files = {tmp_path / f"a.{kind}": [10, 20, 30, 40], tmp_path / f"b.{kind}": [255]}
+    for path, levels in files.items():
+        path.write_bytes(start + b"".join(map(frame, levels)))
+    watcher = daemon.watch(tmp_path.name)
+    report = bench(daemon, *flags, *QUICK[4:], "--working-set", "4K", "--depth", "2", "--connections", "2",
+                   "--transport", transport, "--stats", "mean,motion", "--stream", tmp_path.name, *files)
+    assert (report["distinct_frames"], report["transport"], report["check"]) == (5, transport, "repeat")
+    assert {line.get("mean") for line in watcher.replies(52)} == {10, 20, 30, 40, 255, None}
+    assert report["gb_per_second"] == pytest.approx(report["frame_bytes"] * 50e-9 / report["seconds"], 0.1, 1e-6)
+
+
+def test_files_past_the_working_set_are_mentioned_and_kinds_are_not_mixed(daemon, tmp_path):
+    for kind in "pgm", "jpg":
+        (tmp_path / kind).write_bytes(KINDS[kind][0](1) * 3)
+    done = framestat(daemon.path, "bench", *QUICK[4:], "--working-set", "1K", "pgm", cwd=tmp_path)
+    assert b"first 2 frame" in done.stderr
+    assert b"mixed" in framestat(daemon.path, "bench", "pgm", "jpg", cwd=tmp_path, status=2).stderr
+
+
+def test_random_intervals_keep_the_mean_rate(daemon):
+    watcher = daemon.watch("random")
+    report = bench(daemon, *QUICK[:6], "--rate", "100", "--random-intervals", "--frames", "40",
+                   "--stream", "random")
+    times = np.array([line["time"] for line in watcher.replies(40)])
+    assert report["seconds"] > 0.3 and np.diff(times).std() > 0.002
 
 
 def test_a_frame_that_fails_ends_the_run(daemon):

@@ -12,6 +12,13 @@
 
 #define PATIENCE_MS 60000
 
+const char *const fs_transport_names[FS_TRANSPORTS] = {"shm", "copy", "mjpeg"};
+
+struct distinct_frame {
+    size_t size;
+    struct fs_expected expected;
+};
+
 struct run {
     const struct fs_bench *bench;
     framestat_client *client;
@@ -19,35 +26,47 @@ struct run {
     framestat_ring *ring; /* or NULL, and the frames are in `copies` */
     uint8_t *copies;
     struct fs_checker checker;
-    struct fs_expected *expected; /* for each distinct frame; they are sent in turn */
-    double *sent_at;              /* for each frame in flight */
-    uint64_t first_seq;           /* uploads have used those before */
+    bool has_arrays;               /* a reply has shown that they fit */
+    struct distinct_frame *frames; /* they are sent in turn */
+    double *sent_at;               /* for each frame in flight */
+    uint64_t first_seq;            /* uploads have used those before */
     uint64_t sent, received, quota;
-    double phase;
+    double periods; /* from the start until the next frame is due */
+    unsigned short random[3];
     double woke; /* when the last wait with room for a frame ended */
 };
 
-static void make_frame(struct run *run, uint64_t index, uint8_t *pixels, uint64_t seed)
+static void make_frame(struct run *run, uint64_t index, uint8_t *bytes, uint64_t first)
 {
-    fs_workload_fill(&run->bench->workload, pixels, seed + index);
-    run->expected[index] = fs_checker_expect(&run->checker, &run->bench->workload, pixels);
+    struct distinct_frame *frame = &run->frames[index];
+    frame->size = fs_workload_fill(&run->bench->workload, bytes, first + index);
+    frame->expected = fs_checker_expect(&run->checker, &run->bench->workload, bytes);
+    run->tally->working_set_bytes += frame->size;
 }
 
-static void fill_ring(struct run *run, uint64_t seed)
+static void fill_ring(struct run *run, uint64_t first)
 {
     const struct fs_bench *bench = run->bench;
     fs_check(run->client, framestat_ring_create(&run->ring, run->client, bench->layout,
-                                                bench->workload.frame_bytes, bench->distinct));
+                                                bench->workload.largest, bench->distinct));
     run->tally->unpinned = !strstr(framestat_answer(run->client), "\"pinned\":true");
     void **slots = fs_need(calloc(bench->distinct, sizeof *slots));
     for (uint64_t i = 0; i < bench->distinct; i++) {
         fs_check(run->client, framestat_ring_acquire(run->ring, &slots[i], 0));
-        make_frame(run, i, slots[i], seed);
+        make_frame(run, i, slots[i], first);
     }
     /* The last slot released is the first to be taken again. */
     for (uint64_t i = bench->distinct; i--;)
         fs_check(run->client, framestat_ring_release(run->ring, slots[i]));
     free(slots);
+}
+
+static void use_arrays(struct run *run)
+{
+    const struct fs_bench *bench = run->bench;
+    fs_check(run->client, framestat_use_arrays(run->client, bench->arrays_bytes, bench->depth));
+    run->checker.arrays = framestat_arrays(run->client);
+    run->checker.arrays_bytes = fs_reply_number(framestat_answer(run->client), ",\"size\":");
 }
 
 static void prepare(struct run *run, uint64_t number)
@@ -59,19 +78,22 @@ static void prepare(struct run *run, uint64_t number)
     cJSON_Delete(settings);
     run->first_seq = fs_uploads_send(&bench->uploads, run->client);
     run->tally->check = run->checker.check;
-    run->expected = fs_need(calloc(bench->distinct, sizeof *run->expected));
+    run->frames = fs_need(calloc(bench->distinct, sizeof *run->frames));
     run->sent_at = fs_need(calloc(bench->depth, sizeof *run->sent_at));
     run->quota = bench->frames ? (bench->frames + number) / bench->connections : UINT64_MAX;
-    run->phase = (double)number / (double)bench->connections;
+    run->periods = (double)number / (double)bench->connections;
+    memcpy(run->random, &(uint64_t){fs_mix(number + 1)}, sizeof run->random);
     framestat_set_timeout(run->client, PATIENCE_MS);
+    if (bench->arrays_bytes)
+        use_arrays(run);
 
-    if (bench->shared) {
-        fill_ring(run, number << 32);
+    if (bench->transport == FS_TRANSPORT_SHM) {
+        fill_ring(run, number * bench->distinct);
         return;
     }
-    run->copies = fs_need(reallocarray(NULL, bench->distinct, bench->workload.frame_bytes));
+    run->copies = fs_need(reallocarray(NULL, bench->distinct, bench->workload.largest));
     for (uint64_t i = 0; i < bench->distinct; i++)
-        make_frame(run, i, run->copies + i * bench->workload.frame_bytes, number << 32);
+        make_frame(run, i, run->copies + i * bench->workload.largest, number * bench->distinct);
 }
 
 static void take_reply(struct run *run, const char *reply, size_t length, double now)
@@ -87,8 +109,12 @@ static void take_reply(struct run *run, const char *reply, size_t length, double
                index == run->sent ? "nothing before frame" : "seq", seq, reply);
     if (bench->first_number.given && fs_reply_number(reply, ",\"number\":") != number)
         fs_die(FS_EXIT_FAILED, "wrong answer: expected number %" PRIu64 ": %.200s", number, reply);
+    if (measured && bench->arrays_bytes && !run->has_arrays &&
+        !(run->has_arrays = strstr(reply, "\"dtype\":")))
+        fs_die(FS_EXIT_USAGE, "the reply has no array; ask for a long statistic, or raise --arrays=BYTES");
+    struct distinct_frame *frame = &run->frames[index % bench->distinct];
     if (measured)
-        fs_checker_verify(&run->checker, &run->expected[index % bench->distinct], index, reply, length);
+        fs_checker_verify(&run->checker, &frame->expected, index, reply, length);
 
     struct fs_tally *tally = run->tally;
     if (now < bench->count_from || tally->frames + tally->dropped == run->quota)
@@ -100,6 +126,7 @@ static void take_reply(struct run *run, const char *reply, size_t length, double
         return;
     tally->frames += measured;
     tally->dropped += !measured;
+    tally->frame_bytes += measured ? frame->size : 0;
     tally->reply_bytes += measured ? length + 1 : 0;
     tally->last_reply = now;
 }
@@ -123,7 +150,8 @@ static void take_replies(struct run *run, int timeout_ms)
 static int send_frame(struct run *run)
 {
     const struct fs_bench *bench = run->bench;
-    size_t bytes = bench->workload.frame_bytes;
+    uint64_t index = run->sent % bench->distinct;
+    size_t bytes = run->frames[index].size;
     if (bench->first_number.given)
         fs_check(run->client, framestat_next_number(run->client, bench->first_number.value + run->sent));
     if (run->ring) {
@@ -131,7 +159,7 @@ static int send_frame(struct run *run)
         int error = framestat_ring_acquire(run->ring, &slot, 0);
         return error ? error : framestat_ring_submit(run->ring, slot, bytes, NULL, FRAMESTAT_MORE);
     }
-    const uint8_t *pixels = run->copies + run->sent % bench->distinct * bytes;
+    const uint8_t *pixels = run->copies + index * bench->workload.largest;
     if (!bench->layout)
         return framestat_write(run->client, pixels, bytes);
     return framestat_send(run->client, bench->layout, pixels, bytes, NULL);
@@ -142,6 +170,7 @@ static void send_next(struct run *run, double since)
     run->sent_at[run->sent % run->bench->depth] = since;
     int error = send_frame(run);
     run->sent++;
+    run->periods += run->bench->random_intervals ? 0.5 + erand48(run->random) : 1;
     /* If the daemon has closed, its last line says why. */
     if (error != -EPIPE)
         fs_check(run->client, error);
@@ -172,7 +201,7 @@ static void drive(struct run *run)
     run->woke = fs_now();
     for (;;) {
         double now = fs_now();
-        double due = bench->rate ? bench->start + ((double)run->sent + run->phase) / bench->rate : now;
+        double due = bench->rate ? bench->start + run->periods / bench->rate : now;
         bool more = more_to_send(run, now, due);
         if (!more && run->sent == run->received)
             return;
@@ -203,7 +232,7 @@ void *fs_load_run(void *argument)
 
     framestat_close(run.client);
     free(run.copies);
-    free(run.expected);
+    free(run.frames);
     free(run.sent_at);
     return NULL;
 }

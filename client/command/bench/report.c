@@ -9,10 +9,10 @@
 static const struct {
     const char *name, *meaning;
 } checks[] = {
-    [FS_CHECK_COUNT] = {"count", "order, and count against our own"},
-    [FS_CHECK_REPEAT] = {"repeat", "order, and the same figures for the same frame"},
-    [FS_CHECK_REPEAT_COUNT] = {"repeat_count", "order, and the same count for the same frame"},
-    [FS_CHECK_ORDER] = {"order", "order only"},
+    [FS_VERIFY_COUNT] = {"count", "order, and count against our own"},
+    [FS_VERIFY_REPEAT] = {"repeat", "order, and the same figures for the same frame"},
+    [FS_VERIFY_REPEAT_COUNT] = {"repeat_count", "order, and the same count for the same frame"},
+    [FS_VERIFY_ORDER] = {"order", "order only"},
 };
 
 static const struct {
@@ -44,26 +44,31 @@ static cJSON *describe(const struct fs_bench *bench, const struct fs_result *res
 {
     const struct fs_tally *tally = &result->tally;
     double seconds = bench->frames ? tally->last_reply - bench->count_from : bench->duration;
-    double frames = (double)tally->frames, frame_bytes = (double)bench->workload.frame_bytes;
+    double frames = (double)tally->frames;
+    double distinct = (double)(bench->connections * bench->distinct);
     cJSON *report = fs_need(cJSON_CreateObject());
     add(report, "frames", frames);
     add(report, "dropped", (double)tally->dropped);
     add(report, "seconds", seconds);
     add(report, "frames_per_second", frames / seconds);
-    add(report, "gb_per_second", frames * frame_bytes / seconds / 1e9);
-    add(report, "frame_bytes", frame_bytes);
+    add(report, "gb_per_second", (double)tally->frame_bytes / seconds / 1e9);
+    add(report, "frame_bytes",
+        round(frames ? (double)tally->frame_bytes / frames : (double)tally->working_set_bytes / distinct));
     add(report, "reply_bytes", round((double)tally->reply_bytes / frames));
     add(report, "connections", (double)bench->connections);
-    fs_need(cJSON_AddStringToObject(report, "transport", bench->shared ? "shm" : "copy"));
+    fs_need(cJSON_AddStringToObject(report, "transport", fs_transport_names[bench->transport]));
     add(report, "depth", (double)bench->depth);
-    add(report, "working_set_bytes", (double)(bench->connections * bench->distinct) * frame_bytes);
-    fs_need(cJSON_AddBoolToObject(report, "pinned", bench->shared && !tally->unpinned));
+    add(report, "working_set_bytes", (double)tally->working_set_bytes);
+    add(report, "distinct_frames",
+        bench->workload.loaded_count ? (double)bench->workload.loaded_count : distinct);
+    fs_need(
+        cJSON_AddBoolToObject(report, "pinned", bench->transport == FS_TRANSPORT_SHM && !tally->unpinned));
     fs_need(cJSON_AddStringToObject(report, "check", checks[tally->check].name));
     add_costs(report, result);
     return report;
 }
 
-static void print_table(const cJSON *report, enum fs_check check)
+static void print_table(const cJSON *report, enum fs_verification check)
 {
     const cJSON *daemon = fs_member(report, "daemon"), *latency;
     printf("load      %s%s, %.0f connection(s) with up to %.0f in flight, working set %s\n",

@@ -2,24 +2,117 @@
 
 #include "stats/plane.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#define COUNT_KEY ",\"count\":"
+struct fs_loaded_frame {
+    char *message;
+    size_t size, header_bytes; /* the second is part of the first */
+};
 
-/* Whether its samples lie in memory as a plane holds them. */
-static bool is_plain(enum fs_coding coding)
+void fs_workload_noise(struct fs_workload *workload, const struct fs_raw *raw)
 {
-    return coding == FS_CODING_U8 || coding == FS_CODING_U16 || coding == FS_CODING_S16 ||
-           coding == FS_CODING_U32 || coding == FS_CODING_S32 || coding == FS_CODING_F32;
+    *workload = (struct fs_workload){.frame = fs_raw_frame(raw), .largest = raw->frame_bytes};
+    workload->floats = fs_sample_is_float(fs_coding_sample(workload->frame.format.coding));
 }
 
-static uint64_t mix(uint64_t value)
+static bool starts_with(const struct fs_loaded_frame *frame, const char *text)
 {
-    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
-    value = (value ^ value >> 29) * 0xBF58476D1CE4E5B9U;
-    return value ^ value >> 32;
+    return frame->size >= strlen(text) && memcmp(frame->message, text, strlen(text)) == 0;
+}
+
+static size_t first_line_bytes(const struct fs_loaded_frame *frame)
+{
+    const char *end = memchr(frame->message, '\n', frame->size);
+    return end ? (size_t)(end + 1 - frame->message) : frame->size;
+}
+
+/* PFM, or a JSON header with such a format. */
+static bool has_floats(const struct fs_loaded_frame *frame)
+{
+    size_t line_bytes = first_line_bytes(frame);
+    return starts_with(frame, "Pf") || starts_with(frame, "PF") ||
+           memmem(frame->message, line_bytes, "32f", 3) || memmem(frame->message, line_bytes, "f32", 3);
+}
+
+/* `first` is the file's first frame. Each of a Y4M's gets its header, so that any can start a connection. */
+static void add_frame(struct fs_workload *workload, const struct fs_loaded_frame *first, const char *message,
+                      size_t size)
+{
+    struct fs_loaded_frame *frame = &workload->loaded[workload->loaded_count++];
+    size_t repeated = frame != first && starts_with(first, "YUV4MPEG2") ? first_line_bytes(first) : 0;
+    frame->size = repeated + size;
+    frame->message = fs_need(malloc(frame->size));
+    memmove(frame->message, first->message, repeated);
+    memcpy(frame->message + repeated, message, size);
+    frame->header_bytes = workload->kind == FS_FRAMES_OTHER ? 0 : first_line_bytes(frame);
+    workload->floats |= has_floats(frame);
+    workload->largest = FS_MAX(workload->largest, frame->size - frame->header_bytes);
+    workload->loaded_bytes += frame->size - frame->header_bytes;
+}
+
+/* Bytes after the last whole raw frame are padding. */
+static uint64_t frames_to_read(const char *name, int fd, const struct fs_raw *raw)
+{
+    struct stat status;
+    if (!raw->frame_bytes || raw->compression || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return UINT64_MAX;
+    if ((uint64_t)status.st_size < raw->frame_bytes)
+        fs_die(FS_EXIT_USAGE, "%s is shorter than one frame of that size and format", name);
+    return status.st_size / raw->frame_bytes;
+}
+
+/* False if there was no room for a frame. */
+static bool load_file(struct fs_workload *workload, const char *name, struct fs_raw raw, uint64_t most_bytes)
+{
+    int fd = open(name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        fs_die(FS_EXIT_FAILED, "%s: %s", name, strerror(errno));
+    struct fs_frame_reader *reader = fs_frame_reader_open(name, fd, &raw);
+    size_t first = workload->loaded_count, size;
+    bool room = true;
+    const char *message;
+    for (uint64_t left = frames_to_read(name, fd, &raw);
+         left && (message = fs_frame_reader_next(reader, &size)); left--) {
+        if (!(room = workload->loaded_bytes < most_bytes && workload->loaded_count < FS_MOST_DISTINCT))
+            break;
+        if (workload->loaded_count && fs_frame_reader_kind(reader) != workload->kind)
+            fs_die(FS_EXIT_USAGE, "%s: raw frames, chunks, JPEG and other kinds can't be mixed", name);
+        workload->kind = fs_frame_reader_kind(reader);
+        add_frame(workload, &workload->loaded[first], message, size);
+    }
+    if (room && workload->loaded_count == first)
+        fs_die(FS_EXIT_FAILED, "%s: it holds no frame", name);
+    fs_frame_reader_close(reader);
+    close(fd);
+    return room;
+}
+
+void fs_workload_load(struct fs_workload *workload, const struct fs_texts *files, const struct fs_raw *raw,
+                      uint64_t most_bytes)
+{
+    if (raw->frame_bytes)
+        workload->frame = fs_raw_frame(raw);
+    workload->loaded = fs_need(calloc(FS_MOST_DISTINCT, sizeof *workload->loaded));
+    for (size_t i = 0; i < files->count; i++) {
+        if (!load_file(workload, files->list[i], fs_raw_of_file(raw, files->list[i]), most_bytes)) {
+            fs_say("the working set holds only the first %zu frame(s)", workload->loaded_count);
+            break;
+        }
+    }
+    workload->floats |=
+        raw->frame_bytes && fs_sample_is_float(fs_coding_sample(workload->frame.format.coding));
+}
+
+void fs_workload_destroy(struct fs_workload *workload)
+{
+    for (size_t i = 0; i < workload->loaded_count; i++)
+        free(workload->loaded[i].message);
+    free(workload->loaded);
 }
 
 static uint64_t two_floats(uint64_t random)
@@ -29,11 +122,11 @@ static uint64_t two_floats(uint64_t random)
 }
 
 /* Keeps the noise in eight bytes to the bits that full scale needs. A signed type's own has all of them. */
-static uint64_t noise_mask(const struct fs_frame *frame)
+static uint64_t noise_mask(const struct fs_workload *workload)
 {
-    enum fs_coding coding = frame->format.coding;
-    const struct fs_sample_type *type = &fs_samples[fs_coding_sample(coding)];
-    if (!is_plain(coding) || frame->full_scale >= type->largest)
+    const struct fs_frame *frame = &workload->frame;
+    const struct fs_sample_type *type = &fs_samples[fs_coding_sample(frame->format.coding)];
+    if (!fs_workload_is_plain(workload) || frame->full_scale >= type->largest)
         return UINT64_MAX;
     uint64_t mask = UINT64_MAX >> __builtin_clzll((uint64_t)frame->full_scale);
     for (unsigned bits = 8 * type->bytes; bits < 64; bits *= 2)
@@ -41,18 +134,14 @@ static uint64_t noise_mask(const struct fs_frame *frame)
     return mask;
 }
 
-void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint64_t seed)
+static void fill_with_noise(const struct fs_workload *workload, uint8_t *pixels, uint64_t seed)
 {
-    size_t bytes = workload->frame_bytes;
-    if (workload->file) {
-        memcpy(pixels, workload->file, bytes);
-        return;
-    }
+    size_t bytes = workload->largest;
     struct fs_format format = workload->frame.format;
-    uint64_t mask = noise_mask(&workload->frame);
-    uint64_t state = mix(seed + 1);
+    uint64_t mask = noise_mask(workload);
+    uint64_t state = fs_mix(seed + 1);
     for (size_t at = 0; at < bytes; at += 8) {
-        uint64_t word = format.coding == FS_CODING_F32 ? two_floats(mix(state++)) : mix(state++) & mask;
+        uint64_t word = format.coding == FS_CODING_F32 ? two_floats(fs_mix(state++)) : fs_mix(state++) & mask;
         if (bytes - at >= 8)
             memcpy(pixels + at, &word, 8);
         else
@@ -60,140 +149,13 @@ void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint6
     }
 }
 
-static bool countable(const struct fs_workload *workload, const cJSON *settings)
+size_t fs_workload_fill(const struct fs_workload *workload, uint8_t *bytes, uint64_t index)
 {
-    const struct fs_format *format = &workload->frame.format;
-    bool plain = is_plain(format->coding) && (format->coding != FS_CODING_F32 || format->colour == FS_MONO);
-    return workload->raw && plain && cJSON_GetArraySize(fs_member(settings, "filters")) == 0 &&
-           strcmp(fs_string(settings, "channels"), "luma") == 0 && !*fs_string(settings, "mask");
-}
-
-static double number_or(const cJSON *value, double otherwise)
-{
-    return value && cJSON_IsNumber(value) ? value->valuedouble : otherwise;
-}
-
-static struct fs_checker counting_checker(const struct fs_frame *frame, const cJSON *settings)
-{
-    const cJSON *threshold = fs_member(settings, "threshold"), *valid = fs_member(settings, "valid");
-    bool no_zeros = frame->format.depth && !cJSON_IsArray(valid);
-    return (struct fs_checker){.check = FS_CHECK_COUNT,
-                               .threshold = number_or(cJSON_IsArray(threshold) ? threshold->child : threshold,
-                                                      frame->full_scale / 2),
-                               .valid_low = number_or(cJSON_GetArrayItem(valid, 0), no_zeros ? 1 : -DBL_MAX),
-                               .valid_high = number_or(cJSON_GetArrayItem(valid, 1), DBL_MAX)};
-}
-
-static bool measured_anywhere(const cJSON *settings, const char *statistic)
-{
-    const cJSON *region;
-    cJSON_ArrayForEach (region, fs_member(settings, "regions"))
-        if (fs_lists(fs_member(region, "stats"), statistic))
-            return true;
-    return fs_lists(fs_member(settings, "stats"), statistic);
-}
-
-struct fs_checker fs_checker_choose(const struct fs_workload *workload, const cJSON *settings)
-{
-    bool counted = fs_lists(fs_member(settings, "stats"), "count");
-    if (counted && countable(workload, settings))
-        return counting_checker(&workload->frame, settings);
-
-    /* A file that isn't raw may be a PFM. After a drop, motion compares other frames. */
-    const cJSON *filters = fs_member(settings, "filters");
-    bool floats = workload->raw ? workload->frame.format.coding == FS_CODING_F32
-                                : workload->file[0] == 'P' && (workload->file[1] | 0x20) == 'f';
-    if (floats || fs_lists(filters, "subtract_row_mean") || fs_lists(filters, "correct") ||
-        measured_anywhere(settings, "beam") ||
-        (measured_anywhere(settings, "motion") && strcmp(fs_string(settings, "when_busy"), "drop") == 0))
-        return (struct fs_checker){.check = counted ? FS_CHECK_REPEAT_COUNT : FS_CHECK_ORDER};
-    return (struct fs_checker){.check = FS_CHECK_REPEAT};
-}
-
-static inline double element(enum fs_sample sample, const uint8_t *row, size_t index)
-{
-#define READ(name, Type, ...)                                                                                \
-    case FS_##name: {                                                                                        \
-        Type value;                                                                                          \
-        memcpy(&value, row + index * sizeof value, sizeof value);                                            \
-        return value;                                                                                        \
+    if (!workload->loaded_count) {
+        fill_with_noise(workload, bytes, index);
+        return workload->largest;
     }
-    switch (sample) {
-        FS_SAMPLES(READ)
-    }
-    return NAN;
-}
-
-static uint64_t count_row(const struct fs_checker *checker, struct fs_format format, const uint8_t *row,
-                          size_t width)
-{
-    enum fs_sample sample = fs_coding_sample(format.coding);
-    const struct fs_component *parts = format.components;
-    uint64_t count = 0;
-    for (size_t at = 0; at < width * parts[0].pitch; at += parts[0].pitch) {
-        double value = element(sample, row, at + parts[0].first);
-        if (format.colour == FS_RGB)
-            value = (uint32_t)(19595 * value + 38470 * element(sample, row, at + parts[1].first) +
-                               7471 * element(sample, row, at + parts[2].first) + 32768) >>
-                    16;
-        count +=
-            (value > checker->threshold) & (value >= checker->valid_low) & (value <= checker->valid_high);
-    }
-    return count;
-}
-
-struct fs_expected fs_checker_expect(const struct fs_checker *checker, const struct fs_workload *workload,
-                                     const uint8_t *pixels)
-{
-    struct fs_expected expected = {.known = checker->check == FS_CHECK_COUNT};
-    if (!expected.known)
-        return expected;
-    const struct fs_frame *frame = &workload->frame;
-    uint64_t stride = fs_frame_row_bytes(frame);
-    for (uint32_t y = 0; y < frame->height; y++)
-        expected.value += count_row(checker, frame->format, pixels + y * stride, frame->width);
-    return expected;
-}
-
-uint64_t fs_reply_number(const char *reply, const char *key)
-{
-    const char *found = strstr(reply, key);
-    if (!found)
-        return UINT64_MAX;
-    found += strlen(key);
-    return strtoull(found + (*found == '['), NULL, 10);
-}
-
-/* The figures follow the fields that change from one reply to the next. Four sums keep the multiplier busy.
- */
-static uint64_t hash_figures(const char *reply, size_t length)
-{
-    const char *at = strstr(reply, ",\"width\":"), *end = reply + length;
-    uint64_t sums[4] = {0}, words[4], hash = 0;
-    for (at = at ? at : reply; end - at >= (ptrdiff_t)sizeof words; at += sizeof words) {
-        memcpy(words, at, sizeof words);
-        for (size_t i = 0; i < FS_COUNT(sums); i++)
-            sums[i] = (sums[i] << 23 | sums[i] >> 41) * 0x9E3779B97F4A7C15U + words[i];
-    }
-    for (size_t i = 0; i < FS_COUNT(sums); i++)
-        hash = mix(hash + sums[i]);
-    for (; at < end; at++)
-        hash = mix(hash + (uint8_t)*at);
-    return hash;
-}
-
-void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t index,
-                       const char *reply, size_t length)
-{
-    /* Only the first frame has no motion, so its figures are not repeated. */
-    if (checker->check == FS_CHECK_ORDER || (checker->check == FS_CHECK_REPEAT && index == 0))
-        return;
-    bool whole = checker->check == FS_CHECK_REPEAT;
-    uint64_t value = whole ? hash_figures(reply, length) : fs_reply_number(reply, COUNT_KEY);
-    if (!expected->known)
-        *expected = (struct fs_expected){true, value};
-    if (value != expected->value && whole)
-        fs_die(FS_EXIT_FAILED, "wrong answer: the same frame had other figures before: %.200s", reply);
-    if (value != expected->value)
-        fs_die(FS_EXIT_FAILED, "wrong answer: count should be %" PRIu64 ": %.200s", expected->value, reply);
+    const struct fs_loaded_frame *frame = &workload->loaded[index % workload->loaded_count];
+    memcpy(bytes, frame->message + frame->header_bytes, frame->size - frame->header_bytes);
+    return frame->size - frame->header_bytes;
 }

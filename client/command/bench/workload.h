@@ -1,46 +1,41 @@
-/* The frames that the benchmark sends, and the answers that they must get. */
+/* The frames that the benchmark sends: noise, or those of some files in turn. */
 #pragma once
 
-#include "client/command/command.h"
-#include "stats/frame.h"
+#include "client/command/frames/reader.h"
+
+#define FS_MOST_DISTINCT 65536
 
 struct fs_workload {
-    struct fs_frame frame; /* of raw frames */
-    bool raw;
-    uint8_t *file; /* the bytes of every frame, or NULL for random ones */
-    size_t frame_bytes;
+    enum fs_frames_kind kind;
+    struct fs_frame frame; /* of raw frames and chunks */
+    bool floats;
+    struct fs_loaded_frame *loaded;
+    size_t loaded_count; /* 0 for noise */
+    uint64_t loaded_bytes;
+    size_t largest; /* frame, in bytes */
 };
 
-/* What a reply must hold, besides its type and `seq`. */
-enum fs_check {
-    FS_CHECK_COUNT,        /* the `count` worked out here */
-    FS_CHECK_REPEAT,       /* the figures that the same frame got before */
-    FS_CHECK_REPEAT_COUNT, /* the `count` that it got before, since sums of floats may round either way */
-    FS_CHECK_ORDER,        /* nothing more */
-};
+void fs_workload_noise(struct fs_workload *workload, const struct fs_raw *raw);
 
-struct fs_checker {
-    enum fs_check check;
-    double threshold, valid_low, valid_high;
-};
+/* Reads files into a zeroed workload, until it has `most_bytes`. A bad one ends the process. */
+void fs_workload_load(struct fs_workload *workload, const struct fs_texts *files, const struct fs_raw *raw,
+                      uint64_t most_bytes);
 
-/* What is known about one distinct frame's answer. */
-struct fs_expected {
-    bool known;
-    uint64_t value;
-};
+void fs_workload_destroy(struct fs_workload *workload);
 
-void fs_workload_fill(const struct fs_workload *workload, uint8_t *pixels, uint64_t seed);
+/* Writes a frame, and returns its size. Any `index` will do: loaded frames come round again. */
+size_t fs_workload_fill(const struct fs_workload *workload, uint8_t *bytes, uint64_t index);
 
-/* `settings` are those that the daemon says are in force. */
-struct fs_checker fs_checker_choose(const struct fs_workload *workload, const cJSON *settings);
+/* Whether the samples lie in memory as a plane holds them. */
+static inline bool fs_workload_is_plain(const struct fs_workload *workload)
+{
+    enum fs_coding coding = workload->frame.format.coding;
+    return coding <= FS_CODING_S32;
+}
 
-struct fs_expected fs_checker_expect(const struct fs_checker *checker, const struct fs_workload *workload,
-                                     const uint8_t *pixels);
-
-/* Ends the process if a frame's reply is wrong. */
-void fs_checker_verify(const struct fs_checker *checker, struct fs_expected *expected, uint64_t index,
-                       const char *reply, size_t length);
-
-/* The whole number after a key such as ,"seq": or the first of a list there; UINT64_MAX if it is missing. */
-uint64_t fs_reply_number(const char *reply, const char *key);
+static inline uint64_t fs_mix(uint64_t value)
+{
+    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15U;
+    value = (value ^ value >> 29) * 0xBF58476D1CE4E5B9U;
+    return value ^ value >> 32;
+}

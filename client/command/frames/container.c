@@ -49,7 +49,7 @@ static void copy_jpeg(struct fs_parser *parser, struct fs_source *source, FILE *
         fwrite(message.piece, 1, message.piece_bytes, pieces);
     fs_close_text(pieces);
     rewind(out);
-    fprintf(out, "{\"format\":\"jpeg\",\"size\":%zu}\n", size);
+    fprintf(out, FS_JPEG_HEADER_START "%zu}\n", size);
     fwrite(jpeg, 1, size, out);
     free(jpeg);
 }

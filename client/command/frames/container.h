@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#define FS_JPEG_HEADER_START "{\"format\":\"jpeg\",\"size\":"
+
 struct fs_parser;
 
 struct fs_parser *fs_container_open(void);

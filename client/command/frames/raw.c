@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 struct fs_frame fs_raw_frame(const struct fs_raw *raw)
 {
@@ -18,7 +19,31 @@ struct fs_frame fs_raw_frame(const struct fs_raw *raw)
            raw->format, known);
 }
 
-void fs_raw_settle(struct fs_raw *raw)
+static void check_compression(const struct fs_raw *raw)
+{
+    if (strcasecmp(raw->compression, "bslz4") != 0)
+        fs_die(FS_EXIT_USAGE, "--compression takes bslz4, not \"%s\"", raw->compression);
+    if (!raw->frame_bytes)
+        fs_die(FS_EXIT_USAGE, "a bslz4 chunk doesn't describe its pixels; give --size WxH and --format");
+    struct fs_format format = fs_raw_frame(raw).format;
+    uint64_t samples = (uint64_t)raw->size.width * raw->size.height;
+    if (raw->stride || format.colour != FS_MONO ||
+        raw->frame_bytes != samples * fs_sample_bytes(fs_coding_sample(format.coding)))
+        fs_die(FS_EXIT_USAGE, "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no --stride");
+}
+
+struct fs_raw fs_raw_of_file(const struct fs_raw *raw, const char *name)
+{
+    struct fs_raw own = *raw;
+    const char *dot = strrchr(name, '.');
+    if (dot && strcasecmp(dot, ".bslz4") == 0) {
+        own.compression = "bslz4";
+        check_compression(&own);
+    }
+    return own;
+}
+
+static void settle_geometry(struct fs_raw *raw)
 {
     if (!raw->size.width) {
         if (raw->format || raw->stride || raw->bayer || raw->full_scale)
@@ -38,6 +63,13 @@ void fs_raw_settle(struct fs_raw *raw)
         fs_die(FS_EXIT_USAGE, "--full-scale is for integer formats; for %s, give --threshold and --range",
                raw->format);
     raw->frame_bytes = fs_frame_bytes(&frame);
+}
+
+void fs_raw_settle(struct fs_raw *raw)
+{
+    settle_geometry(raw);
+    if (raw->compression)
+        check_compression(raw);
 }
 
 void fs_raw_header(const struct fs_raw *raw, const char *more, char line[FS_HEADER_BYTES])

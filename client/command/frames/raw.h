@@ -9,21 +9,27 @@
 /* There are none if the width is 0. */
 struct fs_raw {
     struct fs_size size;
-    const char *format, *bayer;
+    const char *format, *bayer, *compression;
     uint64_t stride, full_scale;
-    uint64_t frame_bytes;
+    uint64_t frame_bytes; /* uncompressed */
 };
 
 // clang-format off
+#define FS_COMPRESSION_OPTION(raw) \
+    {"compression", "bslz4", "they are bitshuffle-LZ4 chunks, as *.bslz4 are", fs_read_text, &(raw).compression}
 #define FS_RAW_OPTIONS(raw) \
     {"size", "WxH", "the input is raw frames of this size", fs_read_size, &(raw).size}, \
     {"format", "NAME", "their pixel format; default: gray8", fs_read_text, &(raw).format}, \
     {"stride", "BYTES", "from one of their rows to the next", fs_read_count, &(raw).stride}, \
-    {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &(raw).bayer}
+    {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &(raw).bayer}, \
+    FS_COMPRESSION_OPTION(raw)
 // clang-format on
 
 /* Checks the options, and works out `frame_bytes`. */
 void fs_raw_settle(struct fs_raw *raw);
+
+/* Settled options as they hold for one file, whose name may say that it is compressed. */
+struct fs_raw fs_raw_of_file(const struct fs_raw *raw, const char *name);
 
 /* The geometry of settled options. */
 struct fs_frame fs_raw_frame(const struct fs_raw *raw);

@@ -1,15 +1,19 @@
 #include "client/command/frames/reader.h"
 
 #include "client/command/frames/array.h"
+#include "client/command/frames/chunks.h"
 #include "client/command/frames/container.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct fs_frame_reader {
     struct fs_source source;
+    struct fs_raw options;
     /* One of these is in use. */
     struct fs_array_file *array;
     const struct fs_raw *raw;
+    struct fs_chunk_scan chunks;
     struct fs_parser *container;
     /* The last message. */
     FILE *out;
@@ -22,8 +26,12 @@ struct fs_frame_reader *fs_frame_reader_open(const char *name, int fd, const str
     struct fs_frame_reader *reader = fs_need(calloc(1, sizeof *reader));
     fs_source_init(&reader->source, name, fd);
     reader->out = fs_need(open_memstream(&reader->message, &reader->size));
+    reader->options = fs_raw_of_file(raw, name);
+    raw = &reader->options;
     reader->array = fs_array_open(&reader->source);
-    if (!reader->array && raw->frame_bytes)
+    if (!reader->array && raw->compression)
+        reader->chunks.raw = raw;
+    else if (!reader->array && raw->frame_bytes)
         reader->raw = raw;
     else if (!reader->array)
         reader->container = fs_container_open();
@@ -51,14 +59,43 @@ static bool next_raw(const struct fs_raw *raw, struct fs_source *source, FILE *o
     return true;
 }
 
+static bool next_chunk(struct fs_chunk_scan *scan, struct fs_source *source, FILE *out)
+{
+    size_t waiting = fs_source_fill(source, 1);
+    for (bool ended = !waiting; !fs_chunk_find(scan, fs_source_peek(source), waiting, ended);) {
+        if (*scan->fault)
+            fs_die(FS_EXIT_FAILED, "%s: %s", source->name, scan->fault);
+        if (ended)
+            return false;
+        size_t before = waiting;
+        waiting = fs_source_fill(source, before + 1);
+        ended = waiting == before;
+    }
+    char header[FS_HEADER_BYTES];
+    fs_chunk_header(scan, (struct fs_whole){0}, header);
+    fputs(header, out);
+    fwrite(fs_source_take(source, scan->length), 1, scan->length, out);
+    return true;
+}
+
 const char *fs_frame_reader_next(struct fs_frame_reader *reader, size_t *size)
 {
     rewind(reader->out);
-    bool more = reader->array ? fs_array_next(reader->array, &reader->source, reader->out)
-                : reader->raw ? next_raw(reader->raw, &reader->source, reader->out)
-                              : fs_container_next(reader->container, &reader->source, reader->out);
+    bool more = reader->array        ? fs_array_next(reader->array, &reader->source, reader->out)
+                : reader->raw        ? next_raw(reader->raw, &reader->source, reader->out)
+                : reader->chunks.raw ? next_chunk(&reader->chunks, &reader->source, reader->out)
+                                     : fs_container_next(reader->container, &reader->source, reader->out);
     if (fflush(reader->out) != 0 || ferror(reader->out))
         fs_need(NULL);
     *size = reader->size;
     return more ? reader->message : NULL;
+}
+
+enum fs_frames_kind fs_frame_reader_kind(const struct fs_frame_reader *reader)
+{
+    if (reader->raw || reader->chunks.raw)
+        return reader->raw ? FS_FRAMES_RAW : FS_FRAMES_CHUNKS;
+    return strncmp(reader->message, FS_JPEG_HEADER_START, strlen(FS_JPEG_HEADER_START)) == 0
+               ? FS_FRAMES_JPEG
+               : FS_FRAMES_OTHER;
 }

@@ -39,26 +39,27 @@ static void make_room(struct fs_source *source)
     }
 }
 
+ssize_t fs_source_read(struct fs_source *source)
+{
+    make_room(source);
+    uint8_t *room = source->buffer + source->end;
+    size_t most = source->capacity - source->end;
+    ssize_t got = source->seekable ? pread(source->fd, room, most, (off_t)source->offset)
+                                   : read(source->fd, room, most);
+    source->end += FS_MAX(got, 0);
+    source->offset += FS_MAX(got, 0);
+    return got;
+}
+
 size_t fs_source_fill(struct fs_source *source, size_t least)
 {
-    while (source->end - source->start < least) {
-        make_room(source);
-        uint8_t *room = source->buffer + source->end;
-        size_t most = source->capacity - source->end;
-        ssize_t got = source->seekable ? pread(source->fd, room, most, (off_t)source->offset)
-                                       : read(source->fd, room, most);
+    for (ssize_t got; fs_source_waiting(source) < least && (got = fs_source_read(source));) {
         if (got < 0 && errno != EAGAIN)
             fs_die(FS_EXIT_FAILED, "%s: %s", source->name, strerror(errno));
-        if (got == 0)
-            break;
-        if (got < 0) {
+        if (got < 0)
             poll(&(struct pollfd){source->fd, POLLIN, 0}, 1, -1);
-            continue;
-        }
-        source->end += got;
-        source->offset += got;
     }
-    return source->end - source->start;
+    return fs_source_waiting(source);
 }
 
 const uint8_t *fs_source_take_whole(struct fs_source *source, size_t bytes)

@@ -3,6 +3,8 @@
 
 #include "stats/util.h"
 
+#include <sys/types.h>
+
 struct fs_source {
     const char *name; /* for messages */
     int fd;
@@ -14,6 +16,14 @@ struct fs_source {
 
 void fs_source_init(struct fs_source *source, const char *name, int fd);
 void fs_source_destroy(struct fs_source *source);
+
+/* Reads once, and returns what read() does. The waiting bytes may have moved. */
+ssize_t fs_source_read(struct fs_source *source);
+
+static inline size_t fs_source_waiting(const struct fs_source *source)
+{
+    return source->end - source->start;
+}
 
 /* Reads until `least` bytes are waiting or the input ends, and returns how many are. They may have moved. */
 size_t fs_source_fill(struct fs_source *source, size_t least);

@@ -27,6 +27,18 @@ int fs_split_numbers(const char *text, const char *separators, double *numbers, 
     return 0;
 }
 
+bool fs_is_one_of(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
+bool fs_means_off(const char *text)
+{
+    return fs_is_one_of(text, (const char *[]){"false", "off", "no", "none", NULL});
+}
+
 bool fs_read_flag(const struct fs_option *option, const char *argument)
 {
     (void)argument;
@@ -36,6 +48,18 @@ bool fs_read_flag(const struct fs_option *option, const char *argument)
 bool fs_read_text(const struct fs_option *option, const char *argument)
 {
     *(const char **)option->target = argument;
+    return true;
+}
+
+void fs_texts_add(struct fs_texts *texts, const char *text)
+{
+    texts->list = fs_need(reallocarray(texts->list, texts->count + 1, sizeof *texts->list));
+    texts->list[texts->count++] = text;
+}
+
+bool fs_read_texts(const struct fs_option *option, const char *argument)
+{
+    fs_texts_add(option->target, argument);
     return true;
 }
 

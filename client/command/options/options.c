@@ -1,5 +1,6 @@
 #include "client/command/options/options.h"
 
+#include "client/command/options/checks.h"
 #include "client/command/options/settings.h"
 
 #include <getopt.h>
@@ -9,18 +10,27 @@
 
 enum { MOST_OPTIONS = 64, FIRST_CODE = 256 };
 
+static int argument_kind(const struct fs_option *option)
+{
+    return !option->argument ? no_argument : *option->argument == '[' ? optional_argument : required_argument;
+}
+
 static _Noreturn void show_help(const struct fs_usage *usage, const struct fs_option *options)
 {
     printf("Usage: framestat %s\n\n%s\n\nOptions:\n", usage->synopsis, usage->summary);
     for (const struct fs_option *option = options; option->name; option++) {
         char left[64];
-        snprintf(left, sizeof left, "--%s %s", option->name, option->argument ? option->argument : "");
+        snprintf(left, sizeof left, "--%s%s%s", option->name,
+                 argument_kind(option) == required_argument ? " " : "",
+                 option->argument ? option->argument : "");
         printf("  %-29s%s\n", left, option->help);
     }
     if (usage->settings)
-        fs_print_sample_help();
-    if (usage->settings && !usage->measures_nothing)
+        fs_print_sample_help(!usage->takes_no_files);
+    if (usage->settings && !usage->measures_nothing) {
         fs_print_statistics();
+        fs_print_check_help();
+    }
     printf("\nExamples:\n%s", usage->examples);
     fs_flush_output();
     exit(FS_EXIT_OK);
@@ -56,7 +66,7 @@ static void read_options(int argc, char **argv, const struct fs_usage *usage, co
     struct option table[MOST_OPTIONS] = {0};
     const struct fs_option *output = NULL; /* also -o */
     for (int i = 0; options[i].name; i++) {
-        table[i] = (struct option){options[i].name, options[i].argument != NULL, NULL, FIRST_CODE + i};
+        table[i] = (struct option){options[i].name, argument_kind(&options[i]), NULL, FIRST_CODE + i};
         output = strcmp(options[i].name, "output") == 0 ? &options[i] : output;
     }
 

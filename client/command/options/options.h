@@ -9,6 +9,7 @@ struct fs_usage {
     const struct fs_option *options; /* ended by one with no name */
     cJSON *settings;                 /* if not NULL, the settings' options fill it */
     bool measures_nothing;           /* it takes only the settings that change samples */
+    bool takes_no_files;             /* neither frames nor references */
 };
 
 struct fs_arguments {

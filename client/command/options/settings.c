@@ -1,5 +1,6 @@
 #include "client/command/options/settings.h"
 
+#include "client/command/options/checks.h"
 #include "client/command/options/filters.h"
 #include "client/command/options/json_argument.h"
 #include "client/command/options/regions.h"
@@ -9,14 +10,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An option is named after its setting, with a hyphen for an underscore. No value is a malformed one. */
+const char *fs_setting_key(char *option)
+{
+    if (fs_is_one_of(option, (const char *[]){"region", "ellipse", "polygon", NULL}))
+        return "regions";
+    for (char *hyphen; (hyphen = strchr(option, '-'));)
+        *hyphen = '_';
+    return strcmp(option, "check") == 0 ? "checks" : strcmp(option, "filter") == 0 ? "filters" : option;
+}
+
+/* No value is a malformed one. */
 static bool put_option(const struct fs_option *option, cJSON *value)
 {
-    char key[32];
-    snprintf(key, sizeof key, "%s", option->name);
-    for (char *hyphen; (hyphen = strchr(key, '-'));)
-        *hyphen = '_';
-    return value && fs_put(option->target, key, value);
+    char name[32];
+    snprintf(name, sizeof name, "%s", option->name);
+    return value && fs_put(option->target, fs_setting_key(name), value);
 }
 
 static bool read_string(const struct fs_option *option, const char *argument)
@@ -39,16 +47,9 @@ static bool read_names(const struct fs_option *option, const char *argument)
     return put_option(option, fs_argument_names(argument));
 }
 
-static bool is_one_of(const char *text, const char *const *words)
-{
-    while (*words && strcasecmp(text, *words) != 0)
-        words++;
-    return *words;
-}
-
 static bool read_clip(const struct fs_option *option, const char *argument)
 {
-    if (is_one_of(argument, (const char *[]){"false", "off", "no", "none", NULL}))
+    if (fs_means_off(argument))
         return put_option(option, fs_need(cJSON_CreateFalse()));
     return read_number_or_list(option, argument);
 }
@@ -57,7 +58,7 @@ static bool add_end(cJSON *ends, const char *text, const char *infinity)
 {
     double number;
     text += strspn(text, " ");
-    if (is_one_of(text, (const char *[]){"", "null", "none", infinity, NULL}))
+    if (fs_is_one_of(text, (const char *[]){"", "null", "none", infinity, NULL}))
         return cJSON_AddItemToArray(ends, fs_need(cJSON_CreateNull()));
     return fs_split_numbers(text, "", &number, 1) &&
            cJSON_AddItemToArray(ends, fs_need(cJSON_CreateNumber(number)));
@@ -102,6 +103,8 @@ const struct fs_option fs_statistic_options[] = {
     {"polygon", "NAME=X,Y,X,Y,...", "or a polygon with these corners", fs_read_polygon, NULL},
     {"region-stats", "NAME=A,B,...", "an earlier region's own statistics", fs_read_region_stats, NULL},
     {"region-threshold", "NAME=T", "and its own threshold", fs_read_region_threshold, NULL},
+    {"check", "CHECK", "limits that each frame passes or fails; repeatable", fs_read_check, NULL},
+    {"health", "[=KEY=VALUE,...]", "alarms for a covered, blurred or dead camera", fs_read_health, NULL},
     {"stream", "NAME", "the name that watchers and status see", read_string, NULL},
     {0},
 };
@@ -115,12 +118,16 @@ const struct fs_option fs_sample_options[] = {
     {0},
 };
 
-void fs_print_sample_help(void)
+void fs_print_sample_help(bool takes_files)
 {
-    puts("\nA REFERENCE is the name of one, or a file: a path with a slash, or a .npy, .pgm, .ppm,\n"
-         ".pnm, .pfm, .y4m, .jpg, .jpeg, .mjpg, .mjpeg or .raw.\n"
-         "\nFilters:\n  median3\n  subsample[=FACTOR]\n  subtract_row_mean[=GAIN]\n"
+    puts(takes_files
+             ? "\nA REFERENCE is the name of one, or a file: a path with a slash, or a .npy, .pgm, .ppm,\n"
+               ".pnm, .pfm, .y4m, .jpg, .jpeg, .mjpg, .mjpeg, .raw or .bslz4."
+             : "\nA REFERENCE is the name of a shared one.");
+    puts("\nFilters:\n  median3\n  subsample[=FACTOR]\n  subtract_row_mean[=GAIN]\n"
          "  correct[=DARK[,FLAT[,GAIN]]]  DARK is a REFERENCE or a number, FLAT a REFERENCE");
+    if (!takes_files)
+        return;
     fputs("\nFormats:", stdout);
     for (size_t i = 0; fs_format_name(i); i++)
         printf("%s%s", i % 9 ? " " : "\n  ", fs_format_name(i));
@@ -132,6 +139,23 @@ void fs_print_statistics(void)
     puts("\nStatistics:");
     for (size_t i = 0; i < FS_STATISTICS; i++)
         printf("  %-14s%s\n", fs_statistics[i].name, fs_statistics[i].summary);
+}
+
+static void visit_name(cJSON *owner, const char *key, fs_reference_visitor *visit, void *context)
+{
+    if (cJSON_IsString(fs_member(owner, key)))
+        visit(context, owner, key);
+}
+
+void fs_visit_references(cJSON *settings, fs_reference_visitor *visit, void *context)
+{
+    visit_name(settings, "mask", visit, context);
+    visit_name(settings, "labels", visit, context);
+    cJSON *filter;
+    cJSON_ArrayForEach (filter, fs_member(settings, "filters")) {
+        visit_name(filter, "dark", visit, context);
+        visit_name(filter, "flat", visit, context);
+    }
 }
 
 void fs_apply_settings(framestat_client *client, const cJSON *settings)

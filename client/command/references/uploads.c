@@ -1,5 +1,6 @@
 #include "client/command/references/uploads.h"
 
+#include "client/command/options/settings.h"
 #include "client/command/references/recording.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ bool fs_read_upload(const struct fs_option *option, const char *argument)
 bool fs_names_file(const char *text)
 {
     static const char *const endings[] = {".npy", ".pgm",  ".ppm",  ".pnm",   ".pfm", ".y4m",
-                                          ".jpg", ".jpeg", ".mjpg", ".mjpeg", ".raw"};
+                                          ".jpg", ".jpeg", ".mjpg", ".mjpeg", ".raw", ".bslz4"};
     const char *dot = strrchr(text, '.');
     for (size_t i = 0; dot && i < FS_COUNT(endings); i++)
         if (strcasecmp(dot, endings[i]) == 0)
@@ -38,8 +39,9 @@ bool fs_names_file(const char *text)
     return strchr(text, '/');
 }
 
-static void take_path(struct fs_uploads *uploads, const cJSON *object, const char *key)
+static void take_path(void *context, cJSON *object, const char *key)
 {
+    struct fs_uploads *uploads = context;
     if (!fs_names_file(fs_string(object, key)))
         return;
     char *name = fs_print_text("%s-file-%zu", key, uploads->count + 1);
@@ -47,26 +49,23 @@ static void take_path(struct fs_uploads *uploads, const cJSON *object, const cha
     fs_need(cJSON_SetValuestring(cJSON_GetObjectItemCaseSensitive(object, key), name));
 }
 
-/* Raw frames often come with a mask that describes itself, so only a file of whole raw frames is raw. */
-static bool holds_raw_frames(struct fs_frame_file *file, const struct fs_raw *raw)
+/* Raw frames often come with a mask that describes itself, so only a file of whole raw frames is raw, and
+ * only its own name makes it compressed. */
+static struct fs_raw describe(struct fs_frame_file *file, struct fs_raw raw)
 {
-    return raw->frame_bytes && fs_frame_file_bytes(file) % raw->frame_bytes == 0;
+    raw.compression = NULL;
+    raw = fs_raw_of_file(&raw, file->name);
+    bool fits = raw.compression || (raw.frame_bytes && fs_frame_file_bytes(file) % raw.frame_bytes == 0);
+    return fits ? raw : (struct fs_raw){0};
 }
 
 void fs_uploads_settle(struct fs_uploads *uploads, cJSON *settings, const struct fs_raw *raw)
 {
-    take_path(uploads, settings, "mask");
-    take_path(uploads, settings, "labels");
-    const cJSON *filter;
-    cJSON_ArrayForEach (filter, fs_member(settings, "filters")) {
-        take_path(uploads, filter, "dark");
-        take_path(uploads, filter, "flat");
-    }
+    fs_visit_references(settings, take_path, uploads);
     for (size_t i = 0; i < uploads->count; i++) {
         struct fs_upload *upload = &uploads->list[i];
         upload->file = (struct fs_frame_file){upload->path, -1};
-        if (holds_raw_frames(&upload->file, raw))
-            upload->raw = *raw;
+        upload->raw = describe(&upload->file, *raw);
         upload->frames = fs_frame_file_count(&upload->file, &upload->raw);
     }
 }

@@ -1,5 +1,6 @@
 #include "client/command/send/columns.h"
 
+#include "client/command/options/checks.h"
 #include "stats/statistics.h"
 
 #include <stdlib.h>
@@ -94,7 +95,13 @@ static size_t number(struct fs_column *column, size_t next) // NOLINT(misc-no-re
 size_t fs_columns_choose(struct fs_column *root, const cJSON *settings, const cJSON *channels)
 {
     add_all(root, (const char *[]){"file", "type", "stream", "seq", "index", "id", "number", "missed",
-                                   "captured", "time", "width", "height", NULL});
+                                   "captured", "time", "revision", "width", "height", NULL});
+    if (cJSON_GetArraySize(fs_member(settings, "checks")))
+        add_all(root, (const char *[]){"pass", "failed", NULL});
+    if (fs_has_alarms(settings))
+        add(root, "alarms");
+    if (fs_has_health(settings))
+        add(root, "health");
     if (strcmp(fs_string(settings, "channels"), "each") != 0) {
         if (fs_lists(fs_member(settings, "filters"), "subsample"))
             add_entries(add(root, "filtered"), 2);

@@ -1,5 +1,7 @@
 #include "client/command/send/input.h"
 
+#include "client/command/frames/chunks.h"
+#include "client/command/frames/container.h"
 #include "client/command/send/sniff.h"
 
 #include <fcntl.h>
@@ -11,8 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void describe_raw(struct fs_input *input, const struct fs_raw *raw)
+static void describe_raw(struct fs_input *input)
 {
+    const struct fs_raw *raw = &input->raw;
     input->frames = input->size % raw->frame_bytes ? 0 : input->size / raw->frame_bytes;
     char frames[24] = "\"all\"", number[32] = "", more[72], line[FS_HEADER_BYTES];
     if (input->frames)
@@ -24,33 +27,49 @@ static void describe_raw(struct fs_input *input, const struct fs_raw *raw)
     input->header = fs_need(strdup(line));
 }
 
-static void describe_container(struct fs_input *input)
+static void describe_container(struct fs_input *input, const uint8_t *bytes)
+{
+    bool jpeg = fs_is_one_jpeg(bytes, input->size);
+    input->frames = jpeg || fs_is_one_netpbm(bytes, input->size);
+    if (jpeg)
+        input->header = fs_print_text(FS_JPEG_HEADER_START "%" PRIu64 "}\n", input->size);
+}
+
+static void count_chunks(struct fs_input *input, const uint8_t *bytes)
+{
+    struct fs_chunk_scan scan = {.raw = &input->raw};
+    for (uint64_t at = 0; fs_chunk_find(&scan, bytes + at, input->size - at, true);)
+        at += scan.length;
+    input->frames = *scan.fault ? 0 : scan.chunks;
+}
+
+static void look_inside(struct fs_input *input)
 {
     uint8_t *bytes = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->fd, 0);
     if (bytes == MAP_FAILED)
         return;
-    bool jpeg = fs_is_one_jpeg(bytes, input->size);
-    input->frames = jpeg || fs_is_one_netpbm(bytes, input->size);
+    if (input->raw.compression)
+        count_chunks(input, bytes);
+    else
+        describe_container(input, bytes);
     munmap(bytes, input->size);
-    if (jpeg)
-        input->header = fs_print_text("{\"format\":\"jpeg\",\"size\":%" PRIu64 "}\n", input->size);
 }
 
-bool fs_input_open(struct fs_input *input, const struct fs_raw *raw, struct fs_whole number)
+bool fs_input_open(struct fs_input *input, struct fs_whole number)
 {
     bool standard = strcmp(input->name, "-") == 0;
     int fd = standard ? dup(STDIN_FILENO) : open(input->name, O_RDONLY | O_CLOEXEC);
-    *input = (struct fs_input){.name = input->name, .fd = fd, .number = number};
+    *input = (struct fs_input){.name = input->name, .fd = fd, .raw = input->raw, .number = number};
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return false;
     if (!standard && S_ISREG(status.st_mode))
         input->size = status.st_size;
 
-    if (raw->frame_bytes)
-        describe_raw(input, raw);
+    if (input->raw.frame_bytes && !input->raw.compression)
+        describe_raw(input);
     else if (input->size)
-        describe_container(input);
+        look_inside(input);
     return true;
 }
 
@@ -58,5 +77,6 @@ void fs_input_close(struct fs_input *input)
 {
     close(input->fd);
     free(input->header);
-    input->header = NULL;
+    free(input->fault);
+    input->header = input->fault = NULL;
 }

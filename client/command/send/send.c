@@ -1,14 +1,16 @@
 /* framestat send. Files with a known number of frames go back to back on one connection, so they are measured
  * side by side and `motion` compares them. Any other input has a connection to itself. */
 #include "client/command/display.h"
+#include "client/command/options/checks.h"
 #include "client/command/options/options.h"
 #include "client/command/options/settings.h"
 #include "client/command/progress.h"
 #include "client/command/references/uploads.h"
 #include "client/command/send/csv.h"
-#include "client/command/send/input.h"
+#include "client/command/send/feed.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -16,8 +18,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { CHUNK_BYTES = 192 << 10 };
 
 struct sender {
     const char *socket;
@@ -27,6 +27,7 @@ struct sender {
     struct fs_uploads uploads;
     bool as_csv;
     struct fs_csv *csv;
+    bool judged; /* its rows have a verdict */
     struct fs_input *inputs;
     size_t count;
     size_t answering; /* the input that the next reply belongs to */
@@ -35,7 +36,7 @@ struct sender {
     bool cut_off; /* a fatal error has ended the connection in use */
     bool failed, output_is_terminal;
     struct fs_progress progress;
-    char *chunk;
+    uint64_t rejected; /* frames that failed a check */
 };
 
 static framestat_client *connect_sender(struct sender *sender)
@@ -45,6 +46,7 @@ static framestat_client *connect_sender(struct sender *sender)
     if (sender->as_csv && !sender->csv) {
         cJSON *settings = fs_applied_settings(client);
         sender->csv = fs_csv_open(settings);
+        sender->judged = cJSON_GetArraySize(fs_member(settings, "checks"));
         cJSON_Delete(settings);
     }
     fs_uploads_send(&sender->uploads, client);
@@ -81,7 +83,8 @@ static void fail_file(struct sender *sender, const struct fs_input *input, const
 {
     if (sender->csv) {
         char *message = fs_need(fs_quote(problem));
-        char *line = fs_print_text("{\"type\":\"error\",\"message\":%s}", message);
+        char *line = fs_print_text("{\"type\":\"error\",\"message\":%s%s}", message,
+                                   sender->judged ? ",\"pass\":false" : "");
         print_line(sender, input, line, strlen(line));
         free(line);
         free(message);
@@ -93,7 +96,10 @@ static void print_reply(struct sender *sender, struct fs_input *input, const cha
 {
     print_line(sender, input, reply, length);
     input->answered++;
-    sender->progress.frames += fs_line_has_type(reply, "frame");
+    if (fs_line_has_type(reply, "frame")) {
+        sender->progress.frames++;
+        sender->rejected += strstr(reply, ",\"pass\":false") != NULL;
+    }
     if (!fs_line_has_type(reply, "error"))
         return;
 
@@ -154,26 +160,23 @@ static bool write_bytes(struct sender *sender, framestat_client *client, const v
 }
 
 /* False if it wasn't all sent. */
-static bool pour(struct sender *sender, framestat_client *client, const struct fs_input *input)
+static bool pour(struct sender *sender, framestat_client *client, struct fs_input *input)
 {
-    if (input->header && !write_bytes(sender, client, input->header, strlen(input->header)))
-        return false;
-    for (uint64_t left = input->frames ? input->size : UINT64_MAX; left;) {
-        if (!await(sender, client, input->fd, POLLIN))
-            return false;
-        ssize_t got = read(input->fd, sender->chunk, FS_MIN(left, CHUNK_BYTES));
-        if (got < 0 && errno == EAGAIN)
-            continue;
-        if (got < 0)
-            fail_file(sender, input, strerror(errno));
-        if (got <= 0)
-            return got == 0 && !input->frames;
-        if (!write_bytes(sender, client, sender->chunk, got))
-            return false;
-        left -= got;
-        sender->progress.done += got;
+    struct fs_feed feed;
+    fs_feed_init(&feed, input);
+    uint64_t done_before = sender->progress.done;
+    enum fs_feed_state state;
+    for (bool going = true; going; sender->progress.done = done_before + feed.taken) {
+        const void *bytes;
+        size_t size;
+        state = fs_feed_next(&feed, &bytes, &size);
+        if (state == FS_FEED_BYTES)
+            going = write_bytes(sender, client, bytes, size);
+        else if ((going = state == FS_FEED_EMPTY && await(sender, client, input->fd, POLLIN)))
+            fs_feed_read(&feed);
     }
-    return true;
+    fs_feed_destroy(&feed);
+    return state == FS_FEED_DONE;
 }
 
 /* Waits for the shared connection's replies. After a fatal error the files behind the one at fault must go
@@ -193,17 +196,19 @@ static bool settle(struct sender *sender)
     return false;
 }
 
-static void send_shared(struct sender *sender, const struct fs_input *input)
+static void send_shared(struct sender *sender, struct fs_input *input)
 {
     sender->next++;
     if (!pour(sender, sender->shared, input)) {
+        if (input->fault)
+            fail_file(sender, input, input->fault);
         framestat_finish(sender->shared);
         if (settle(sender))
             fs_check(sender->shared, -EPIPE);
     }
 }
 
-static void send_alone(struct sender *sender, const struct fs_input *input)
+static void send_alone(struct sender *sender, struct fs_input *input)
 {
     framestat_client *client = connect_sender(sender);
     sender->next++;
@@ -216,6 +221,8 @@ static void send_alone(struct sender *sender, const struct fs_input *input)
     /* A daemon that was killed closes the connection just as one that has answered everything does. */
     if (!sender->cut_off)
         fs_check(sender->shared, framestat_set(sender->shared, "{}"));
+    if (input->fault)
+        fail_file(sender, input, input->fault);
     if (whole && !input->answered)
         fail_file(sender, input, "it holds no frame");
     sender->failed |= !whole;
@@ -236,7 +243,7 @@ static struct fs_whole next_number(const struct sender *sender)
 static void send_next(struct sender *sender)
 {
     struct fs_input *input = &sender->inputs[sender->next];
-    if (!fs_input_open(input, &sender->raw, next_number(sender))) {
+    if (!fs_input_open(input, next_number(sender))) {
         int error = errno;
         if (settle(sender)) {
             fail_file(sender, input, strerror(error));
@@ -259,6 +266,7 @@ static void list_inputs(struct sender *sender, const struct fs_arguments *argume
     bool known = true;
     for (size_t i = 0; i < sender->count; i++) {
         const char *name = sender->inputs[i].name = arguments->operand_count ? arguments->operands[i] : "-";
+        sender->inputs[i].raw = fs_raw_of_file(&sender->raw, name);
         bool standard = strcmp(name, "-") == 0;
         if (standard)
             fs_need_standard_input(!arguments->operand_count);
@@ -286,11 +294,14 @@ int fs_send_main(int argc, char **argv)
     };
     const struct fs_usage usage = {
         .synopsis = "send [OPTION...] [FILE...]",
-        .summary = "Measures JPEG, MJPEG, Netpbm, Y4M or raw frames, from files or standard input (-),\n"
-                   "and prints a line of JSON for each frame.",
+        .summary = "Measures JPEG, MJPEG, Netpbm, Y4M, raw frames or bslz4 chunks, from files or standard "
+                   "input (-),\n"
+                   "and prints a line of JSON for each frame. It exits with 1 if one fails a check.",
         .examples = "  framestat send --stats mean,sharpness *.jpg\n"
                     "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
                     "  framestat send --csv --stats spots,peak --mask gaps.npy --filter correct=dark *.pgm\n"
+                    "  framestat send --size 2463x2527 --format Int32 --valid 0, --stats sum *.bslz4\n"
+                    "  framestat send --region cap=40,10,80,30 --check regions.cap.mean=90..160 *.jpg\n"
                     "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | framestat send --stats motion\n",
         .most_operands = INT_MAX,
         .options = options,
@@ -302,9 +313,9 @@ int fs_send_main(int argc, char **argv)
         fs_die(FS_EXIT_USAGE,
                "--number is for raw frames, which need --size WxH; others have no place for it");
     list_inputs(&sender, &arguments);
+    fs_settle_checks(sender.settings, NULL);
     fs_uploads_settle(&sender.uploads, sender.settings, &sender.raw);
 
-    sender.chunk = fs_need(malloc(CHUNK_BYTES));
     sender.shared = connect_sender(&sender);
     while (sender.answering < sender.count) {
         if (sender.next < sender.count)
@@ -315,9 +326,12 @@ int fs_send_main(int argc, char **argv)
     framestat_close(sender.shared);
     if (sender.csv)
         fs_csv_close(sender.csv);
+    fs_flush_output();
+    if (sender.rejected)
+        fs_say("%" PRIu64 " of %" PRIu64 " measured frame(s) failed a check", sender.rejected,
+               sender.progress.frames);
     fs_uploads_destroy(&sender.uploads);
-    free(sender.chunk);
     free(sender.inputs);
     cJSON_Delete(sender.settings);
-    return sender.failed ? FS_EXIT_FAILED : FS_EXIT_OK;
+    return sender.failed || sender.rejected ? FS_EXIT_FAILED : FS_EXIT_OK;
 }
