@@ -17,12 +17,18 @@
 #define WHITE_LEVEL 230 /* limited range ends at 235 */
 #define TAIL 20         /* one cell in this many may be darker than the shadows: a caption, say */
 
-/* Steps between cells are faint below this share of the highlights. */
-#define FAINT_STEP 0.01F
+/* A step between cells is faint below this share of their level, plus a little. */
+#define FAINT_SHARE 0.015F
+#define FAINT_STEP 0.0003F
 
 #define FRAME_NS 1000
 #define BLOCK_NS 0.8
 #define CAREFUL_BLOCK_NS 2
+
+/* A row of a tile's cells. */
+typedef float quad __attribute__((vector_size(FS_TILE_SIDE * sizeof(float))));
+typedef int32_t int_quad __attribute__((vector_size(sizeof(quad))));
+_Static_assert(FS_TILE_SIDE == 4 && FS_CELL_SIDE == 4, "sums of four are written out");
 
 size_t fs_health_view_bytes(const struct fs_plan *plan)
 {
@@ -188,30 +194,60 @@ static void find_exposure(const struct fs_measured *measured, const float *cells
     }
 }
 
-/* Returns the mean square of the tile's steps, or NaN if it has none. */
-static float find_edges(const float *cells, size_t pitch, float faint, struct fs_tile *tile)
+static quad load_quad(const float *from)
 {
-    float steps[FS_TILE_EDGES], squares[FS_TILE_SIDE] = {0};
+    quad value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+static float sum_of(quad value)
+{
+    return (value[0] + value[2]) + (value[1] + value[3]);
+}
+
+/* Subtracts their mean from those of a tile's values that aren't NaN, and makes the others 0. Adds their
+ * number to `*count`, and returns the mean. */
+static inline float centre(quad rows[FS_TILE_SIDE], int *count)
+{
+    quad sums = {0};
+    int_quad known[FS_TILE_SIDE], counts = {0};
+    for (size_t y = 0; y < FS_TILE_SIDE; y++) {
+        known[y] = rows[y] < INFINITY;
+        counts -= known[y];
+        sums += (quad)((int_quad)rows[y] & known[y]);
+    }
+    int total = counts[0] + counts[1] + counts[2] + counts[3];
+    float mean = sum_of(sums) / (float)FS_MAX(total, 1);
+    for (size_t y = 0; y < FS_TILE_SIDE; y++)
+        rows[y] = (quad)((int_quad)(rows[y] - mean) & known[y]);
+    *count += total;
+    return mean;
+}
+
+/* Steps lose their mean, because an even slope is the lens's shading or the light, and not the scene. Returns
+ * how many there are. */
+static int find_edges(const float *cells, size_t pitch, struct fs_tile *tile)
+{
+    quad levels[FS_TILE_SIDE], steps[2 * FS_TILE_SIDE], squares = {0};
     for (size_t y = 0; y < FS_TILE_SIDE; y++, cells += pitch) {
-        for (size_t x = 0; x < FS_TILE_SIDE; x++) {
-            steps[y * FS_TILE_SIDE + x] = cells[x + 1] - cells[x];
-            steps[(y + FS_TILE_SIDE) * FS_TILE_SIDE + x] = cells[x + pitch] - cells[x];
-        }
+        levels[y] = load_quad(cells);
+        steps[y] = load_quad(cells + 1) - levels[y];
+        steps[FS_TILE_SIDE + y] = load_quad(cells + pitch) - levels[y];
     }
-    int count = 0;
-    for (size_t i = 0; i < FS_TILE_EDGES; i++) {
-        count += !isnan(steps[i]);
-        steps[i] = isnan(steps[i]) ? 0 : steps[i];
-    }
-    for (size_t i = 0; i < FS_TILE_EDGES; i += FS_TILE_SIDE)
-        for (size_t x = 0; x < FS_TILE_SIDE; x++)
-            squares[x] += steps[i + x] * steps[i + x];
-    float contrast = (squares[0] + squares[2]) + (squares[1] + squares[3]);
-    float scale = FS_EDGE_UNIT / sqrtf(contrast + FS_TILE_EDGES * faint * faint);
-    for (size_t i = 0; i < FS_TILE_EDGES; i++) /* rounds, since the cast sees a positive number */
-        tile->edges[i] = (int8_t)((int)(steps[i] * scale + (FS_EDGE_UNIT + 1.5F)) - (FS_EDGE_UNIT + 1));
+    int count = 0, level_count = 0;
+    float faint = FAINT_SHARE * centre(levels, &level_count) + FAINT_STEP;
+    centre(steps, &count);
+    centre(steps + FS_TILE_SIDE, &count);
+    for (size_t i = 0; i < FS_COUNT(steps); i++)
+        squares += steps[i] * steps[i];
+    float contrast = sum_of(squares), scale = FS_EDGE_UNIT / sqrtf(contrast + FS_TILE_EDGES * faint * faint);
+    float edges[FS_TILE_EDGES];
+    memcpy(edges, steps, sizeof edges);
+    for (size_t i = 0; i < FS_TILE_EDGES; i++) /* it rounds, since the cast sees a positive number */
+        tile->edges[i] = (int8_t)((int)(edges[i] * scale + (FS_EDGE_UNIT + 1.5F)) - (FS_EDGE_UNIT + 1));
     tile->contrast = count ? contrast : NAN;
-    return tile->contrast / (float)count;
+    return count;
 }
 
 /* The lower median, by selection. It reorders the values. */
@@ -241,14 +277,14 @@ static float median(float *values, size_t count)
 static void describe_tiles(const float *cells, struct fs_health_view *view)
 {
     const struct fs_grid *grid = &view->grid;
-    float faint = FAINT_STEP * fmaxf(view->highlights, 1.0F / LEVELS), squares[FS_MAX_TILES];
+    float squares[FS_MAX_TILES];
     size_t count = 0, pitch = cell_pitch(grid);
+    struct fs_tile *tile = view->tiles;
     for (size_t y = 0; y < grid->tiles_y; y++) {
-        for (size_t x = 0; x < grid->tiles_x; x++) {
-            float square = find_edges(cells + (y * pitch + x) * FS_TILE_SIDE, pitch, faint,
-                                      &view->tiles[y * grid->tiles_x + x]);
-            if (!isnan(square))
-                squares[count++] = square;
+        for (size_t x = 0; x < grid->tiles_x; x++, tile++) {
+            int steps = find_edges(cells + (y * pitch + x) * FS_TILE_SIDE, pitch, tile);
+            if (steps)
+                squares[count++] = tile->contrast / (float)steps;
         }
     }
     /* The noise of single pixels that would make the median tile's steps. */

@@ -1,7 +1,7 @@
 /* A scene as bytes: a header, its tiles, and a checksum of both. Numbers are little-endian, as the host's. */
 #include "health/scene.h"
 
-#include <math.h>
+#include <string.h>
 
 #define MAGIC "fs-scene"
 #define VERSION 1 /* a new definition of a view or a grid needs a new one */
@@ -13,7 +13,7 @@ struct header {
     float white;
 };
 
-#define TILE_BYTES offsetof(struct fs_learned_tile, strength)
+#define TILE_BYTES sizeof(struct fs_mean_tile)
 
 _Static_assert(sizeof(struct header) + FS_MAX_TILES * TILE_BYTES + sizeof(uint32_t) <= FS_SCENE_SAVED_BYTES,
                "the largest scene must fit");
@@ -35,13 +35,12 @@ size_t fs_scene_save(struct fs_scene *scene, uint8_t bytes[static FS_SCENE_SAVED
     memcpy(header.magic, MAGIC, sizeof header.magic);
     if (scene->learned) {
         header.grid = scene->grid;
-        header.white = scene->white;
+        header.white = scene->mean.white;
         scene->age = 0;
     }
     scene->changed = false;
     uint8_t *at = mempcpy(bytes, &header, sizeof header);
-    for (uint32_t i = 0; i < fs_grid_tiles(&header.grid); i++)
-        at = mempcpy(at, &scene->tiles[i], TILE_BYTES);
+    at = mempcpy(at, scene->mean.tiles, fs_grid_tiles(&header.grid) * TILE_BYTES);
     uint32_t sum = checksum(bytes, at - bytes);
     return (uint8_t *)mempcpy(at, &sum, sizeof sum) - bytes;
 }
@@ -63,19 +62,13 @@ const char *fs_scene_load(struct fs_scene *scene, const uint8_t *bytes, size_t s
     uint64_t tiles = (uint64_t)header.grid.tiles_x * header.grid.tiles_y;
     size -= sizeof sum;
     memcpy(&sum, bytes + size, sizeof sum);
-    if (tiles > FS_MAX_TILES || size != sizeof header + tiles * TILE_BYTES || sum != checksum(bytes, size) ||
-        !(header.white >= 0 && header.white <= 1))
+    if (tiles > FS_MAX_TILES || size != sizeof header + tiles * TILE_BYTES || sum != checksum(bytes, size))
         return damaged;
 
-    struct fs_scene loaded = {.grid = header.grid, .learned = tiles, .white = header.white};
-    for (size_t i = 0; i < tiles; i++) {
-        struct fs_learned_tile *tile = &loaded.tiles[i];
-        memcpy(tile, bytes + sizeof header + i * TILE_BYTES, TILE_BYTES);
-        tile->strength = fs_learned_strength(tile);
-        /* Rounding makes edges a little longer than the unit. */
-        if (tile->strength > 2 || !(fabsf(tile->sharpness) < 1e9F))
-            return damaged;
-    }
+    struct fs_scene loaded = {.grid = header.grid, .learned = tiles, .mean.white = header.white};
+    memcpy(loaded.mean.tiles, bytes + sizeof header, tiles * TILE_BYTES);
+    if (!fs_mean_is_sound(&loaded.mean))
+        return damaged;
     *scene = loaded;
     return NULL;
 }

@@ -1,29 +1,19 @@
-/* A scene is a running mean of views. Where something moves, or there is only noise, its edges cancel, so
- * such tiles count for little. */
+/* What a stream has learned, and what it remembers of its last frame. */
 #pragma once
 
+#include "health/mean.h"
 #include "health/verdict.h"
-#include "health/view.h"
 
-#define FS_LEARNED_UNIT (256 * FS_EDGE_UNIT)
-
-struct fs_learned_tile {
-    int16_t edges[FS_TILE_EDGES];
-    float sharpness; /* detail over contrast */
-    float strength;  /* the square of the edges' length, in units */
-};
-
+/* Times are microseconds of healthy frames. */
 struct fs_scene {
     struct fs_grid grid; /* zeros before the first frame */
-    bool learned, changed;
-    uint32_t views; /* in the mean, while it is being learned */
-    /* Microseconds of healthy frames: in all while it is being learned, and then since it was saved. */
-    int64_t age;
-    int64_t pending; /* those since the last view that went into the mean */
-    float white;
-    struct fs_learned_tile tiles[FS_MAX_TILES];
+    struct fs_mean mean;
+    bool learned;
+    bool changed;    /* it was learned or forgotten since it was saved */
+    uint32_t views;  /* in the mean, while it is being learned */
+    int64_t age;     /* since learning began, and then since it was learned or saved */
+    int64_t pending; /* since the last view that went into the mean */
 
-    /* Of the frame before. */
     struct {
         bool seen;
         struct fs_verdict verdict;
@@ -31,5 +21,3 @@ struct fs_scene {
         uint64_t fingerprint;
     } last;
 };
-
-float fs_learned_strength(const struct fs_learned_tile *tile);

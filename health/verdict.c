@@ -13,10 +13,11 @@ struct limit {
 static const struct limit least_light = {0.08, 0.09};
 static const struct limit most_white = {0.66, 0.6};
 static const struct limit most_shadows = {0.79, 0.75};
-static const struct limit least_match = {0.4, 0.5};
-static const struct limit least_focus = {0.4, 0.5};
-static const struct limit least_trace = {0.1, 0.15};
+static const struct limit least_match = {0.33, 0.4};
+static const struct limit least_focus = {0.5, 0.6};
+static const struct limit least_trace = {0.15, 0.2};
 static const struct limit most_grain = {0.015, 0.01};
+#define NO_FOCUS 0.15
 #define GLARE 0.25 /* more of the picture is white than was learned */
 
 static double limit_for(const struct fs_verdict *last, enum fs_condition condition, struct limit limit)
@@ -49,6 +50,10 @@ static uint32_t find_faults(struct fs_verdict *last, const double *figures, doub
 
     bool changed = figures[FS_HEALTH_MATCH] < limit_for(last, FS_CONDITION_SCENE_CHANGE, least_match);
     bool blurred = figures[FS_HEALTH_FOCUS] < limit_for(last, FS_CONDITION_BLURRED, least_focus);
+    /* A lens that is far out of focus leaves only a trace of the scene, but all of that is soft. */
+    if (figures[FS_HEALTH_FOCUS] < NO_FOCUS &&
+        figures[FS_HEALTH_MATCH] >= limit_for(last, FS_CONDITION_SCENE_CHANGE, least_trace))
+        changed = false;
     if ((changed || blurred) && figures[FS_HEALTH_WHITE] > usual_white + GLARE)
         return 1U << FS_CONDITION_BRIGHT;
     return changed ? 1U << FS_CONDITION_SCENE_CHANGE : blurred ? 1U << FS_CONDITION_BLURRED : 0;

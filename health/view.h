@@ -3,7 +3,7 @@
 
 #include "health/grid.h"
 
-/* The steps from each of a tile's cells to the next on its right, and to the next below. */
+/* The steps from each of a tile's cells to the next on its right, and to the next below, less their means. */
 #define FS_TILE_EDGES (2 * FS_TILE_SIDE * FS_TILE_SIDE)
 #define FS_EDGE_UNIT 127
 
