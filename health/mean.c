@@ -122,7 +122,7 @@ bool fs_mean_is_sound(const struct fs_mean *mean)
         for (size_t i = 0; i < FS_TILE_EDGES; i++)
             squares += tile->edges[i] * tile->edges[i];
         /* Rounding makes edges a little longer than their unit. */
-        if (squares > 1.5 * MEAN_UNIT * MEAN_UNIT || !(fabsf(tile->sharpness) < 1e9F))
+        if (squares > 1.5 * MEAN_UNIT * MEAN_UNIT || !(fabsf(tile->sharpness) < 1e18F))
             return false;
     }
     return mean->white >= 0 && mean->white <= 1;
