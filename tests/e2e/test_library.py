@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import os
 import re
 import tarfile
@@ -9,6 +10,7 @@ import tarfile
 import numpy as np
 import pytest
 
+import bslz4
 from harness import BUILD, ROOT, need_plain_daemon, need_program, parse_line, run
 
 LIBRARY = BUILD / "client/libframestat.so"
@@ -34,6 +36,15 @@ def test_the_daemon_gets_commands_and_header_fields_by_copy_and_by_ring(daemon):
     assert [[frame.get(key) for key in ("count", "number", "missed", "captured")] for frame in frames] == [
         [2, 5, None, 1798193980.000001], [2, 9, 3, 0.00025]]
     assert np.frombuffer(base64.b64decode(fetched["image"]["data"]), "<f4").tolist() == [-14, 80, 120, 198]
+
+
+def test_chunks_go_in_and_arrays_come_out_by_copy_and_by_ring(daemon):
+    image = np.random.default_rng(0).integers(0, 4096, (48, 70), np.uint16)
+    done = run([BUILD / "tests/unit/client/chunk_arrays", daemon.path], input=bslz4.encode(image))
+    assert (done.returncode, done.stderr, done.stdout.count(b"\n")) == (0, b"", 8)
+    for reply, *means in map(json.loads, done.stdout.splitlines()):
+        assert (reply["row_means"]["shape"], reply["row_means"]["dtype"]) == ([48], "<f8")
+        assert np.allclose(means, image.mean(1), 0, 1e-4)
 
 
 def compile_c(*arguments):

@@ -12,4 +12,5 @@ test('latency',
 
 # The end-to-end tests run these.
 executable('header_fields', 'header_fields.c', dependencies: framestat_dep)
+executable('chunk_arrays', 'chunk_arrays.c', dependencies: framestat_dep)
 executable('capture', example_source, dependencies: framestat_dep)
