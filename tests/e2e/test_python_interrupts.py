@@ -13,7 +13,7 @@ from test_python import flat, framestat
 
 PACKAGE = Path(framestat.__file__).parent
 # These keep no state, so one interrupt as each function starts stands for all.
-STATELESS = {"_digits.py", "_fields.py", "_frames.py", "_replies.py", "_samples.py"}
+STATELESS = {"_chunks.py", "_digits.py", "_fields.py", "_frames.py", "_replies.py", "_samples.py"}
 LARGER_THAN_THE_SOCKET = (700, 700)
 
 

@@ -17,9 +17,9 @@ from ._frames import Image, describe
 from ._pipeline import Pipeline
 from ._recording import counted, record
 from ._replies import Reply, image_array
-from ._settings import Settings
+from ._settings import Settings, for_tuning
 from ._socket import SocketPath
-from ._watcher import Watcher
+from ._watcher import Names, Watcher
 
 _MOST_FRAMES = (1 << 32) - 1
 _STREAM_TIMEOUT = 10  # the daemon's default
@@ -45,9 +45,7 @@ class Client:
         self._connection = Connection(path, timeout)
         self._settings = Settings(self._connection)
         try:
-            self.set(replies=True)  # first, since arrays among the settings are sent as frames
-            if settings:
-                self.set(**settings)
+            self.set(**{"replies": True, **settings})
         except BaseException:
             self.close()
             raise
@@ -72,7 +70,7 @@ class Client:
     def measure(self, image: Image, *, format: str | None = None, size: tuple[int, int] | None = None,
                 full_scale: int | None = None, id: str | int | None = None, number: int | None = None,
                 captured: float | None = None) -> Reply:
-        """Measures an array of shape (height, width) or (height, width, 3 or 4).
+        """Measures an array of shape (height, width) or (height, width, 3 or 4), or a `Chunk`.
 
         `format` overrides the one that its type implies, as in "bgr24" or "gray12", and `full_scale` that
         format's own. With `size`, which is (width, height), or with the format "jpeg", its bytes are sent as
@@ -134,9 +132,22 @@ class Client:
         reply = self.command("fetch", name=name)
         return image_array(reply["image"], reply["width"], reply["height"])
 
-    def forget(self, name: str) -> None:
-        """Removes the reference that `fetch` would find."""
-        self.command("forget", name=name)
+    def forget(self, name: str | None = None, *, stream: str | None = None) -> None:
+        """Removes the reference that `fetch` would find, or a `stream`'s alarms, scene and tuning."""
+        if (name is None) == (stream is None):
+            raise TypeError("forget takes either a reference's name or stream=")
+        self.command("forget", **({"name": name} if stream is None else {"stream": stream}))
+
+    def tune(self, stream: str, **settings: Any) -> Reply:
+        """Lays settings over those of whoever sends a stream; None lifts one.
+
+        The answer has all the tuned `settings` and their `revision`, so a call with none only reads.
+        """
+        return self.command("tune", stream=stream, **({"settings": for_tuning(settings)} if settings else {}))
+
+    def learn(self, stream: str) -> None:
+        """Has `health` take the stream's next frames for its scene."""
+        self.command("learn", stream=stream)
 
     def command(self, op: str, **keys: Any) -> Reply:
         """Sends any command of the protocol, and returns its answer."""
@@ -151,17 +162,23 @@ class Client:
             self._connection.cancel_recording()
         return self._connection.ask(op, keys, grace=_recording_seconds(keys) if op == "record" else 0)
 
-    def status(self) -> Reply:
-        """The daemon's back end, totals and latest streams."""
-        return self.command("status")
+    def status(self, pattern: str | None = None) -> Reply:
+        """The daemon's back end and totals, and its latest streams that match a shell pattern."""
+        return _status(self._connection, pattern)
 
-    def watch(self, pattern: str = "*") -> Watcher:
-        """Follows the streams that match a shell pattern, on a connection of its own."""
-        return Watcher(pattern, self._connection.socket.path, timeout=self._connection.socket.timeout)
+    def watch(self, pattern: str = "*", *, types: Names | None = None, every: float | None = None,
+              fields: Names | None = None) -> Watcher:
+        """Follows the streams that match a shell pattern, on a connection of its own. See `Watcher`."""
+        socket = self._connection.socket
+        return Watcher(pattern, socket.path, timeout=socket.timeout, types=types, every=every, fields=fields)
 
 
-def status(path: SocketPath = None, *, timeout: float | None = None) -> Reply:
-    """The daemon's back end, totals and latest streams."""
+def _status(connection: Connection, pattern: str | None) -> Reply:
+    return connection.ask("status", {} if pattern is None else {"stream": pattern})
+
+
+def status(path: SocketPath = None, *, timeout: float | None = None, pattern: str | None = None) -> Reply:
+    """The daemon's back end and totals, and its latest streams that match a shell pattern."""
     connection = Connection(path, timeout)
     with closing(connection.socket):
-        return connection.ask("status", {})
+        return _status(connection, pattern)

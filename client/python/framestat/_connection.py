@@ -12,7 +12,7 @@ import numpy as np
 
 from ._errors import FramestatError, checked
 from ._frames import Frame
-from ._replies import Reply, decode
+from ._replies import Origin, Reply, SharedArrays, decode
 from ._socket import LineSocket, SocketPath, encode
 
 _BUFFERS = 64
@@ -24,6 +24,7 @@ class Mailbox(deque[Reply]):
 
     def __init__(self, uploads: bool = False) -> None:
         self.uploads = uploads
+        self.arrays: SharedArrays | None = None
 
 
 # Where the reply goes, what is sent, and whether that is a frame of floats.
@@ -84,12 +85,11 @@ class Connection:
         if wait and not lines and self.socket.ended:
             raise FramestatError(self._fatal) if self._fatal else ConnectionError("the connection has closed")
 
-    def _deliver(self, reply: Reply) -> bool:
-        """Returns whether the planes that it tells of hold integers."""
+    def _deliver(self, reply: Reply) -> Origin:
         if reply.get("fatal"):
             self._fatal = reply
         if not self._sent:
-            return False
+            return None, None
         mailbox, line, floats = self._sent.popleft()
         if "seq" in reply:
             reply["seq"] -= self._uploads
@@ -98,7 +98,7 @@ class Connection:
             filters = reply["settings"]["filters"]
             self._filters_keep_integers = all(filter["name"] in _INTEGER_FILTERS for filter in filters)
         mailbox.append(reply)
-        return self._filters_keep_integers and not floats
+        return self._filters_keep_integers and not floats, mailbox.arrays
 
     def _exchange(self, request: _Request, payload: bytes | memoryview = b"",
                   descriptors: Sequence[int] = (), grace: float = 0) -> Reply:

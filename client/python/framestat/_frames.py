@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._chunks import Chunk
 from ._fields import whole
 from ._samples import check_fit, choose, is_float
 from ._socket import encode
 
-Image = Union[ArrayLike, bytes, bytearray, memoryview]
+Image = Union[ArrayLike, bytes, bytearray, memoryview, Chunk]
 
 _MOST_SIDE = 65535
 _MOST_FULL_SCALE = (1 << 53) - 1
@@ -32,15 +33,21 @@ class Frame(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def _header(format: str, sides: tuple[int, int] | None, size: int, full_scale: int | None) -> bytes:
-    if not size or not all(1 <= side <= _MOST_SIDE for side in sides or ()):
+def _layout(format: str, sides: tuple[int, int] | None, full_scale: int | None) -> bytes:
+    if not all(1 <= side <= _MOST_SIDE for side in sides or ()):
         raise ValueError(f"a frame can't be empty, or have over {_MOST_SIDE} pixels a side")
     if full_scale and is_float(format):
         raise ValueError("full_scale is for integers, and floats and masked arrays have a full scale of 1; "
                          "set `threshold` and `range` instead")
     geometry = {"width": sides[0], "height": sides[1]} if sides else {}
     scale = {"full_scale": full_scale} if full_scale else {}
-    return encode({**geometry, "format": format, "size": size, **scale})[:-2]
+    return encode({**geometry, "format": format, **scale})[:-2]
+
+
+def _header(format: str, sides: tuple[int, int] | None, size: int, full_scale: int | None) -> bytes:
+    if not size:
+        raise ValueError("a frame can't be empty")
+    return b'%b,"size":%d' % (_layout(format, sides, full_scale), size)
 
 
 def _is_nested(kind: type) -> bool:
@@ -79,6 +86,19 @@ def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None,
                  is_float(format))
 
 
+def _as_chunk(chunk: Chunk, format: str | None, size: tuple[int, int] | None,
+              full_scale: int | None) -> Frame:
+    if size:
+        raise ValueError("a chunk has its own shape, and takes no size=")
+    samples = choose(chunk.dtype, 1, False, format)
+    if chunk.dtype.kind != "b" and chunk.dtype != samples.dtype:
+        raise ValueError(f"a chunk of {chunk.dtype.name} can't be converted to the format {format!r}")
+    sides = chunk.shape[1], chunk.shape[0]
+    header = _header(samples.format, sides, chunk.data.size, full_scale or samples.full_scale)
+    return Frame(header + b',"compression":"bslz4"', chunk.data, "u1", chunk.data.size, sides,
+                 samples.dtype == "<f4")
+
+
 def _as_array(image: Image, format: str | None, full_scale: int | None) -> Frame:
     pixels = to_array(image)
     if pixels.ndim not in (2, 3):
@@ -104,6 +124,8 @@ def describe(image: Image, format: str | None = None, size: tuple[int, int] | No
              full_scale: int | None = None) -> Frame:
     if full_scale is not None:
         full_scale = whole("full_scale", full_scale, 1, _MOST_FULL_SCALE)
+    if isinstance(image, Chunk):
+        return _as_chunk(image, format, size, full_scale)
     if size or isinstance(image, (bytes, bytearray)) or (format or "").lower() in ("jpeg", "mjpeg"):
         return _as_stored(image, format, size, full_scale)
     return _as_array(image, format, full_scale)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import itertools
 import mmap
 import os
 import time
@@ -13,34 +14,56 @@ import numpy as np
 from ._connection import Connection, Mailbox
 from ._errors import checked
 from ._frames import Frame
-from ._replies import Reply
+from ._replies import Reply, SharedArrays
 
 _MOST_RING_BYTES = 128 << 20
+_FIRST_ARRAY_BYTES = 64 << 10
+_MOST_ARRAY_BYTES = 32 << 20  # of one frame; longer results stay text
 # Frames are cheaper to send and decode together, so a fast source's gather for up to this many seconds.
 _GATHER = 0.005
+_PLACES = b',"buffer":%d,"offset":%d,"arrays":{"buffer":%d,"offset":%d,"size":%d,"spill":true}}\n'
+
+
+def _whole_pages(size: int) -> int:
+    return -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+
+
+def _grown(size: int, wanted: int) -> int:
+    """Room to spare, or compressed frames that grow bit by bit would each need a new ring."""
+    return size if wanted <= size else wanted + wanted // 4
 
 
 class _Ring:
-    def __init__(self, connection: Connection, frame_bytes: int, depth: int) -> None:
-        self.slot_bytes = -(-frame_bytes // mmap.PAGESIZE) * mmap.PAGESIZE
-        self.slots = min(depth, max(2, _MOST_RING_BYTES // self.slot_bytes))
+    """Each slot holds a frame, and then its long results."""
+
+    def __init__(self, connection: Connection, frame_bytes: int, array_bytes: int, depth: int) -> None:
+        self.frame_bytes, self.array_bytes = _whole_pages(frame_bytes), _whole_pages(array_bytes)
+        slot_bytes = self.frame_bytes + self.array_bytes
+        self.slots = min(depth, max(2, _MOST_RING_BYTES // slot_bytes))
         descriptor = os.memfd_create("framestat-ring", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         try:
-            os.ftruncate(descriptor, self.slots * self.slot_bytes)
+            os.ftruncate(descriptor, self.slots * slot_bytes)
             fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
-            self._memory = mmap.mmap(descriptor, self.slots * self.slot_bytes,
-                                     mmap.MAP_SHARED | mmap.MAP_POPULATE)
-            self.number = connection.attach(descriptor, self)
+            self._memory = mmap.mmap(descriptor, self.slots * slot_bytes, mmap.MAP_SHARED | mmap.MAP_POPULATE)
+            number = connection.attach(descriptor, self)
         finally:
             os.close(descriptor)
-        self._next = 0
+        self.arrays = SharedArrays(self._memory)
+        self._turns = itertools.cycle([
+            (offset, _PLACES % (number, offset, number, offset + self.frame_bytes, self.array_bytes))
+            for offset in range(0, len(self._memory), slot_bytes)])
+
+    def wanted_array_bytes(self) -> int:
+        return self.arrays.wanted if self.arrays.wanted <= _MOST_ARRAY_BYTES else 0
+
+    def suits(self, frame: Frame) -> bool:
+        return frame.size <= self.frame_bytes and self.wanted_array_bytes() <= self.array_bytes
 
     def store(self, frame: Frame) -> bytes:
         """Copies a frame into the next slot, and returns the line that names it."""
-        offset = self._next * self.slot_bytes
-        self._next = (self._next + 1) % self.slots
+        offset, places = next(self._turns)
         np.ndarray(frame.pixels.shape, frame.dtype, self._memory, offset)[...] = frame.pixels
-        return b'%b,"buffer":%d,"offset":%d}\n' % (frame.header, self.number, offset)
+        return frame.header + places
 
 
 class Pipeline:
@@ -49,9 +72,6 @@ class Pipeline:
         self._ring: _Ring | None = None
         self._owed = 0  # frames sent whose results haven't been yielded
         self._collected = 0.0
-        # Once glibc has freed a block this large, it keeps the pages of smaller ones. Otherwise decoding's
-        # temporary arrays go back to the kernel after every batch, and fault in again.
-        np.empty(4 << 20, np.uint8)
 
     def run(self, frames: Iterator[Frame]) -> Iterator[Reply]:
         try:
@@ -71,7 +91,7 @@ class Pipeline:
             if frame is None:
                 yield from self._reduce_to(0)
                 return
-            if not self._ring or frame.size > self._ring.slot_bytes:
+            if not (self._ring and self._ring.suits(frame)):
                 yield from self._reduce_to(0)
                 self._grow_ring(frame.size)
             assert self._ring
@@ -83,10 +103,13 @@ class Pipeline:
             yield from self._reduce_to(self._ring.slots - 1)
 
     def _grow_ring(self, frame_bytes: int) -> None:
-        # Room to spare, or JPEGs that grow bit by bit would each need a new ring.
-        spare = frame_bytes // 4 if self._ring else 0
-        self._ring = None
-        self._ring = _Ring(self._connection, frame_bytes + spare, self._depth)
+        array_bytes = _FIRST_ARRAY_BYTES
+        if self._ring:
+            frame_bytes = _grown(self._ring.frame_bytes, frame_bytes)
+            array_bytes = _grown(self._ring.array_bytes, self._ring.wanted_array_bytes())
+        self._ring = self._mailbox.arrays = None
+        self._ring = _Ring(self._connection, frame_bytes, array_bytes, self._depth)
+        self._mailbox.arrays = self._ring.arrays
 
     def _collect(self, wait: bool) -> None:
         self._connection.flush()

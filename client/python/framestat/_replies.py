@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import base64
 import json
+import mmap
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,22 @@ _IMAGE_TYPES = {"gray8": "u1", "gray16": "<u2", "gray16s": "<i2", "gray32": "<u4
 _PAST_FLOAT64 = re.compile(rb"[-\[,]\d{16}")  # no float is written with so many digits before its point
 
 
+class SharedArrays:
+    """The memory that the daemon writes long results to. Those that don't fit their range come as text."""
+
+    def __init__(self, memory: mmap.mmap) -> None:
+        self._memory = memory
+        self.wanted = 0  # a range of this many bytes would have held all that came as text
+
+    def copy(self, place: Reply) -> NDArray[Any]:
+        stored: NDArray[Any] = np.ndarray(place["shape"], place["dtype"], self._memory, place["offset"])
+        return stored.astype(np.float64 if "f" in place["dtype"] else np.int64)
+
+
+# Whether a frame's planes hold integers, or None if that isn't known; and where its arrays may lie.
+Origin = tuple[Optional[bool], Optional[SharedArrays]]
+
+
 def _cut_arrays(line: bytes, texts: list[bytes]) -> bytes:
     """Moves the long arrays to `texts`, and leaves their indices there in their place."""
     pieces, copied, searched = [], 0, 0
@@ -41,8 +58,7 @@ def _cut_arrays(line: bytes, texts: list[bytes]) -> bytes:
 
 
 def _convert_list(plane: Reply, name: str, integers: bool | None) -> None:
-    if integers is None:
-        integers = "invalid" not in plane
+    integers = integers or "invalid" not in plane
     whole = name == "count" or (integers and all(isinstance(value, int) for value in plane[name]))
     plane[name] = np.array(plane[name], np.int64 if whole else np.float64)
 
@@ -63,37 +79,43 @@ def _is_whole(plane: Reply, name: str, text: bytes, integers: bool | None) -> bo
     return integers or _PAST_FLOAT64.search(text) is not None
 
 
-def _convert(plane: Reply, integers: bool | None, texts: list[bytes], places: _Places) -> None:
-    """Converts what is short, and lists the places of the long arrays under their types."""
-    for name in plane.keys() & _CONVERTED:
+def _convert(plane: Reply, origin: Origin, texts: list[bytes], places: _Places) -> int:
+    """Converts all but the long arrays in `texts`, whose places it lists under their types.
+
+    Returns at most how many bytes those would take in shared memory.
+    """
+    (integers, shared), spilled = origin, 0
+    for name in _CONVERTED.intersection(plane):
         value = plane[name]
-        if value is None:
-            continue
-        if name in _LONG:
+        if name not in _LONG:
+            if isinstance(value, list):
+                _convert_list(plane, name, integers)
+            elif name == "image" and value:
+                plane[name] = image_array(value, *plane.get("filtered") or (plane["width"], plane["height"]))
+            elif isinstance(value, dict):
+                spilled += sum(_convert(inner, origin, texts, places) for inner in value.values() if inner)
+        elif shared and isinstance(value, dict):
+            plane[name] = shared.copy(value)
+        elif value is not None:
             whole = _is_whole(plane, name, texts[value], integers)
             places[np.int64 if whole else np.float64].append((plane, name))
-        elif isinstance(value, list):
-            _convert_list(plane, name, integers)
-        elif name == "image":
-            plane[name] = image_array(value, *plane.get("filtered") or (plane["width"], plane["height"]))
-        elif name != "count":
-            for inner in value.values():
-                _convert(inner or {}, integers, texts, places)
+            spilled += 8 * (texts[value].count(b",") + 1) if shared else 0
+    return spilled
 
 
-def decode(lines: Sequence[bytes], receive: Callable[[Reply], bool | None] = lambda _: None) -> list[Reply]:
+def decode(lines: Sequence[bytes],
+           receive: Callable[[Reply], Origin] = lambda _: (None, None)) -> list[Reply]:
     """Many lines at once are much cheaper than each alone.
 
-    `receive` gets each reply in turn before it has its arrays, and returns whether its planes hold integers,
-    or None if it can't know.
+    `receive` gets each reply in turn, before it has its arrays.
     """
     texts: list[bytes] = []
     replies: list[Reply] = json.loads(b"[%b]" % b",".join([_cut_arrays(line, texts) for line in lines]))
     places: _Places = {np.int64: [], np.float64: []}
     for reply in replies:
-        integers = receive(reply)
-        if reply["type"] == "frame":
-            _convert(reply, integers, texts, places)
+        _, shared = origin = receive(reply)
+        if reply["type"] == "frame" and (spilled := _convert(reply, origin, texts, places)) and shared:
+            shared.wanted = max(shared.wanted, spilled)
     for dtype, found in places.items():
         arrays = read_arrays([texts[plane[name]] for plane, name in found], dtype)
         for (plane, name), array in zip(found, arrays):

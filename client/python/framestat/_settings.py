@@ -1,4 +1,4 @@
-"""Settings that hold arrays, which are uploaded as the connection's own references."""
+"""Settings as Python gives them. Arrays among them are uploaded as the connection's own references."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ._chunks import Chunk
 from ._connection import Connection
 from ._errors import FramestatError
 from ._frames import Frame, describe, to_array
 from ._recording import record
 from ._replies import Reply
+
+_OPEN = {"min": -np.inf, "max": np.inf}
 
 
 def _with_references(settings: dict[str, Any], change: Callable[[str, Any], Any]) -> dict[str, Any]:
@@ -28,7 +30,13 @@ def _with_references(settings: dict[str, Any], change: Callable[[str, Any], Any]
     return settings
 
 
-def _as_frame(key: str, plane: NDArray[Any]) -> Frame:
+def _as_frame(key: str, value: Any) -> Frame | None:
+    """None for a name or a number."""
+    if isinstance(value, Chunk):
+        return describe(value)
+    plane = to_array(value)
+    if plane.ndim == 0:
+        return None
     if plane.ndim != 2:
         raise ValueError(f"`{key}` must have the shape (height, width), not {plane.shape}")
     if plane.dtype.kind not in "biuf":
@@ -39,11 +47,27 @@ def _as_frame(key: str, plane: NDArray[Any]) -> Frame:
     return describe(np.where(left_out, np.float32("nan"), values.astype(np.float32)))
 
 
-def _open_ended(valid: Any) -> Any:
-    """JSON has no infinity, so an open end is null there."""
-    if np.shape(valid) != (2,):
-        return valid
-    return [None if end == infinity else end for end, infinity in zip(valid, (-np.inf, np.inf))]
+def _open_ended(settings: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity, so there an open end of `valid` is null, and one of a check is absent."""
+    def bounded(check: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in check.items()
+                if key not in _OPEN or not (value is None or value == _OPEN[key])}
+
+    settings = dict(settings)
+    if np.shape(valid := settings.get("valid", ())) == (2,):
+        settings["valid"] = [None if end == infinity else end for end, infinity in zip(valid, _OPEN.values())]
+    if isinstance(checks := settings.get("checks"), (list, tuple)):
+        settings["checks"] = [bounded(check) if isinstance(check, dict) else check for check in checks]
+    return settings
+
+
+def for_tuning(settings: dict[str, Any]) -> dict[str, Any]:
+    def named(key: str, value: Any) -> Any:
+        if isinstance(value, Chunk) or np.ndim(value):
+            raise TypeError(f"a tuned `{key}` names a shared reference; record it with shared=True")
+        return value
+
+    return _open_ended(_with_references(settings, named))
 
 
 class Settings:
@@ -58,20 +82,19 @@ class Settings:
         def named(key: str, value: Any) -> Any:
             if isinstance(value, str) and value.startswith(prefix) and value not in self._uploaded:
                 raise ValueError(f"`{key}` names an array that has since been replaced; pass the array again")
-            plane = to_array(value)
-            if plane.ndim == 0:
+            if (frame := _as_frame(key, value)) is None:
                 return value
             name = f"{prefix}{key}.{next(self._serials)}"
-            uploads[name] = _as_frame(key, plane)
+            uploads[name] = frame
             return name
 
         if not settings.get("replies", True):
             raise ValueError("this client waits for every reply, so `replies` must stay true")
         prefix = self._connection.prefix
         uploads: dict[str, Frame] = {}
-        settings = _with_references(settings, named)
-        if "valid" in settings:
-            settings["valid"] = _open_ended(settings["valid"])
+        settings = _open_ended(_with_references(settings, named))
+        if uploads and "replies" in settings:
+            self._connection.ask("set", {"replies": True})  # or the uploads may get none
         self._uploaded.update(uploads)
         try:
             for name, frame in uploads.items():
