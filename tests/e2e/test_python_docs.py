@@ -19,6 +19,8 @@ def examples(page):
 
 PACKAGE, DETECTORS = examples("python.md"), examples("detectors.md")
 PREAMBLE, _ = DETECTORS.pop("Detectors and beams")
+# test_python_detectors.py gives these their input.
+HDF5, STREAM = DETECTORS.pop("An HDF5 file"), DETECTORS.pop("Dectris's stream")
 DECIMAL = re.compile(r"\d+\.\d+")
 
 
