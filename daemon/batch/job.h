@@ -37,6 +37,7 @@ struct fs_job {
     bool ends_stream; /* it answers a `set` that changed the stream's name */
     bool quiet;       /* its line is not for the sender */
     bool measured;
+    bool has_history; /* its report has had the stream's, if it needs any */
     enum fs_verdict verdict;
     uint64_t completed_at;
 

@@ -66,8 +66,7 @@ static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *
     const struct fs_shared_plan *shared = job->plan;
     fs_slot_pin(job->work.compressed ? &job->encoded.slot : &job->pixels);
     job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->plan->work;
-    job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) +
-                     (shared->plan->needs_history ? 0 : write_cost(job));
+    job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) + write_cost(job);
     if (job->work.compressed)
         job->task.cost +=
             job->encoded.decoding.cost - FS_MIN(job->encoded.decoding.saved, shared->measure_cost);
@@ -146,22 +145,53 @@ static void measure(struct fs_pipeline *pipeline, unsigned index, struct fs_task
     fs_lane_clock_stop(&pipeline->clocks[index]);
 }
 
+/* The frame that came just before this one on its connection, if the batch has it and the two are alike. */
+static const struct fs_job *find_predecessor(struct fs_task **batch, size_t index)
+{
+    const struct fs_job *job = job_of(batch[index]);
+    while (index--) {
+        const struct fs_job *other = job_of(batch[index]);
+        if (other->source != job->source)
+            continue;
+        bool follows = other->report.label.seq + 1 == job->report.label.seq;
+        return follows && other->measured && other->plan == job->plan ? other : NULL;
+    }
+    return NULL;
+}
+
+/* A frame's history is nearly always its predecessor, so most such lines need not wait for their turn either.
+ * The loop checks that guess. */
+static void write_lines(struct fs_task **batch, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct fs_job *job = job_of(batch[i]);
+        if (!job->measured)
+            continue;
+        if (job->report.plan->needs_history) {
+            const struct fs_job *predecessor = find_predecessor(batch, i);
+            if (!predecessor)
+                continue;
+            job->report.plan_before = predecessor->report.plan;
+            job->report.totals_before = predecessor->report.totals;
+        }
+        fs_reply_write(&job->reply, &job->report);
+    }
+}
+
 static void run_lane(void *context, unsigned thread, struct fs_task **batch, size_t count)
 {
     const struct cost_class *class = context;
     measure(class->pipeline, class->first_lane + thread, batch, count);
+    write_lines(batch, count);
 
     struct fs_wakeup_queue *loops[FS_MAX_BATCH];
     size_t finished = 0;
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
-        if (fs_job_awaits_decoding(job)) {
+        if (fs_job_awaits_decoding(job))
             push_one(to_next(class->pipeline, job), job);
-            continue;
-        }
-        if (job->measured && !job->report.plan->needs_history)
-            fs_reply_write(&job->reply, &job->report);
-        loops[finished++] = hand_back(job);
+        else
+            loops[finished++] = hand_back(job);
     }
     /* Waking a loop costs as much as writing a line, so do it once for the batch. */
     for (size_t i = 0; i < finished; i++) {

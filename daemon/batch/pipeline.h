@@ -21,8 +21,9 @@ void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks
 /* Has a lane busy-poll until then. */
 void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until);
 
-/* A job whose plan needs history comes back without a line. This writes it, or, if that would hold up the
- * loop, passes the job to a worker and returns false. */
+/* A job whose plan needs history may come back without its line, or with one that guessed that history
+ * wrongly. This writes it, or, if that would hold up the loop, passes the job to a worker and returns false.
+ */
 bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job);
 
 /* Passes the job to a worker, to make its `copy`. */

@@ -114,6 +114,18 @@ static bool settle_claims(struct fs_job *job)
     return settlement != FS_SETTLING;
 }
 
+/* False if a worker must write the line. One that a lane has written stands if it guessed right. */
+static bool give_history(struct fs_reply_queue *queue, struct fs_job *job)
+{
+    struct fs_report *report = &job->report;
+    const struct fs_report guess = *report;
+    job->has_history = true;
+    fs_stream_prepare(queue->stream, job->plan, report);
+    bool stands = job->reply.bytes && report->plan_before == guess.plan_before &&
+                  report->totals_before == guess.totals_before && report->warning == guess.warning;
+    return stands || fs_pipeline_write_line(queue->pipeline, job);
+}
+
 /* Takes the steps that must wait for the job's turn. False while the pipeline has it. */
 static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
 {
@@ -122,11 +134,8 @@ static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
     /* Once a job is abandoned, a worker may be reading the history for good. */
     if (!job->done || queue->abandoned || (job->claims && !settle_claims(job)))
         return false;
-    if (!job->reply.bytes) {
-        fs_stream_prepare(queue->stream, job->plan, &job->report);
-        if (!fs_pipeline_write_line(queue->pipeline, job))
-            return false;
-    }
+    if (job->measured && job->report.plan->needs_history && !job->has_history && !give_history(queue, job))
+        return false;
     if (fs_reply_watched_bytes(&job->reply) <= LONGEST_COPY_ON_LOOP || job->step == FS_JOB_COPY_LINE ||
         !fs_stream_is_watched(queue->stream, &job->report.label, &job->reply))
         return true;

@@ -218,6 +218,18 @@ def test_motion_finds_what_moved(daemon):
         {"change": 20 / 12, "blocks": 2, "box": [32, 16, 32, 16], "identical": False}])
 
 
+@pytest.mark.parametrize("dtype, level", [(np.uint8, 100), (np.int16, -2), (np.uint16, 65000)])
+@pytest.mark.parametrize("threshold", [0, 0.1, 2, 1e30])
+def test_motion_of_a_few_blocks_at_the_threshold(daemon, dtype, level, threshold):
+    rng = np.random.default_rng(0)
+    steps = [np.kron(rng.integers(0, 4, (5, 7)) * (rng.random((5, 7)) < 0.1), np.ones((2, 5), int))[:9, :33]
+             for _ in range(30)]
+    for step in steps[::3]:
+        step[rng.integers(9), rng.integers(33)] += 1
+    check(daemon, [(level + step).astype(dtype) for step in steps], stats=["motion"], block=[5, 2],
+          motion_threshold=threshold)
+
+
 def test_motion_starts_again_when_frames_cannot_be_compared(client):
     changes = [{"stats": ["motion"]}, {"block": 8}, {"threshold": 3}, {"channels": "each"},
                {"filters": [MEDIAN]}, {"block": [8, 8]},

@@ -70,6 +70,28 @@ static void an_error_leaves_the_history_and_a_new_name_clears_it(void **state)
         assert_holds(fs_reply_queue_pop(&queue), expected[i]);
 }
 
+static void a_line_that_a_lane_wrote_ahead_is_written_again_if_its_history_is_another(void **state)
+{
+    (void)state;
+    start("{\"stats\":[\"motion\"]}");
+    struct fs_task_list tasks = STAILQ_HEAD_INITIALIZER(tasks);
+    struct fs_job *jobs[3];
+    for (size_t i = 0; i < FS_COUNT(jobs); i++) {
+        if (i == 2)
+            fs_reply_queue_add_line(&queue, "renamed\n", true);
+        jobs[i] = add_frame(10 + 4 * i);
+        jobs[i]->report.label.seq = i;
+        STAILQ_INSERT_TAIL(&tasks, &jobs[i]->task, link);
+    }
+    fs_pipeline_submit(rig.server.pipeline, &tasks);
+    while (!jobs[2]->done)
+        rig_await_post();
+    assert_true(!jobs[0]->reply.bytes && jobs[1]->reply.bytes && jobs[2]->reply.bytes);
+    const char *const expected[] = {"\"motion\":null", "\"change\":4,", "renamed", "\"motion\":null"};
+    for (size_t i = 0; i < FS_COUNT(expected); i++)
+        assert_holds(fs_reply_queue_pop(&queue), expected[i]);
+}
+
 static void a_sender_without_replies_gets_an_empty_block(void **state)
 {
     (void)state;
@@ -99,6 +121,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(answers_leave_in_order_and_motion_follows_that_order),
         RIG_TEST(an_error_leaves_the_history_and_a_new_name_clears_it),
+        RIG_TEST(a_line_that_a_lane_wrote_ahead_is_written_again_if_its_history_is_another),
         RIG_TEST(a_sender_without_replies_gets_an_empty_block),
         RIG_TEST(an_abandoned_frame_is_answered_and_left_to_the_pipeline),
     };
