@@ -131,11 +131,6 @@ static FS_DEVICE uint8_t *address_of(const fs_gpu_plane &plane, uint32_t x, uint
     return address;
 }
 
-static FS_DEVICE void prefetch(const uint8_t *address)
-{
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 template <class Sample>
 static FS_DEVICE Value<Sample> read_sample(const uint8_t *address)
 {

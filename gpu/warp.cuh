@@ -19,6 +19,11 @@ static FS_DEVICE uint32_t warp_index()
     return __shfl_sync(ALL_LANES, threadIdx.x / FS_GPU_WARP, 0);
 }
 
+static FS_DEVICE void prefetch(const uint8_t *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* Returns NULL past the launch's end; otherwise makes `tile` count from its task's first. */
 static FS_DEVICE const fs_gpu_task *find_task(const fs_gpu_launch &launch, uint32_t &tile)
 {

@@ -23,6 +23,18 @@ static FS_DEVICE Value sum_until(Value value, uint32_t end)
     return value;
 }
 
+/* The halves of integer samples add up in 32 bits, which newer cards do in one instruction. */
+static FS_DEVICE uint64_t sum_of_samples(uint64_t value)
+{
+    int32_t high = (int32_t)warp_sum((uint32_t)(value >> 16));
+    return ((uint64_t)high << 16) + warp_sum((uint32_t)value & UINT16_MAX);
+}
+
+static FS_DEVICE double sum_of_samples(double value)
+{
+    return warp_sum(value);
+}
+
 template <bool REAL>
 struct Totaller {
     using Sum = Total<REAL>;
@@ -41,7 +53,7 @@ struct Totaller {
 
     FS_DEVICE void add_to_row(fs_array array, uint32_t y, Sum value) const
     {
-        value = warp_sum(value);
+        value = sum_of_samples(value);
         if (lane_index() == 0)
             add_to_cell(window.arrays[array], window.line_cell, y, value);
     }
@@ -180,8 +192,17 @@ struct Totaller {
         }
     }
 
+    /* A warp has only one row's load in flight, so it shouldn't wait for the card's memory each time. */
+    FS_DEVICE void prefetch_column() const
+    {
+        const fs_gpu_plane &plane = reader.plane;
+        for (uint32_t y = column.top + 1; y < column.bottom && column.x < plane.width; y++)
+            prefetch(plane.data + y * plane.stride + column.x * reader.bytes);
+    }
+
     FS_DEVICE void run()
     {
+        prefetch_column();
         uint32_t block_height = needs & FS_NEED_BLOCKS ? window.block_height : FS_MAX_SIDE;
         for (uint32_t y = column.top, block_y = y / block_height; y < column.bottom; block_y++) {
             for (uint32_t end = min((block_y + 1) * block_height, column.bottom); y < end; y++)
