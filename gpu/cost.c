@@ -86,6 +86,11 @@ static double plain_cost(const struct fs_plan *plan, const struct fs_window *win
     return passes * pass_cost(plane) + tasks * TASK_NS;
 }
 
+uint64_t fs_gpu_upload_cost(uint64_t bytes)
+{
+    return (uint64_t)((double)bytes / UPLOAD_RATE);
+}
+
 uint64_t fs_gpu_cost(const struct fs_plan *plan)
 {
     double cost = (double)plan->input_bytes / UPLOAD_RATE +

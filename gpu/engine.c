@@ -1,6 +1,7 @@
 #include "gpu/engine.h"
 
 #include "gpu/cost.h"
+#include "gpu/decoding.h"
 #include "gpu/lane.h"
 #include "gpu/references.h"
 
@@ -37,6 +38,16 @@ static struct gpu_engine *enter(struct fs_engine *engine)
 static void enlist(struct fs_engine *engine)
 {
     enter(engine);
+}
+
+static bool can_decode(const struct fs_compressed *compressed, const struct fs_frame *frame,
+                       struct fs_decoding *decoding)
+{
+    if (!fs_gpu_estimate_decoding(compressed, frame, decoding))
+        return false;
+    /* It takes several frames to fill the card, so a batch may have as many as fit a lane's own memory. */
+    decoding->work = decoding->bytes / (FS_GPU_LANE_BYTES / FS_GPU_BATCH_WORK - 1);
+    return true;
 }
 
 static bool pin(struct fs_engine *engine, void *memory, size_t bytes)
@@ -145,6 +156,10 @@ static bool load_kernels(struct fs_error *error)
     for (unsigned kernel = 0; kernel < FS_GPU_GENERAL_KERNELS; kernel++)
         if (!FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_general_kernels[kernel]))
             return false;
+    for (unsigned kind = 0; kind < FS_GPU_CODECS; kind++)
+        for (unsigned kernel = 0; fs_gpu_codecs[kind] && fs_gpu_codecs[kind]->kernels[kernel]; kernel++)
+            if (!FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_codecs[kind]->kernels[kernel]))
+                return false;
     return true;
 }
 
@@ -167,6 +182,7 @@ struct fs_engine *fs_gpu_engine_create(unsigned device, unsigned streams, struct
                                      .short_work = FS_GPU_BATCH_WORK / 2,
                                      .light_cost = LIGHT_COST,
                                      .cost = fs_gpu_cost,
+                                     .can_decode = can_decode,
                                      .enlist = enlist,
                                      .pin = pin,
                                      .unpin = unpin,

@@ -1,5 +1,6 @@
 #include "gpu/lane.h"
 
+#include "gpu/decoding.h"
 #include "gpu/launch.h"
 #include "gpu/references.h"
 #include "gpu/uploads.h"
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define DEVICE_BYTES (5 * FS_GPU_BATCH_WORK)
 #define STAGING_BYTES (4 * FS_MIB)
 #define STAGED_TASK_BYTES (STAGING_BYTES / 2)
 #define HUGE_PAGE (2 * FS_MIB)
@@ -19,7 +19,7 @@
 /* Offsets into a batch's device memory. The tasks, at 0, and all up to `blocks_end` lie in the staging memory
  * in the same way. */
 struct layout {
-    uint64_t zeroed, totals, blocks, blocks_end, inputs, scratch, spare, end;
+    uint64_t codec_table, zeroed, flags, totals, blocks, blocks_end, inputs, decoded, scratch, spare, end;
     bool brief;  /* done sooner than a sleeping thread wakes, so that each call to the driver counts */
     bool staged; /* one download brings all the totals; if they are large, each goes straight to its frame */
 };
@@ -30,7 +30,7 @@ struct fs_gpu_lane {
     bool heavy; /* of any cost class but the lightest */
     struct fs_gpu_scratch *scratch;
     bool used_scratch;   /* since it last rested */
-    uint8_t *own_device; /* DEVICE_BYTES; a heavy lane has none */
+    uint8_t *own_device; /* FS_GPU_LANE_BYTES; a heavy lane has none */
     /* Pinned, for the tasks, the totals and unpinned frames. It is taken at the start and never grows,
      * because pinning and unpinning stop every lane. */
     uint8_t *staging;
@@ -43,6 +43,8 @@ struct fs_gpu_lane {
     struct fs_gpu_uploads uploads;
     struct fs_gpu_frame frames[FS_MAX_BATCH];
     struct fs_gpu_program program;
+    struct fs_gpu_decoding decoding;
+    uint32_t flags[FS_MAX_BATCH]; /* the decoding's, unless they are staged */
 };
 
 static cudaError_t allocate_staging(struct fs_gpu_lane *lane)
@@ -82,8 +84,9 @@ struct fs_gpu_lane *fs_gpu_lane_create(struct fs_gpu_scratch *scratch, unsigned 
     }
     lane->heavy = cost_class;
     lane->scratch = scratch;
-    if (create_stream(lane, (int)cost_class, error) &&
-        (lane->heavy || FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, DEVICE_BYTES)) &&
+    if ((fs_gpu_decoding_init(&lane->decoding) || fs_fail(error, FS_INTERNAL, "out of memory")) &&
+        create_stream(lane, (int)cost_class, error) &&
+        (lane->heavy || FS_CUDA(error, cudaMalloc, (void **)&lane->own_device, FS_GPU_LANE_BYTES)) &&
         fs_cuda_check(allocate_staging(lane), "pinning a lane's memory", error))
         return lane;
     fs_gpu_lane_destroy(lane);
@@ -102,6 +105,7 @@ void fs_gpu_lane_destroy(struct fs_gpu_lane *lane)
             cudaEventDestroy(lane->events[i]);
     if (lane->stream)
         cudaStreamDestroy(lane->stream);
+    fs_gpu_decoding_destroy(&lane->decoding);
     free(lane);
 }
 
@@ -123,17 +127,21 @@ static void lay_out(struct fs_gpu_lane *lane)
     }
     fs_gpu_program_size(&lane->program, lane->frames, lane->count);
     fs_gpu_uploads_plan(&lane->uploads, lane->batch, lane->count);
+    fs_gpu_decoding_size(&lane->decoding, lane->batch, lane->count);
 
     struct layout *layout = &lane->layout;
-    layout->zeroed = fs_round_up(lane->program.bytes, FS_GPU_PART_ALIGN);
-    layout->totals = layout->zeroed + lane->program.zeroed_bytes;
+    layout->codec_table = fs_round_up(lane->program.bytes, FS_GPU_PART_ALIGN);
+    layout->zeroed = layout->codec_table + lane->decoding.table_bytes;
+    layout->flags = layout->zeroed + lane->program.zeroed_bytes;
+    layout->totals = layout->flags + lane->decoding.flag_bytes;
     layout->blocks = layout->totals + cleared;
     layout->blocks_end = layout->totals + totals;
     layout->inputs = fs_round_up(layout->blocks_end, FS_GPU_PART_ALIGN);
-    layout->scratch = fs_round_up(layout->inputs + lane->uploads.bytes, FS_GPU_PART_ALIGN);
+    layout->decoded = fs_round_up(layout->inputs + lane->uploads.bytes, FS_GPU_PART_ALIGN);
+    layout->scratch = layout->decoded + lane->decoding.spare_bytes;
     layout->spare = layout->scratch + scratch;
     layout->end = layout->spare + lane->program.spare_bytes + FS_GPU_OVERREAD;
-    layout->brief = layout->end <= BRIEF_BYTES;
+    layout->brief = layout->end <= BRIEF_BYTES && !lane->decoding.count;
     layout->staged = layout->zeroed <= STAGED_TASK_BYTES && layout->blocks_end <= STAGING_BYTES;
 }
 
@@ -154,6 +162,10 @@ static void write_tasks(struct fs_gpu_lane *lane)
         blocks += frame->plan->totals_bytes - frame->plan->blocks_start;
         scratch += frame->plan->scratch_bytes;
     }
+    fs_gpu_decoding_write(&lane->decoding, lane->frames,
+                          &(struct fs_gpu_decoding_memory){lane->host + layout->codec_table,
+                                                           device + layout->codec_table,
+                                                           device + layout->flags, device + layout->decoded});
     fs_gpu_program_write(
         &lane->program, lane->frames, lane->count,
         &(struct fs_gpu_memory){lane->host, device, device + layout->zeroed, device + layout->spare});
@@ -189,11 +201,16 @@ static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct
            copy_down(lane, totals + head, frame->blocks, frame->plan->totals_bytes - head, error);
 }
 
-static bool download(const struct fs_gpu_lane *lane, struct fs_error *error)
+static uint32_t *host_flags(struct fs_gpu_lane *lane)
+{
+    return lane->layout.staged ? (uint32_t *)(lane->host + lane->layout.flags) : lane->flags;
+}
+
+static bool download(struct fs_gpu_lane *lane, struct fs_error *error)
 {
     const struct layout *layout = &lane->layout;
-    if (layout->staged && !copy_down(lane, lane->host + layout->totals, lane->device + layout->totals,
-                                     layout->blocks_end - layout->totals, error))
+    uint64_t together = (layout->staged ? layout->blocks_end : layout->totals) - layout->flags;
+    if (together && !copy_down(lane, host_flags(lane), lane->device + layout->flags, together, error))
         return false;
     for (size_t i = 0; i < lane->count; i++) {
         if (!layout->staged && !lane->frames[i].plan->records && !download_totals(lane, i, error))
@@ -243,6 +260,7 @@ static bool enqueue(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
     const struct fs_gpu_task *tasks = (const struct fs_gpu_task *)lane->device;
     return mark(lane, marks, FS_GPU_STARTED, error) && upload(lane, error) &&
            mark(lane, marks, FS_GPU_UPLOADED, error) &&
+           fs_gpu_decoding_launch(&lane->decoding, lane->stream, error) &&
            fs_gpu_launch_program(&lane->program, tasks, lane->stream, error) &&
            mark(lane, marks, FS_GPU_COMPUTED, error) && download(lane, error) &&
            mark(lane, marks, FS_GPU_DOWNLOADED, error);
@@ -262,6 +280,7 @@ static bool measure(struct fs_gpu_lane *lane, const cudaEvent_t *marks, struct f
     write_tasks(lane);
     if (!enqueue(lane, marks, error) || !wait_until_done(lane, error))
         return false;
+    fs_gpu_decoding_finish(&lane->decoding, host_flags(lane));
     for (size_t i = 0; i < lane->count && lane->layout.staged; i++)
         if (!lane->frames[i].plan->records)
             unstage_totals(lane, i);
@@ -272,7 +291,7 @@ static enum fs_outcome take_memory(struct fs_gpu_lane *lane, struct fs_error *er
 {
     const struct layout *layout = &lane->layout;
     lane->host = layout->zeroed <= STAGED_TASK_BYTES ? lane->staging : malloc(layout->zeroed);
-    lane->device = layout->end <= DEVICE_BYTES ? lane->own_device : NULL;
+    lane->device = layout->end <= FS_GPU_LANE_BYTES ? lane->own_device : NULL;
     cudaError_t status = lane->host ? cudaSuccess : cudaErrorMemoryAllocation;
     if (status == cudaSuccess && !lane->device)
         status = fs_gpu_scratch_take(lane->scratch, (void **)&lane->device, layout->end, lane->stream);

@@ -8,6 +8,7 @@
 /* Large enough to keep the link busy, and small enough that a light client waits behind four for under 2 ms.
  */
 #define FS_GPU_BATCH_WORK (16 * FS_MIB)
+#define FS_GPU_LANE_BYTES (5 * FS_GPU_BATCH_WORK) /* on the card, for each lane of the lightest class */
 
 enum fs_gpu_mark { FS_GPU_STARTED, FS_GPU_UPLOADED, FS_GPU_COMPUTED, FS_GPU_DOWNLOADED, FS_GPU_MARKS };
 

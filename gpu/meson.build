@@ -1,6 +1,6 @@
 gpu_sources = files(
-  'cost.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c', 'tiling.c',
-  'uploads.c', 'bslz4/codec.c',
+  'cost.c', 'decoding.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c',
+  'tiling.c', 'uploads.c', 'bslz4/codec.c', 'jpeg/codec.c', 'jpeg/header.c',
 )
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
@@ -15,7 +15,7 @@ summary('CUDA back end', have_cuda, bool_yn: true)
 
 if not have_cuda and not get_option('simulated_gpu')
   gpu_dep = declare_dependency(
-    link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', dependencies: stats_dep),
+    link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', 'jpeg/header.c', dependencies: stats_dep),
     dependencies: stats_dep)
   subdir_done()
 endif
@@ -73,6 +73,7 @@ foreach name, source : {
   'kernels': 'kernels.cu',
   'general_kernels': 'general/kernels.cu',
   'bslz4_kernels': 'bslz4/kernels.cu',
+  'jpeg_kernels': 'jpeg/kernels.cu',
 }
   gpu_kernels += custom_target(name, input: source, output: name + '.o', depfile: name + '.d', command: nvcc_command)
 endforeach

@@ -9,11 +9,28 @@
 #define PIECE_BYTES (12 * FS_MIB)
 #define MOST_SINGLE_COPIES 2
 
+static const uint8_t *source_of(const struct fs_work *work)
+{
+    return work->compressed ? work->compressed->bytes : work->pixels;
+}
+
+static size_t size_of(const struct fs_work *work)
+{
+    return work->compressed ? work->compressed->size : work->plan->input_bytes;
+}
+
+/* One frame may be measured and recorded, or decoded once for several works. */
+static bool is_same_frame(const struct fs_work *work, const struct fs_work *other)
+{
+    return work->compressed == other->compressed &&
+           (work->compressed || (work->pixels == other->pixels && (work->recording || other->recording)));
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
     const struct fs_work *first = *(const struct fs_work *const *)a,
                          *second = *(const struct fs_work *const *)b;
-    uintptr_t left = (uintptr_t)first->pixels, right = (uintptr_t)second->pixels;
+    uintptr_t left = (uintptr_t)source_of(first), right = (uintptr_t)source_of(second);
     return left == right ? (first > second) - (first < second) : (left > right) - (left < right);
 }
 
@@ -29,23 +46,23 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
         const struct fs_work *work = sorted[i];
         size_t copy = uploads->count - 1, distance = 0;
         bool joins = i && work->mapping && work->mapping == sorted[i - 1]->mapping;
-        if (i && work->pixels == sorted[i - 1]->pixels && (work->recording || sorted[i - 1]->recording)) {
-            distance = work->pixels - (const uint8_t *)uploads->from[copy];
-            joins = true; /* one frame, which is measured and recorded */
+        if (i && is_same_frame(work, sorted[i - 1])) {
+            distance = source_of(work) - (const uint8_t *)uploads->from[copy];
+            joins = true;
         } else if (joins) {
-            distance = work->pixels - (const uint8_t *)uploads->from[copy];
+            distance = source_of(work) - (const uint8_t *)uploads->from[copy];
             joins = distance % FS_GPU_CHUNK == 0 && distance >= uploads->sizes[copy] &&
                     distance <= uploads->sizes[copy] + LONGEST_GAP;
         }
         if (!joins) {
             copy = uploads->count++;
             distance = uploads->sizes[copy] = 0;
-            uploads->from[copy] = work->pixels;
+            uploads->from[copy] = source_of(work);
             uploads->pinned[copy] = work->mapping;
             uploads->copy_offsets[copy] = fs_round_up(uploads->bytes, COPY_ALIGN);
         }
         uploads->offsets[work - batch] = uploads->copy_offsets[copy] + distance;
-        uploads->sizes[copy] = FS_MAX(uploads->sizes[copy], distance + work->plan->input_bytes);
+        uploads->sizes[copy] = FS_MAX(uploads->sizes[copy], distance + size_of(work));
         uploads->bytes = uploads->copy_offsets[copy] + uploads->sizes[copy];
     }
 }

@@ -6,6 +6,8 @@
 foreach name, target : {
   'stream': {'sources': transcript_source, 'library': protocol_dep, 'corpora': ['messages', 'containers', 'mjpeg']},
   'jpeg': {'sources': [], 'library': decode_dep, 'corpora': ['jpeg']},
+  'card_jpeg': {'sources': [], 'library': jpeg_model_dep, 'corpora': ['card_jpeg']},
+  'bslz4': {'sources': [], 'library': chunks_dep, 'corpora': ['bslz4']},
   'npy': {'sources': [], 'library': protocol_dep, 'corpora': ['npy']},
   'config': {'sources': [], 'library': config_dep, 'corpora': ['config']},
 }

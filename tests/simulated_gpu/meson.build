@@ -20,7 +20,8 @@ simulated_kernel_arguments = [
 ]
 
 gpu_dep = declare_dependency(
-  link_with: static_library('gpu', gpu_sources, 'kernels.cpp', 'general_kernels.cpp', 'bslz4_kernels.cpp',
+  link_with: static_library('gpu', gpu_sources,
+    'kernels.cpp', 'general_kernels.cpp', 'bslz4_kernels.cpp', 'jpeg_kernels.cpp',
     cpp_args: simulated_kernel_arguments,
     implicit_include_directories: false,
     dependencies: [stats_dep, simulated_runtime_dep]),
