@@ -35,6 +35,7 @@ struct fs_config {
     unsigned device;
     unsigned cuda_streams; /* 1 to 16; 4 by default */
     unsigned threads;      /* 1 to 256; by default as many as the CPU affinity and quota allow */
+    unsigned busy_poll_us;
     bool gpu_decode;
     char state[PATH_MAX]; /* the folder, or empty for none */
     struct fs_limits limits;

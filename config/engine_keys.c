@@ -20,6 +20,7 @@ bool fs_engine_keys_apply(struct fs_config *config, const cJSON *object, struct 
     config->backend = index;
     const cJSON *gpu_decode = fs_json_member(object, "gpu_decode");
     return (!gpu_decode || fs_json_boolean(gpu_decode, "gpu_decode", &config->gpu_decode, error)) &&
+           read_number(object, "busy_poll_us", 0, 1000000, &config->busy_poll_us, error) &&
            read_number(object, "device", 0, 255, &config->device, error) &&
            read_number(object, "cuda_streams", 1, 16, &config->cuda_streams, error) &&
            read_number(object, "threads", 1, FS_MAX_THREADS, &config->threads, error);

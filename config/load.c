@@ -154,7 +154,8 @@ static bool read_listeners(struct fs_config *config, const cJSON *list, struct f
 static bool read_file(struct fs_config *config, const char *path, struct fs_error *error)
 {
     static const char *const keys[] = {"backend", "device",    "cuda_streams", "threads",    "settings",
-                                       "limits",  "listeners", "state",        "gpu_decode", NULL};
+                                       "limits",  "listeners", "state",        "gpu_decode", "busy_poll_us",
+                                       NULL};
     cJSON *root = fs_config_file_read(path, error);
     const cJSON *limits = fs_json_member(root, "limits");
     bool ok = root && fs_json_check_keys(root, "the file", keys, error) &&

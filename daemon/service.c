@@ -17,7 +17,6 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#define THREADS_TO_BUSY_POLL 4
 #define HANG_TIME (10 * FS_SECOND)
 #define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
 #define EXIT_AFTER_MS 1000
@@ -35,7 +34,7 @@ struct service {
 
     uv_loop_t uv;
     uv_signal_t signals[FS_COUNT(handled_signals)];
-    uv_timer_t timing, watchdog, deadline;
+    uv_timer_t timing, relief, watchdog, deadline;
     uint64_t watchdog_tick;
     uint64_t overdue; /* see fs_pipeline_tick() */
 };
@@ -111,6 +110,15 @@ static void on_timing_tick(uv_timer_t *timer)
         uv_timer_start(timer, on_timing_tick, FS_HANG_TICK / 1000, 0);
 }
 
+static void on_relief_tick(uv_timer_t *timer)
+{
+    struct service *service = timer->loop->data;
+    for (size_t i = 0; i < service->acceptor.loop_count; i++)
+        fs_loop_relieve(&service->loops[i]);
+    if (!uv_is_active((uv_handle_t *)&service->timing) && !service->server.engine_failed)
+        uv_timer_stop(timer);
+}
+
 static void on_alert(uv_async_t *alert)
 {
     struct service *service = alert->loop->data;
@@ -119,6 +127,8 @@ static void on_alert(uv_async_t *alert)
         fail_engine(service, server->fault.cause.message);
     if (!uv_is_active((uv_handle_t *)&service->timing))
         uv_timer_start(&service->timing, on_timing_tick, FS_HANG_TICK / 1000, 0);
+    if (!uv_is_active((uv_handle_t *)&service->relief))
+        uv_timer_start(&service->relief, on_relief_tick, FS_RELIEF_TICK_MS, FS_RELIEF_TICK_MS);
     if (server->phase != FS_SERVING && !server->sockets)
         uv_stop(&service->uv);
     else if (server->phase != FS_SERVING && !server->senders)
@@ -140,6 +150,8 @@ static void configure(struct service *service)
 {
     fs_server_configure(&service->server, &service->config->limits);
     service->server.decoders.engine_allowed = service->config->gpu_decode;
+    for (size_t i = 0; i < FS_COUNT(service->loops); i++)
+        service->loops[i].busy_poll_us = service->config->busy_poll_us;
 }
 
 static void reload(struct service *service)
@@ -232,6 +244,7 @@ static bool start_main_loop(struct service *service, struct fs_error *error)
     service->uv.data = service;
     mask_signals(SIG_UNBLOCK);
     uv_timer_init(&service->uv, &service->timing);
+    uv_timer_init(&service->uv, &service->relief);
     uv_timer_init(&service->uv, &service->watchdog);
     uv_timer_init(&service->uv, &service->deadline);
     uint64_t watchdog_time;
@@ -259,8 +272,7 @@ static bool start_serving(struct service *service, struct fs_error *error)
     acceptor->loop_count = FS_MIN(config->threads, FS_MAX_LOOPS);
     for (size_t i = 0; i < acceptor->loop_count; i++) {
         service->loops[i].partition = FS_PARTITION_PINNED + i;
-        if (!fs_loop_start(&service->loops[i], service->server.pipeline,
-                           config->threads >= THREADS_TO_BUSY_POLL, error))
+        if (!fs_loop_start(&service->loops[i], engine, service->server.pipeline, error))
             return false;
     }
     return start_main_loop(service, error) &&

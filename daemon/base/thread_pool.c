@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define REST_AFTER (5 * FS_SECOND)
@@ -15,7 +16,7 @@ struct worker {
     pthread_t thread;
     sem_t wake;
     bool has_short_batch;
-    uint64_t spin_until; /* set by whoever takes it off the idle stack */
+    atomic_bool occupied; /* while it is idle: it rests, or its place is lent */
     SLIST_ENTRY(worker) link;
 };
 
@@ -114,17 +115,18 @@ static void await_post(sem_t *semaphore)
         continue;
 }
 
-static void sleep_until_woken(struct worker *worker, uint64_t spin_until)
+static void sleep_until_woken(struct worker *worker)
 {
     const struct fs_thread_pool_options *options = &worker->pool->options;
-    while (fs_now() < spin_until)
-        if (sem_trywait(&worker->wake) == 0)
-            return;
-    if (options->rest) {
+    for (bool rested = !options->rest; !rested;) {
         struct timespec due = fs_timespec(fs_now() + REST_AFTER);
         if (sem_clockwait(&worker->wake, CLOCK_MONOTONIC, &due) == 0)
             return;
-        options->rest(options->context, worker - worker->pool->workers);
+        rested = !atomic_exchange(&worker->occupied, true);
+        if (rested) {
+            options->rest(options->context, worker - worker->pool->workers);
+            worker->occupied = false;
+        }
     }
     await_post(&worker->wake);
 }
@@ -143,13 +145,11 @@ static void *run_worker(void *argument)
         pthread_mutex_lock(&pool->lock);
         size_t count = take_batch(worker, batch);
         if (!count && !pool->stopping) {
-            uint64_t spin_until = worker->spin_until;
             SLIST_INSERT_HEAD(&pool->idle, worker, link);
             pthread_mutex_unlock(&pool->lock);
-            sleep_until_woken(worker, spin_until);
+            sleep_until_woken(worker);
             continue;
         }
-        worker->spin_until = 0;
         unlock_and_wake(pool);
         if (!count)
             return NULL;
@@ -191,17 +191,23 @@ void fs_thread_pool_destroy(struct fs_thread_pool *pool)
     free(pool);
 }
 
-void fs_thread_pool_expect(struct fs_thread_pool *pool, uint64_t until)
+bool fs_thread_pool_run_here(struct fs_thread_pool *pool, struct fs_task *task, fs_batch_processor *process)
 {
     pthread_mutex_lock(&pool->lock);
-    struct worker *worker = SLIST_FIRST(&pool->idle);
-    if (worker) {
+    struct worker *worker = TAILQ_EMPTY(&pool->queues) ? SLIST_FIRST(&pool->idle) : NULL;
+    bool lent = worker && !atomic_exchange(&worker->occupied, true);
+    if (lent)
         SLIST_REMOVE_HEAD(&pool->idle, link);
-        worker->spin_until = until;
-    }
     pthread_mutex_unlock(&pool->lock);
-    if (worker)
-        sem_post(&worker->wake);
+    if (!lent)
+        return false;
+
+    process(pool->options.context, worker - pool->workers, &task, 1);
+    pthread_mutex_lock(&pool->lock);
+    worker->occupied = false;
+    SLIST_INSERT_HEAD(&pool->idle, worker, link);
+    unlock_and_wake(pool);
+    return true;
 }
 
 void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *queue, struct fs_task_list *tasks)

@@ -22,6 +22,8 @@ struct fs_task_queue {
     TAILQ_ENTRY(fs_task_queue) link;
 };
 
+typedef void fs_batch_processor(void *context, unsigned thread, struct fs_task **batch, size_t count);
+
 struct fs_thread_pool_options {
     const char *name;
     unsigned threads;
@@ -31,7 +33,7 @@ struct fs_thread_pool_options {
     uint64_t short_work;             /* see struct fs_engine */
     struct fs_engine *engine;        /* if the threads use one */
     void *context;
-    void (*process)(void *context, unsigned thread, struct fs_task **batch, size_t count);
+    fs_batch_processor *process;
     void (*rest)(void *context, unsigned thread); /* once a thread has been idle for a while; may be NULL */
 };
 
@@ -49,8 +51,8 @@ struct fs_thread_pool *fs_thread_pool_create(const struct fs_thread_pool_options
 /* Finishes what is queued first. Takes NULL too. */
 void fs_thread_pool_destroy(struct fs_thread_pool *pool);
 
-/* Wakes an idle thread to busy-poll until then, because a task is about to come. */
-void fs_thread_pool_expect(struct fs_thread_pool *pool, uint64_t until);
+/* If nothing is queued and a thread is idle, the caller processes the task in that thread's place. */
+bool fs_thread_pool_run_here(struct fs_thread_pool *pool, struct fs_task *task, fs_batch_processor *process);
 
 /* Moves all of `tasks` into the queue. */
 void fs_thread_pool_push(struct fs_thread_pool *pool, struct fs_task_queue *queue,

@@ -9,12 +9,15 @@
 
 void fs_lane_clock_start(struct fs_lane_clock *clock, uint64_t cost)
 {
-    if (!clock->thread) {
-        clockid_t cpu_clock;
+    /* A loop may run a batch in a lane's place. */
+    static _Thread_local pid_t thread;
+    static _Thread_local clockid_t cpu_clock;
+    if (!thread) {
         pthread_getcpuclockid(pthread_self(), &cpu_clock);
-        clock->cpu_clock = cpu_clock;
-        clock->thread = gettid();
+        thread = gettid();
     }
+    clock->cpu_clock = cpu_clock;
+    clock->thread = thread;
     clock->cost = cost;
     clock->batch++;
 }

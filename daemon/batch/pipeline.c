@@ -8,7 +8,7 @@
 
 #define CLASS_RATIO 10            /* between the costs at which two classes end */
 #define LIGHT_WORKER_COST 2000000 /* nanoseconds, like the next */
-#define MOST_WRITE_COST_ON_LOOP 250000
+#define MOST_COST_ON_LOOP 250000
 
 /* The threads of one cost class. */
 struct cost_class {
@@ -189,7 +189,7 @@ static void run_lane(void *context, unsigned thread, struct fs_task **batch, siz
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
         if (fs_job_awaits_decoding(job))
-            push_one(to_next(class->pipeline, job), job);
+            fs_pipeline_submit_one(class->pipeline, job);
         else
             loops[finished++] = hand_back(job);
     }
@@ -201,6 +201,15 @@ static void run_lane(void *context, unsigned thread, struct fs_task **batch, siz
         if (first == i)
             fs_wakeup_queue_signal(loops[i]);
     }
+}
+
+/* Its loop is the caller, and so needs no signal. */
+static void run_lane_on_loop(void *context, unsigned thread, struct fs_task **batch, size_t count)
+{
+    const struct cost_class *class = context;
+    measure(class->pipeline, class->first_lane + thread, batch, count);
+    write_lines(batch, count);
+    hand_back(job_of(*batch));
 }
 
 static void rest_lane(void *context, unsigned thread)
@@ -284,14 +293,24 @@ void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks
     fs_thread_pool_push(last.threads, last.queue, &run);
 }
 
-void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until)
+void fs_pipeline_submit_one(struct fs_pipeline *pipeline, struct fs_job *job)
 {
-    fs_thread_pool_expect(pipeline->classes[0].lanes, until);
+    push_one(to_next(pipeline, job), job);
+}
+
+bool fs_pipeline_run_here(struct fs_pipeline *pipeline, struct fs_job *job)
+{
+    /* Decoding, and setting up a recording, can take far longer than their share of a lane's time. */
+    if (!job->work.pixels || job->claims)
+        return false;
+    struct destination to = to_lanes(pipeline, job);
+    return job->task.cost <= MOST_COST_ON_LOOP &&
+           fs_thread_pool_run_here(to.threads, &job->task, run_lane_on_loop);
 }
 
 bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
-    if (write_cost(job) <= MOST_WRITE_COST_ON_LOOP) {
+    if (write_cost(job) <= MOST_COST_ON_LOOP) {
         fs_reply_write(&job->reply, &job->report);
         return true;
     }

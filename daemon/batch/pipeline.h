@@ -15,11 +15,13 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool 
                                        struct fs_fault *fault);
 void fs_pipeline_destroy(struct fs_pipeline *pipeline);
 
-/* The next four are for the loops. This one takes the tasks of one connection's jobs. */
+/* The next five are for the loops. This one takes the tasks of one connection's jobs. */
 void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks);
+void fs_pipeline_submit_one(struct fs_pipeline *pipeline, struct fs_job *job);
 
-/* Has a lane busy-poll until then. */
-void fs_pipeline_expect(struct fs_pipeline *pipeline, uint64_t until);
+/* Measures a small frame on this thread, in an idle lane's place, and posts its wakeup without a signal.
+ * False if it must be submitted instead. The thread has been enlisted with the engine. */
+bool fs_pipeline_run_here(struct fs_pipeline *pipeline, struct fs_job *job);
 
 /* A job whose plan needs history may come back without its line, or with one that guessed that history
  * wrongly. This writes it, or, if that would hold up the loop, passes the job to a worker and returns false.

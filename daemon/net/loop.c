@@ -9,6 +9,7 @@
  * answered. */
 #define EVENTS_AT_ONCE 8
 #define WAKEUPS_US 500
+#define LONGEST_ABSENCE_US 10000
 
 bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member)
 {
@@ -41,15 +42,56 @@ void fs_loop_leave(struct fs_loop *loop, struct fs_loop_member *member)
     loop->load--;
 }
 
+static void submit_lone(struct fs_loop *loop)
+{
+    if (loop->lone)
+        fs_pipeline_submit_one(loop->pipeline, loop->lone);
+    loop->lone = NULL;
+}
+
+void fs_loop_take_lone(struct fs_loop *loop, struct fs_job *job)
+{
+    if (loop->turns == 1 && !loop->lone)
+        loop->lone = job;
+    else
+        fs_pipeline_submit_one(loop->pipeline, job);
+}
+
+void fs_loop_note_frame(struct fs_loop *loop)
+{
+    unsigned busy_poll_us = loop->busy_poll_us;
+    loop->poll_until = busy_poll_us ? fs_now() + busy_poll_us : 0;
+}
+
+static void give_turn(struct fs_loop *loop, struct fs_loop_member *member, uint32_t events)
+{
+    submit_lone(loop);
+    loop->turns++;
+    member->run(member, events);
+}
+
 static void on_sockets(uv_poll_t *poll, int status, int ready)
 {
     struct fs_loop *loop = FS_CONTAINER(poll, struct fs_loop, epoll_poll);
     struct epoll_event events[EVENTS_AT_ONCE];
     (void)status;
     (void)ready;
-    for (int i = 0, count = epoll_wait(loop->epoll, events, EVENTS_AT_ONCE, 0); i < count; i++) {
-        struct fs_loop_member *member = events[i].data.ptr;
-        member->run(member, events[i].events);
+    for (int i = 0, count = epoll_wait(loop->epoll, events, EVENTS_AT_ONCE, 0); i < count; i++)
+        give_turn(loop, events[i].data.ptr, events[i].events);
+}
+
+static void run_posted(struct fs_loop *loop)
+{
+    /* Sockets get their turn after a while, and before any connection runs twice. */
+    uint64_t until = fs_now() + WAKEUPS_US;
+    for (size_t left = fs_wakeup_queue_count(&loop->wakeups); left; left--) {
+        if (fs_now() > until) {
+            fs_wakeup_queue_signal(&loop->wakeups);
+            break;
+        }
+        struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
+        if (wakeup)
+            give_turn(loop, FS_CONTAINER(wakeup, struct fs_loop_member, wakeup), 0);
     }
 }
 
@@ -62,38 +104,76 @@ static void on_wakeup(uv_async_t *async)
         LIST_FOREACH (member, &loop->members, link)
             fs_wakeup_post(&member->wakeup);
     }
-    /* Sockets get their turn after a while, and before any connection runs twice. */
-    uint64_t until = fs_now() + WAKEUPS_US;
-    for (size_t left = fs_wakeup_queue_count(&loop->wakeups); left; left--) {
-        if (fs_now() > until) {
-            fs_wakeup_queue_signal(&loop->wakeups);
-            break;
-        }
-        struct fs_wakeup *wakeup = fs_wakeup_queue_take(&loop->wakeups);
-        if (wakeup) {
-            struct fs_loop_member *member = FS_CONTAINER(wakeup, struct fs_loop_member, wakeup);
-            member->run(member, 0);
-        }
-    }
+    run_posted(loop);
     if (loop->quitting) {
-        fs_busy_poll_close(&loop->busy_poll);
         uv_close((uv_handle_t *)&loop->epoll_poll, NULL);
         uv_close((uv_handle_t *)async, NULL);
     }
+}
+
+static void measure_lone(struct fs_loop *loop)
+{
+    struct fs_job *job = loop->lone;
+    loop->lone = NULL;
+    loop->turns++; /* no other frame is taken until the next round, so none by a stand-in */
+    loop->left_at = fs_now();
+    pthread_mutex_unlock(&loop->running);
+    bool measured = fs_pipeline_run_here(loop->pipeline, job);
+    loop->left_at = 0;
+    if (pthread_mutex_trylock(&loop->running) != 0) {
+        fs_wakeup_queue_signal(&loop->wakeups); /* the stand-in may be asleep */
+        pthread_mutex_lock(&loop->running);
+    }
+    if (measured)
+        run_posted(loop);
+    else
+        fs_pipeline_submit_one(loop->pipeline, job);
 }
 
 static void *run_loop(void *argument)
 {
     struct fs_loop *loop = argument;
     pthread_setname_np(pthread_self(), "fs-loop");
-    while (uv_run(&loop->uv, fs_busy_poll_may_sleep(&loop->busy_poll) ? UV_RUN_ONCE : UV_RUN_NOWAIT))
-        continue;
+    fs_engine_enlist(loop->engine);
+    pthread_mutex_lock(&loop->running);
+    while (uv_run(&loop->uv, loop->poll_until && fs_now() < loop->poll_until ? UV_RUN_NOWAIT : UV_RUN_ONCE)) {
+        if (loop->lone)
+            measure_lone(loop);
+        loop->turns = 0;
+    }
+    pthread_mutex_unlock(&loop->running);
     return NULL;
 }
 
-bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spare_cores,
+static void *stand_in(void *argument)
+{
+    struct fs_loop *loop = argument;
+    pthread_setname_np(pthread_self(), "fs-stand-in");
+    if (pthread_mutex_trylock(&loop->running) != 0)
+        return NULL;
+    while (loop->left_at && uv_run(&loop->uv, UV_RUN_ONCE))
+        continue;
+    pthread_mutex_unlock(&loop->running);
+    return NULL;
+}
+
+void fs_loop_relieve(struct fs_loop *loop)
+{
+    uint64_t left_at = loop->left_at;
+    pthread_t thread;
+    if (!left_at || left_at == loop->relieved || fs_now() < left_at + LONGEST_ABSENCE_US ||
+        pthread_create(&thread, NULL, stand_in, loop) != 0)
+        return;
+    pthread_detach(thread);
+    loop->relieved = left_at;
+}
+
+bool fs_loop_start(struct fs_loop *loop, struct fs_engine *engine, struct fs_pipeline *pipeline,
                    struct fs_error *error)
 {
+    loop->engine = engine;
+    loop->pipeline = pipeline;
+    pthread_mutex_init(&loop->running, NULL);
     loop->answered = true;
     loop->epoll = epoll_create1(EPOLL_CLOEXEC);
     int status = loop->epoll < 0 ? -errno : uv_loop_init(&loop->uv);
@@ -103,8 +183,6 @@ bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spar
         status = uv_poll_start(&loop->epoll_poll, UV_READABLE, on_sockets);
     if (status == 0)
         status = fs_wakeup_queue_init(&loop->wakeups, &loop->uv, on_wakeup);
-    if (status == 0)
-        status = fs_busy_poll_init(&loop->busy_poll, &loop->uv, pipeline, spare_cores);
     if (status == 0)
         status = -pthread_create(&loop->thread, NULL, run_loop, loop);
     return status == 0 || fs_fail(error, FS_INTERNAL, "cannot start an event loop: %s", uv_strerror(status));

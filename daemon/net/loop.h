@@ -1,7 +1,11 @@
-/* An event loop on its own thread. A connection stays on one loop for life. */
+/* An event loop on its own thread. A connection stays on one loop for life.
+ *
+ * Waking a lane and being woken by it takes longer than measuring a small frame. So if a round brings nothing
+ * but one frame, the thread leaves the loop and measures it. Should the engine keep it, a stand-in runs the
+ * loop. */
 #pragma once
 
-#include "daemon/batch/busy_poll.h"
+#include "daemon/batch/pipeline.h"
 
 #include <sys/epoll.h>
 
@@ -23,11 +27,21 @@ struct fs_loop {
     uv_poll_t epoll_poll;
     pthread_t thread;
     struct fs_wakeup_queue wakeups;
-    struct fs_busy_poll busy_poll;
+    struct fs_engine *engine;
+    struct fs_pipeline *pipeline;
     enum fs_partition partition;
     LIST_HEAD(, fs_loop_member) members; /* the loop's own */
     atomic_size_t load;                  /* connections, those that have not run yet too */
     atomic_bool wake_all, answered, quitting;
+
+    unsigned turns;               /* that connections have had in this round */
+    struct fs_job *lone;          /* to measure after it */
+    pthread_mutex_t running;      /* held by the thread that runs the loop */
+    atomic_uint_fast64_t left_at; /* when its own thread left to measure, or 0 */
+    uint64_t relieved;            /* the main thread's: the `left_at` that has had a stand-in */
+
+    atomic_uint busy_poll_us;
+    uint64_t poll_until;
 };
 
 /* For the loop's own thread. False if the kernel has no room for the socket: the member then gets only posts.
@@ -37,15 +51,26 @@ bool fs_loop_join(struct fs_loop *loop, struct fs_loop_member *member);
 /* Waits for EPOLLIN and EPOLLOUT as given. With neither, it gets a hang-up once. */
 void fs_loop_wait_for(struct fs_loop *loop, struct fs_loop_member *member, uint32_t events);
 
+/* Takes the only frame that a connection has in flight, with nothing of another behind it. */
+void fs_loop_take_lone(struct fs_loop *loop, struct fs_job *job);
+
+/* A frame has come or been answered: the loop polls for another `busy_poll_us` before it sleeps. */
+void fs_loop_note_frame(struct fs_loop *loop);
+
 /* It gets no more events, once those of this round are through. */
 void fs_loop_close_socket(struct fs_loop *loop, struct fs_loop_member *member);
 
 /* After that round, and before it is freed. */
 void fs_loop_leave(struct fs_loop *loop, struct fs_loop_member *member);
 
-/* The rest is for the main thread. `spare_cores` says whether the loop may busy-poll. */
-bool fs_loop_start(struct fs_loop *loop, struct fs_pipeline *pipeline, bool spare_cores,
+/* The rest is for the main thread. */
+bool fs_loop_start(struct fs_loop *loop, struct fs_engine *engine, struct fs_pipeline *pipeline,
                    struct fs_error *error);
+
+/* Starts a stand-in if the loop's thread has been in the engine for long. Call it every FS_RELIEF_TICK_MS
+ * while batches run. */
+#define FS_RELIEF_TICK_MS 25
+void fs_loop_relieve(struct fs_loop *loop);
 
 /* Runs every connection, after the server's phase has changed. */
 void fs_loop_wake_all(struct fs_loop *loop);

@@ -122,6 +122,14 @@ void fs_session_fail(struct fs_session *session)
 
 static void submit(struct fs_session *session)
 {
+    const struct fs_reader *reader = &session->reader;
+    struct fs_task *first = STAILQ_FIRST(&session->complete);
+    bool nothing_follows = !reader->readable && reader->start == reader->end && !session->receiver.active &&
+                           !session->has_message;
+    if (first && session->replies.frames == 1 && nothing_follows) {
+        STAILQ_INIT(&session->complete);
+        fs_loop_take_lone(session->loop, FS_CONTAINER(first, struct fs_job, task));
+    }
     fs_pipeline_submit(session->server->pipeline, &session->complete);
 }
 
@@ -129,8 +137,7 @@ static void add_frame(struct fs_session *session, struct fs_job *job)
 {
     fs_reply_queue_add_frame(&session->replies, job);
     session->server->pending++;
-    if (session->replies.frames == 1 && !job->encoded.compressed.kind && session->loop->load == 1)
-        fs_busy_poll_frame_came(&session->loop->busy_poll, job->completed_at, job->plan->plan->work);
+    fs_loop_note_frame(session->loop);
     STAILQ_INSERT_TAIL(&session->complete, &job->task, link);
 }
 
@@ -317,7 +324,7 @@ static bool send_answers(struct fs_session *session, bool *more)
     }
     if (frames != session->replies.frames) {
         session->server->pending -= frames - session->replies.frames;
-        fs_busy_poll_frame_answered(&session->loop->busy_poll);
+        fs_loop_note_frame(session->loop);
     }
     return fs_writer_flush(&session->writer) || until;
 }

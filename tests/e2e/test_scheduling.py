@@ -140,14 +140,3 @@ def test_frames_are_measured_after_the_engine_has_rested(start_daemon):
     assert_matches(client.ask(FRAME), judge.measure(FRAME))
     time.sleep(6)  # idle lanes and unused frame memory are given back after five
     assert_matches(client.ask(FRAME), judge.measure(FRAME))
-
-
-def test_a_steady_camera_is_answered_and_its_silence_costs_nothing(start_daemon):
-    """With four threads the daemon wakes ahead of each frame."""
-    daemon = start_daemon("--threads", 4)
-    client, start = daemon.connect(), time.monotonic()
-    for seq in range(200):
-        time.sleep(max(0, start + seq * 0.004 - time.monotonic()))
-        assert_matches(client.ask(FRAME), {**REPLY, "seq": seq})
-
-    wait_until(lambda: daemon.cpu_seconds_during(0.3) == 0, "the daemon to stop spinning")
