@@ -49,6 +49,11 @@ class Connection(ExitStack):
         self.socket.sendall(frame.tobytes())
         return self.reply()
 
+    def measure_bytes(self, data: bytes, **header: Any) -> Figures:
+        self.send(**header, size=len(data))
+        self.socket.sendall(data)
+        return self.reply()
+
     def share(self, name: str, values: Array) -> None:
         """Uploads a reference that every connection may use."""
         self.command("record", name=name, measure=False, shared=True)

@@ -1,7 +1,6 @@
 """The detector jobs, from shared memory to JSON: on one core beside a peer, and on the GPU beside the link.
 Before a job is timed, the daemon's figures are compared with the peer's."""
 
-import json
 import sys
 import tempfile
 import time
@@ -18,7 +17,7 @@ from daemon_rows import BRIEFLY, FRAME_BYTES, WORKING_SET
 from detector_jobs import SIDE, Job, camera_frames, jobs
 from gpu_rows import UPLOAD
 from peers import detectors as peers
-from rig import Daemon, Gpu, daemon
+from rig import Daemon, Gpu, daemon, settings_flag
 from rows import Row
 from targets import at_least, shown
 
@@ -106,7 +105,7 @@ def job_row(server: Daemon, yardstick: Yardstick, job: Job) -> Row:
         check_figures(connection, job)
         Path(file.name).write_bytes(job.frame.tobytes())
         flags = "--size {width}x{height} --format {format}".format(**header_of(job.frame))
-        flags += f" --file {file.name} --settings {json.dumps(job.settings, separators=(',', ':'))}"
+        flags += f" --file {file.name} {settings_flag(**job.settings)}"
         ours = load_rate(server, yardstick.connections, flags)
     return yardstick.row(job.what, ours, job.frame.nbytes, job.peer_name, lambda: peer_rate(job),
                          job.times_peer, job.share_of_upload)

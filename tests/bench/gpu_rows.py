@@ -69,4 +69,5 @@ def streams(gpu: Gpu) -> Iterator[Row]:
         run = gpu.ask(f"streams gray8 720 540 {count} 1")
         times = " + ".join(f"{run[part]:.0f}" for part in ("upload_us", "kernel_us", "download_us"))
         what = f"{count} stream{'s' * (count > 1)}: {times} µs a batch, {run['overlapped']:.0%} overlapped"
-        yield at_least(what, run["gb_per_second"], "GB/s", UPLOAD, upload, 0.9)
+        figures = what, run["gb_per_second"], "GB/s", UPLOAD, upload
+        yield at_least(*figures, 0.9) if count > 1 else shown(*figures)  # one stream can overlap nothing

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 Figures = dict[str, Any]
+STOPPING_SECONDS = 10
 
 
 class Unavailable(Exception):
@@ -29,6 +31,10 @@ class Gpu:
             self.ask("read")
         except RuntimeError as error:
             raise Unavailable(f"there is no usable GPU: {error}") from error
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.communicate()
 
     def ask(self, command: str) -> Figures:
         assert self.process.stdin and self.process.stdout and self.process.stderr
@@ -66,23 +72,47 @@ class Daemon:
         return int(status.split("VmRSS:")[1].split()[0]) * 1024 / 1e6
 
 
+def settings_flag(**settings: Any) -> str:
+    return f"--settings {json.dumps(settings, separators=(',', ':'))}"
+
+
 def finish_load(load: "subprocess.Popen[str]") -> Figures:
-    output = load.communicate()[0]
+    try:
+        output = load.communicate()[0]
+    finally:
+        load.kill()
     if load.returncode:
         raise RuntimeError(f"framestat bench failed: {load.args!r}")
     figures: Figures = json.loads(output)
     return figures
 
 
+def stop(process: "subprocess.Popen[str]") -> None:
+    process.terminate()
+    try:
+        process.wait(STOPPING_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
 @contextmanager
-def daemon(build: Path, backend: str, *flags: str) -> Iterator[Daemon]:
+def daemon(build: Path, backend: str, *flags: str, **configuration: Any) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory() as folder:
-        socket = Path(folder) / "socket"
+        socket, file = Path(folder) / "socket", Path(folder) / "configuration.json"
         command = [str(build / "daemon/framestatd"), "--backend", backend, "--socket", str(socket), *flags]
+        if configuration:
+            file.write_text(json.dumps(configuration))
+            command += ["--config", str(file)]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            assert process.stderr
             try:
-                if not any("ready:" in line for line in process.stderr or ()):
-                    raise RuntimeError("framestatd did not start")
+                log = ""
+                while "ready:" not in log:
+                    if not (line := process.stderr.readline()):
+                        raise RuntimeError(f"framestatd did not start: {log}")
+                    log += line
                 yield Daemon(build, socket, process.pid)
             finally:
-                process.terminate()
+                if process.poll() is not None:
+                    print(process.stderr.read(), end="", file=sys.stderr)
+                stop(process)

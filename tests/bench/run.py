@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import sys
 import time
 import traceback
@@ -10,7 +11,7 @@ from dataclasses import asdict
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Callable, Iterable
+from typing import Any, Callable, Iterable, Iterator
 
 import against
 import daemon_rows
@@ -19,6 +20,9 @@ import isolation
 import observers
 import plot
 import python_map
+import result_rows
+import triggered
+import tuning
 from rig import Daemon, Gpu, Unavailable, daemon
 from rows import Row, number
 
@@ -42,7 +46,7 @@ class Run(ExitStack):
     @cached_property
     def gpu(self) -> Gpu:
         gpu = Gpu(self.build)
-        self.enter_context(gpu.process)
+        self.callback(gpu.close)
         return gpu
 
     @cached_property
@@ -62,15 +66,27 @@ class Run(ExitStack):
             print(f"On the CPU, because {reason}", file=sys.stderr)
             return None
 
+    @property
+    def back_ends(self) -> list[str]:
+        return ["cuda", "cpu"] if self.gpu_if_any else ["cpu"]
+
 
 GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "link": lambda run: daemon_rows.link(run.gpu_server, run.gpu, run.in_turns),
     "latency": lambda run: daemon_rows.latency(run.gpu_server),
+    "triggered": lambda run: triggered.measure(run.build, run.back_ends),
+    "jpeg": lambda run: import_module("jpeg_rows").on_the_card(run.gpu and run.build),
+    "chunks": lambda run: import_module("chunk_rows").measure(run.build, run.gpu_if_any),
+    "decoders": lambda run: import_module("decoder_rows").measure(run.gpu),
+    "results": lambda run: result_rows.long_results(run.build, run.gpu_if_any),
+    "checks": lambda run: result_rows.checks(run.build, run.gpu_if_any),
+    "health": lambda run: import_module("health_rows").measure(run.build, run.gpu_if_any),
+    "tune": lambda run: tuning.measure(run.build, run.back_ends),
     "isolation": lambda run: isolation.Isolation(run.build, run.gpu_if_any, run.options.seconds).measure(
         run.options.cases),
     "observers": lambda run: observers.measure(run.build),
     "socket": lambda run: daemon_rows.socket(run.server),
-    "mjpeg": lambda run: daemon_rows.mjpeg(run.server),
+    "mjpeg": lambda run: import_module("jpeg_rows").on_the_host(run.build),
     "memory": lambda run: daemon_rows.gpu_memory(run.gpu and run.build),
     "streams": lambda run: gpu_rows.streams(run.gpu),
     "kernels": lambda run: gpu_rows.kernels(run.gpu),
@@ -80,6 +96,21 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "detectors": lambda run: import_module("detector_rows").measure(run.build, run.gpu_if_any),
     "python": lambda run: python_map.measure(run.build),
 }
+SLOW_GROUPS = {"pytorch", "cpu"}  # a compilation, and a million frames
+
+
+def give_up(*_: object) -> None:
+    raise TimeoutError("no row came in time; see --patience")
+
+
+def patiently(name: str, run: Run) -> Iterator[Row]:
+    """A group's rows. One that hangs ends the group."""
+    seconds = run.options.patience * (5 if name in SLOW_GROUPS else 1)
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(seconds)
+    for row in GROUPS[name](run):
+        yield row
+        signal.alarm(seconds)
 
 
 def table_line(row: Row) -> str:
@@ -94,7 +125,7 @@ def table_line(row: Row) -> str:
 
 
 def measure(name: str, run: Run, rows: list[Row]) -> None:
-    for row in GROUPS[name](run):
+    for row in patiently(name, run):
         if not rows:
             print("| what | measured | against | ratio | target |\n|---|---|---|---|---|")
         rows.append(row)
@@ -106,7 +137,7 @@ def compare(name: str, ours: Run, theirs: Run, rounds: list[list[against.Pair]])
         for turn in range(ours.options.rounds):
             ours.repeating = theirs.repeating = turn > 0
             rounds.append([])
-            for pair in against.one_round(GROUPS[name](ours), GROUPS[name](theirs), ours_first=turn % 2 == 0):
+            for pair in against.one_round(patiently(name, ours), patiently(name, theirs), turn % 2 == 0):
                 rounds[-1].append(pair)
                 values = " and ".join(number(row.value) for row in pair)
                 print(f"round {turn + 1}: {pair[0].what}: {values} {pair[0].unit}", file=sys.stderr)
@@ -126,7 +157,9 @@ def parse_options() -> argparse.Namespace:
                         help="compare with another build folder or bundle, in short turns")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="of that comparison; default: 3")
     parser.add_argument("--cpu", action="store_true",
-                        help="isolation and detectors use only the CPU back end, even if there is a GPU")
+                        help="groups that run on both back ends leave out the GPU")
+    parser.add_argument("--patience", type=int, default=60, metavar="SECONDS",
+                        help="a group fails if a row takes longer; default: 60")
     group = parser.add_argument_group("isolation")
     group.add_argument("--cases", type=lambda text: text.split(","), default=isolation.CASES, metavar="A,B",
                        help=f"of {', '.join(isolation.CASES)}; default: every one")
@@ -164,6 +197,7 @@ def main() -> int:
                 failed = True
                 ours.reset()
                 theirs.reset()
+            signal.alarm(0)
             print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
             if options.json:
                 options.json.write_text(json.dumps(results, default=asdict))

@@ -9,7 +9,11 @@ def at_least(what: str, value: float, unit: str, against: str, reference: float,
 
 
 def at_most(what: str, value: float, unit: str, against: str, reference: float, ratio: float = 1) -> Row:
-    return Row(what, value, unit, against, reference, f"≤ {ratio:g}×", value <= ratio * reference)
+    return Row(what, value, unit, against, reference, f"≤ {ratio:.3g}×", value <= ratio * reference)
+
+
+def none(what: str, count: int, unit: str) -> Row:
+    return Row(what, count, unit, "", 0, "0", count == 0)
 
 
 def shown(what: str, value: float, unit: str, against: str = "", reference: float = 0) -> Row:

@@ -38,7 +38,8 @@ def decode(chunk, shape, dtype):
     import bitshuffle
     dtype = np.dtype(dtype)
     block = HEADER.unpack_from(chunk)[1] // dtype.itemsize
-    return bitshuffle.decompress_lz4(np.frombuffer(chunk, np.uint8, offset=HEADER.size).copy(), shape, dtype, block)
+    blocks = np.frombuffer(chunk, np.uint8, offset=HEADER.size).copy()
+    return bitshuffle.decompress_lz4(blocks, shape, dtype, block)
 
 
 def sample_size(name):

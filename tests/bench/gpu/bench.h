@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/check.h"
-#include "stats/plan.h"
+#include "stats/engine.h"
 
 #define BENCH_BYTES FS_GIB /* far more than any cache */
 
@@ -34,6 +34,9 @@ void bench_npp_median(const struct fs_plan *plan);
 
 /* With no statistics in the plan, the filters alone are timed. */
 void bench_kernels(const struct fs_plan *plan, bool flat);
+
+/* One lane on batches of `count` of the files in turn, whose paths are separated by spaces. */
+void bench_decoder(const struct fs_plan *plan, enum fs_compression kind, size_t count, char *paths);
 
 void bench_upload(double seconds);
 void bench_streams(const struct fs_plan *plan, unsigned count, double seconds);

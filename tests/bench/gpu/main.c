@@ -1,6 +1,7 @@
 /* Reads commands, one on each line, so that a run pays for starting CUDA once:
  *   read | copy | upload SECONDS
  *   noise|flat|npp FORMAT WIDTH HEIGHT SETTINGS
+ *   jpeg|bslz4 FORMAT WIDTH HEIGHT SETTINGS COUNT FILE...
  *   streams FORMAT WIDTH HEIGHT COUNT SECONDS */
 #include "protocol/requests/settings_json.h"
 #include "tests/bench/gpu/bench.h"
@@ -43,7 +44,8 @@ static void run_on_frames(const char *command, char *arguments)
     fs_settings_init(&defaults);
     settings = defaults;
     bench_require(fs_frame_init(&frame, format, width, height), "bad format");
-    cJSON *json = cJSON_Parse(arguments);
+    const char *rest = arguments;
+    cJSON *json = cJSON_ParseWithOpts(arguments, &rest, false);
     bench_must(!cJSON_IsObject(json) || fs_settings_apply(&settings, &defaults, json, &bench_error));
     cJSON_Delete(json);
     struct fs_plan *plan = fs_plan_create(&frame, &settings, NULL, &bench_error);
@@ -52,6 +54,9 @@ static void run_on_frames(const char *command, char *arguments)
     if (strcmp(command, "streams") == 0) {
         unsigned streams = strtoul(arguments, &arguments, 10);
         bench_streams(plan, streams, strtod(arguments, NULL));
+    } else if (strcmp(command, "jpeg") == 0 || strcmp(command, "bslz4") == 0) {
+        size_t count = strtoul(rest, &arguments, 10);
+        bench_decoder(plan, strcmp(command, "jpeg") == 0 ? FS_JPEG : FS_BSLZ4, count, arguments);
     } else if (strcmp(command, "npp") == 0) {
         bench_npp_median(plan);
     } else {
@@ -62,7 +67,7 @@ static void run_on_frames(const char *command, char *arguments)
 
 int main(void)
 {
-    char line[1024];
+    static char line[1 << 16];
     while (fgets(line, sizeof line, stdin)) {
         char *arguments = line;
         const char *command = strsep(&arguments, " \n");

@@ -21,6 +21,6 @@ if npp_deps[0].found()
   npp_deps += cc.find_library('stdc++')
 endif
 
-executable('bench_gpu', 'main.c', 'kernels.c', 'link.c', ceiling_kernels,
+executable('bench_gpu', 'main.c', 'kernels.c', 'link.c', 'decoders.c', ceiling_kernels,
   c_args: npp_arguments,
   dependencies: [npp_deps, gpu_dep, cuda_runtime_dep, protocol_dep])

@@ -1,21 +1,20 @@
-/* Prints how many frames a second libjpeg-turbo alone decodes to luma, on a number of threads. */
+/* Prints how many frames a second libjpeg-turbo alone decodes to luma, on a number of threads. The JPEGs have
+ * one size. */
 #include "stats/clock.h"
+#include "tests/bench/files.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <jpeglib.h>
 
 #define MAX_THREADS 1024
 
-static const unsigned char *jpeg;
-static size_t jpeg_bytes;
+static struct bench_file *jpegs;
+static size_t jpeg_count;
 static double deadline;
 static atomic_ulong frames;
 
@@ -32,7 +31,8 @@ static void *decode_until_deadline(void *unused)
     jpeg_create_decompress(&decoder);
     unsigned char *luma = NULL;
     do {
-        jpeg_mem_src(&decoder, jpeg, jpeg_bytes);
+        const struct bench_file *jpeg = &jpegs[frames++ % jpeg_count];
+        jpeg_mem_src(&decoder, jpeg->bytes, jpeg->size);
         jpeg_read_header(&decoder, TRUE);
         decoder.out_color_space = JCS_GRAYSCALE;
         jpeg_start_decompress(&decoder);
@@ -43,7 +43,6 @@ static void *decode_until_deadline(void *unused)
             jpeg_read_scanlines(&decoder, &row, 1);
         }
         jpeg_finish_decompress(&decoder);
-        frames++;
     } while (now() < deadline);
     jpeg_destroy_decompress(&decoder);
     free(luma);
@@ -52,19 +51,15 @@ static void *decode_until_deadline(void *unused)
 
 int main(int argc, char **argv)
 {
-    long count = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
+    long count = argc > 3 ? strtol(argv[1], NULL, 10) : 0;
     if (count < 1 || count > MAX_THREADS)
-        errx(2, "usage: bench_libjpeg FILE THREADS SECONDS");
-    struct stat status;
-    int file = open(argv[1], O_RDONLY);
-    if (file < 0 || fstat(file, &status) != 0 ||
-        (jpeg = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0)) == MAP_FAILED)
-        err(EXIT_FAILURE, "%s", argv[1]);
-    jpeg_bytes = status.st_size;
+        errx(2, "usage: bench_libjpeg THREADS SECONDS FILE...");
+    jpeg_count = argc - 3;
+    jpegs = bench_read_files(argv + 3, jpeg_count);
 
     pthread_t threads[MAX_THREADS];
     double start = now();
-    deadline = start + strtod(argv[3], NULL);
+    deadline = start + strtod(argv[2], NULL);
     for (long i = 0; i < count; i++)
         if (pthread_create(&threads[i], NULL, decode_until_deadline, NULL) != 0)
             errx(EXIT_FAILURE, "can't start a thread");

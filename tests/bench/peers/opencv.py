@@ -130,13 +130,15 @@ def converter(name: str, width: int, height: int) -> Callable[[Array], Array]:
     return converters[name]
 
 
-def frames_per_cpu_second(seconds: float = 2.0, working_set: int = 1 << 30) -> float:
-    """The three default statistics of 720×540 `gray8`, to JSON."""
+def frames_per_cpu_second(seconds: float, working_set: int, to_json: bool) -> float:
+    """The three default statistics of 720×540 `gray8`."""
     frames = np.empty((working_set // (WIDTH * HEIGHT), HEIGHT, WIDTH), np.uint8)
     frames[:] = np.random.default_rng(1).integers(0, 256, (HEIGHT, WIDTH), np.uint8)
     peer = Peer(WIDTH, HEIGHT, np.uint8, 2 * THRESHOLD + 1)
     done, start, deadline = 0, time.process_time(), time.monotonic() + seconds
     while time.monotonic() < deadline:
-        reply(done, time.time(), *peer.default_statistics(frames[done % len(frames)]))
+        figures = peer.default_statistics(frames[done % len(frames)])
+        if to_json:
+            reply(done, time.time(), *figures)
         done += 1
     return done / (time.process_time() - start)

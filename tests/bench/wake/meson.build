@@ -1,0 +1,1 @@
+executable('bench_wake', 'bench_wake.c', dependencies: stats_dep)
