@@ -1,10 +1,13 @@
 /* Built once for each instruction set. A group is 8 samples, and so one byte of each plane. */
 #include "decode/bslz4/unshuffle.h"
 
+#include "decode/bslz4/layout.h"
+
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32")
+#define CACHE_LINE 64
 #define MOST_PLANES 32
 #define LANE 16 /* bytes are interleaved within so many */
 
@@ -103,6 +106,13 @@ ALWAYS_INLINE void unshuffle_groups(const uint8_t *planes, size_t plane_bytes, s
         store_pair(&bytes[i], samples + i * LANE, count * LANE);
 }
 
+/* The next block's samples follow, and waiting for their cache lines would double the time. */
+ALWAYS_INLINE void prefetch_ahead(const uint8_t *samples, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += CACHE_LINE)
+        __builtin_prefetch(samples + FS_BSLZ4_DEFAULT_BLOCK_BYTES + i, 1);
+}
+
 ALWAYS_INLINE void unshuffle(const uint8_t *planes, size_t bytes, size_t sample_bytes, uint8_t *samples)
 {
     size_t count = 8 * sample_bytes, groups = bytes / count;
@@ -110,6 +120,7 @@ ALWAYS_INLINE void unshuffle(const uint8_t *planes, size_t bytes, size_t sample_
         uint8_t padded[MOST_PLANES][GROUPS_AT_ONCE], last[MOST_PLANES * GROUPS_AT_ONCE];
         size_t left = groups - group;
         bool whole = left >= GROUPS_AT_ONCE;
+        prefetch_ahead(samples + group * count, count * GROUPS_AT_ONCE);
         if (!whole) {
             memset(padded, 0, count * GROUPS_AT_ONCE);
             for (size_t i = 0; i < count * left; i++)
