@@ -16,6 +16,7 @@ enum fs_condition {
 };
 
 enum fs_health_figure {
+    FS_HEALTH_BRIGHTNESS,
     FS_HEALTH_SHADOWS,
     FS_HEALTH_HIGHLIGHTS,
     FS_HEALTH_WHITE,

@@ -38,10 +38,14 @@ static void find_exposure(const struct fs_measured *measured, const float *cells
     for (uint32_t y = 0; y < view->grid.cells_y; y++)
         for (uint32_t x = 0; x < view->grid.cells_x; x++)
             total += count_level(counts, cells[y * fs_cell_pitch(&view->grid) + x]);
-    view->shadows = view->highlights = view->white = NAN;
     if (!total) /* the frame is too small, or too densely masked, to have a cell */
         total = count_level(counts, fs_blocks_mean_level(measured));
-    for (uint32_t level = 0, below = 0; total && level <= LEVELS; below += counts[level++]) {
+    view->brightness = view->shadows = view->highlights = view->white = NAN;
+    if (!total)
+        return;
+    uint32_t sum = 0;
+    for (uint32_t level = 0, below = 0; level <= LEVELS; below += counts[level++]) {
+        sum += level * counts[level];
         if (below <= total / TAIL)
             view->shadows = (float)level / LEVELS;
         if (total - below > total / TAIL)
@@ -49,6 +53,7 @@ static void find_exposure(const struct fs_measured *measured, const float *cells
         if (level == WHITE_LEVEL)
             view->white = (float)(total - below) / (float)total;
     }
+    view->brightness = (float)sum / (float)(total * LEVELS);
 }
 
 static quad load_quad(const float *from)

@@ -9,7 +9,7 @@
 #define LEAST_STRENGTH 2
 #define LEAST_FOCUS_WEIGHT 0.1F
 
-#define CAPTION_WEIGHT 0.1F
+#define CAPTION_WEIGHT 0.02F
 #define FAINT_DETAIL 0.1F /* an encoder may smooth away a good part of this much */
 #define FAINT_CONTRAST 1e-4F
 #define FOCUS_STEPS 50 /* from 0 to 1 */

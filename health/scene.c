@@ -13,9 +13,13 @@
 
 #define STEADY_MATCH 0.25
 
-const char *const fs_health_figure_names[FS_HEALTH_FIGURES] = {
-    [FS_HEALTH_SHADOWS] = "shadows", [FS_HEALTH_HIGHLIGHTS] = "highlights", [FS_HEALTH_WHITE] = "white",
-    [FS_HEALTH_GRAIN] = "grain",     [FS_HEALTH_MATCH] = "match",           [FS_HEALTH_FOCUS] = "focus"};
+const char *const fs_health_figure_names[FS_HEALTH_FIGURES] = {[FS_HEALTH_BRIGHTNESS] = "brightness",
+                                                               [FS_HEALTH_SHADOWS] = "shadows",
+                                                               [FS_HEALTH_HIGHLIGHTS] = "highlights",
+                                                               [FS_HEALTH_WHITE] = "white",
+                                                               [FS_HEALTH_GRAIN] = "grain",
+                                                               [FS_HEALTH_MATCH] = "match",
+                                                               [FS_HEALTH_FOCUS] = "focus"};
 
 struct fs_scene *fs_scene_create(void)
 {
@@ -64,11 +68,9 @@ static void learn(struct fs_scene *scene, const struct fs_health_view *view)
     }
 }
 
-/* The time since the frame before, if that one was healthy and of this scene. */
-static int64_t healthy_step(const struct fs_scene *scene, int64_t time)
+static int64_t time_since_last(const struct fs_scene *scene, int64_t time)
 {
-    if (!scene->last.seen || scene->last.verdict.faults || time < scene->last.time ||
-        !(scene->learned || scene->views))
+    if (!scene->last.seen || time < scene->last.time)
         return 0;
     return (int64_t)FS_MIN((uint64_t)time - (uint64_t)scene->last.time, LONGEST_STEP);
 }
@@ -83,20 +85,22 @@ void fs_scene_judge(struct fs_scene *scene, const struct fs_health_view *view, i
     }
     struct fs_likeness likeness =
         scene->learned ? fs_mean_compare(&scene->mean, view) : (struct fs_likeness){NAN, NAN};
-    *reading = (struct fs_health_reading){.figures = {[FS_HEALTH_SHADOWS] = view->shadows,
+    *reading = (struct fs_health_reading){.figures = {[FS_HEALTH_BRIGHTNESS] = view->brightness,
+                                                      [FS_HEALTH_SHADOWS] = view->shadows,
                                                       [FS_HEALTH_HIGHLIGHTS] = view->highlights,
                                                       [FS_HEALTH_WHITE] = view->white,
                                                       [FS_HEALTH_GRAIN] = view->grain,
                                                       [FS_HEALTH_MATCH] = likeness.match,
                                                       [FS_HEALTH_FOCUS] = likeness.focus}};
-    int64_t step = healthy_step(scene, time);
-    fs_verdict_update(&scene->last.verdict, reading->figures, scene->mean.white);
+    int64_t step = time_since_last(scene, time);
+    bool goes_on = !scene->last.verdict.faults && (scene->learned || scene->views);
+    fs_verdict_update(&scene->last.verdict, reading->figures, scene->mean.white, step);
     reading->conditions = scene->last.verdict.faults;
 
     bool has_samples = !isnan(view->white);
     if (has_samples && !reading->conditions) {
-        scene->age += step;
-        scene->pending += step;
+        scene->age += goes_on ? step : 0;
+        scene->pending += goes_on ? step : 0;
         (scene->learned ? follow : learn)(scene, view);
     }
     if (has_samples && scene->last.seen && view->fingerprint == scene->last.fingerprint)

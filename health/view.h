@@ -17,6 +17,6 @@ struct fs_tile {
 struct fs_health_view {
     struct fs_grid grid;
     uint64_t fingerprint;
-    float shadows, highlights, white, grain; /* NaN if every sample is left out */
+    float brightness, shadows, highlights, white, grain; /* NaN if every sample is left out */
     struct fs_tile tiles[];
 };
