@@ -16,9 +16,9 @@ enum fs_action { FS_SERVE, FS_CHECK_CONFIG, FS_SHOW_HELP, FS_SHOW_VERSION };
 
 /* Which of a listener's clients may change what others use. */
 enum fs_control {
-    FS_CONTROL_OWNER,
-    /* root and the daemon's user, unless `watch` is false */ FS_CONTROL_ALL,
-    FS_CONTROL_NONE
+    FS_CONTROL_OWNER, /* root and the daemon's user, unless `watch` is false */
+    FS_CONTROL_ALL,
+    FS_CONTROL_NONE,
 };
 
 struct fs_listener_config {

@@ -34,7 +34,7 @@ struct service {
 
     uv_loop_t uv;
     uv_signal_t signals[FS_COUNT(handled_signals)];
-    uv_timer_t timing, relief, watchdog, deadline;
+    uv_timer_t timing, relief, watchdog, deadline, offline;
     uint64_t watchdog_tick;
     uint64_t overdue; /* see fs_pipeline_tick() */
 };
@@ -119,6 +119,14 @@ static void on_relief_tick(uv_timer_t *timer)
         uv_timer_stop(timer);
 }
 
+static void on_offline_tick(uv_timer_t *timer)
+{
+    struct service *service = timer->loop->data;
+    uint64_t due = fs_registry_check_offline(&service->server.streams.registry), now = fs_now();
+    if (due != UINT64_MAX)
+        uv_timer_start(timer, on_offline_tick, (due - FS_MIN(due, now)) / 1000 + 1, 0);
+}
+
 static void on_alert(uv_async_t *alert)
 {
     struct service *service = alert->loop->data;
@@ -129,6 +137,7 @@ static void on_alert(uv_async_t *alert)
         uv_timer_start(&service->timing, on_timing_tick, FS_HANG_TICK / 1000, 0);
     if (!uv_is_active((uv_handle_t *)&service->relief))
         uv_timer_start(&service->relief, on_relief_tick, FS_RELIEF_TICK_MS, FS_RELIEF_TICK_MS);
+    on_offline_tick(&service->offline);
     if (server->phase != FS_SERVING && !server->sockets)
         uv_stop(&service->uv);
     else if (server->phase != FS_SERVING && !server->senders)
@@ -247,6 +256,7 @@ static bool start_main_loop(struct service *service, struct fs_error *error)
     uv_timer_init(&service->uv, &service->relief);
     uv_timer_init(&service->uv, &service->watchdog);
     uv_timer_init(&service->uv, &service->deadline);
+    uv_timer_init(&service->uv, &service->offline);
     uint64_t watchdog_time;
     if (sd_watchdog_enabled(false, &watchdog_time) > 0) {
         service->watchdog_tick = FS_MAX(watchdog_time / 4, 1000);

@@ -61,6 +61,25 @@ struct fs_record_request {
     double timeout;
 };
 
+enum fs_line_type { FS_FRAME_LINE, FS_ERROR_LINE, FS_END_LINE, FS_ALARM_LINE, FS_LINE_TYPES };
+
+#define FS_ALL_LINE_TYPES ((1U << FS_LINE_TYPES) - 1)
+
+/* Which of a stream's lines a watcher gets. */
+struct fs_watch_filter {
+    uint32_t types; /* a bit for each enum fs_line_type */
+    uint64_t every_us;
+    uint64_t fields; /* a bit for each enum fs_line_key, or 0 for all */
+};
+
+/* The keys of the commands that name other clients' streams. */
+struct fs_operator_request {
+    const char *stream;            /* for `status` and `watch`, a pattern */
+    struct fs_watch_filter filter; /* watch */
+    bool with_settings;            /* status */
+    const struct cJSON *settings;  /* tune: for fs_settings_read_tuned(), or NULL to only read */
+};
+
 enum fs_message_kind {
     FS_MESSAGE_NONE, /* all the input was used, and more is needed */
     FS_MESSAGE_FRAME,
@@ -74,6 +93,9 @@ enum fs_message_kind {
     FS_MESSAGE_RECORD,
     FS_MESSAGE_FETCH,
     FS_MESSAGE_FORGET,
+    FS_MESSAGE_TUNE,
+    FS_MESSAGE_LEARN,
+    FS_MESSAGE_FORGET_STREAM,
     FS_MESSAGE_BAD_COMMAND, /* an error that uses up no `seq`: a command's, or bytes that are no message */
     FS_MESSAGE_BAD_FRAME,   /* an error that uses up a `seq`; among pieces, it ends that frame instead */
 };
@@ -84,11 +106,11 @@ struct fs_message {
     const struct fs_header *header; /* FRAME; for BAD_FRAME only `id`, `stamp` and the index count */
     const uint8_t *piece; /* PIECE; together they never pass `frame_bytes`, or a `size` that is known */
     size_t piece_bytes;
-    const struct cJSON *settings;           /* SET: the whole command, for fs_settings_apply() */
-    int buffer;                             /* ATTACH, DETACH */
-    size_t line_bytes;                      /* ATTACH: input used since the line's `{`, that included */
-    const char *pattern;                    /* WATCH */
-    const struct fs_record_request *record; /* RECORD */
-    const char *name;                       /* FETCH, FORGET */
+    const struct cJSON *settings;                /* SET: the whole command, for fs_settings_apply() */
+    int buffer;                                  /* ATTACH, DETACH */
+    size_t line_bytes;                           /* ATTACH: input used since the line's `{`, that included */
+    const struct fs_operator_request *operation; /* STATUS, WATCH, TUNE, LEARN, FORGET_STREAM */
+    const struct fs_record_request *record;      /* RECORD */
+    const char *name;                            /* FETCH, FORGET */
     const struct fs_error *error; /* BAD_COMMAND, BAD_FRAME; after a fatal one, feed the parser no more */
 };

@@ -108,6 +108,13 @@ struct fs_plan *fs_plan_create(const struct fs_frame *frame, const struct fs_set
 struct fs_plan *fs_plan_create_recording(const struct fs_frame *frame, const struct fs_settings *settings,
                                          const struct fs_reference_finder *finder, struct fs_error *error);
 
+/* The memory that it takes, with its settings. */
+static inline uint64_t fs_plan_bytes(const struct fs_plan *plan)
+{
+    return sizeof *plan + fs_settings_bytes(plan->settings) +
+           (uint64_t)FS_MAX_CHANNELS * plan->window_count * sizeof(struct fs_window);
+}
+
 /* One of a window's arrays, whether or not it is needed. */
 struct fs_cells {
     uint32_t need; /* the enum fs_need that asks for it, or 0 if this window can't have it */

@@ -8,6 +8,11 @@ const char *const fs_filter_names[FS_FILTER_KINDS] = {[FS_SUBSAMPLE] = "subsampl
                                                       [FS_SUBTRACT_ROW_MEAN] = "subtract_row_mean",
                                                       [FS_CORRECT] = "correct"};
 
+const char *const fs_health_alarm_names[FS_HEALTH_ALARMS] = {
+    [FS_ALARM_DARK] = "dark",       [FS_ALARM_BRIGHT] = "bright",
+    [FS_ALARM_BLURRED] = "blurred", [FS_ALARM_SCENE_CHANGE] = "scene_change",
+    [FS_ALARM_FROZEN] = "frozen",   [FS_ALARM_OFFLINE] = "offline"};
+
 static const uint32_t default_percentiles[] = {1000, 50000, 99000};
 
 void fs_settings_init(struct fs_settings *settings)
@@ -24,6 +29,49 @@ void fs_settings_init(struct fs_settings *settings)
     settings->clip = FS_BEAM_CLIP;
     settings->replies = true;
     settings->max_pending = 256;
+}
+
+#define MEMBERS(key, first, last, same)                                                                      \
+    {offsetof(struct fs_settings, first),                                                                    \
+     offsetof(struct fs_settings, last) + sizeof((struct fs_settings *)0)->last},
+
+static const struct {
+    size_t start, end;
+} members[] = {FS_SETTINGS(MEMBERS)};
+
+static size_t bytes_in_use(const struct fs_settings *settings, enum fs_setting setting)
+{
+    size_t end = (const char *)fs_settings_checks(settings) - (const char *)settings;
+    return FS_MIN(members[setting].end, end) - members[setting].start;
+}
+
+void fs_settings_open(struct fs_settings *settings, uint32_t chosen)
+{
+    memmove(settings->loose_checks, fs_settings_checks(settings),
+            settings->check_count * sizeof(struct fs_check));
+    for (enum fs_setting setting = 0; setting < FS_SETTING_COUNT; setting++)
+        if (chosen & 1U << setting)
+            memset((char *)settings + members[setting].start, 0, bytes_in_use(settings, setting));
+}
+
+void fs_settings_close(struct fs_settings *settings)
+{
+    memmove((void *)fs_settings_checks(settings), settings->loose_checks,
+            settings->check_count * sizeof(struct fs_check));
+}
+
+void fs_settings_take(struct fs_settings *settings, const struct fs_settings *from, uint32_t chosen)
+{
+    if (!chosen)
+        return;
+    fs_settings_open(settings, 0);
+    for (enum fs_setting setting = 0; setting < FS_SETTING_COUNT; setting++)
+        if (chosen & 1U << setting)
+            memcpy((char *)settings + members[setting].start, (const char *)from + members[setting].start,
+                   bytes_in_use(from, setting));
+    if (chosen & FS_SETTING_BIT(checks))
+        memcpy(settings->loose_checks, fs_settings_checks(from), from->check_count * sizeof(struct fs_check));
+    fs_settings_close(settings);
 }
 
 static bool same_block(const struct fs_settings *a, const struct fs_settings *b)

@@ -1,6 +1,7 @@
 /* A connection's settings, as plain values. */
 #pragma once
 
+#include "stats/check.h"
 #include "stats/outline.h"
 #include "stats/reference.h"
 
@@ -9,7 +10,6 @@
 #define FS_MAX_FILTERS 8
 #define FS_MAX_REGIONS 256
 #define FS_MAX_SPOTS 4096
-#define FS_MAX_NAME 256
 
 enum fs_filter_kind { FS_SUBSAMPLE, FS_MEDIAN3, FS_SUBTRACT_ROW_MEAN, FS_CORRECT, FS_FILTER_KINDS };
 
@@ -65,14 +65,18 @@ struct fs_settings {
     bool replies;
     uint32_t max_pending;
     bool drop_when_busy;
-    /* Last, so that a copy can end with the regions in use: see fs_settings_bytes(). */
-    uint32_t region_count;
+    struct fs_health_options health;
+    /* The checks lie right behind the regions in use, so that a copy can end with them: see
+     * fs_settings_checks() and fs_settings_bytes(). */
+    uint32_t check_count, region_count;
     struct fs_region regions[FS_MAX_REGIONS];
+    struct fs_check loose_checks[FS_MAX_CHECKS]; /* where they wait while the regions change */
 };
 
 /* The table of settings, as X(key, first, last, same), in the order in which they are printed.
  * - The adjacent members from `first` to `last` hold the setting.
- * - read_KEY() in protocol/requests/settings_json.c reads it, and print_KEY() in settings_print.c prints it.
+ * - read_KEY() in protocol/requests/settings_json.c reads it, and print_KEY() in
+ *   protocol/replies/settings_print.c prints it.
  * - `same`, in settings.c, compares it, where a change leaves nothing to compare the next frame with. */
 // clang-format off
 #define FS_SETTINGS(X) \
@@ -93,22 +97,47 @@ struct fs_settings {
     X(mask,             mask,                 mask,             same_mask) \
     X(filters,          filter_count,         filters,          same_filters) \
     X(regions,          region_count,         regions,          NULL) /* history.c matches each by itself */ \
+    X(checks,           check_count,          check_count,      NULL) \
+    X(health,           health,               health,           NULL) \
     X(stream,           has_stream,           stream,           same_stream) \
     X(replies,          replies,              replies,          NULL) \
     X(max_pending,      max_pending,          max_pending,      NULL) \
     X(when_busy,        drop_when_busy,       drop_when_busy,   NULL)
 // clang-format on
 
+#define FS_SETTING_ID(key, first, last, same) FS_SETTING_##key,
+enum fs_setting { FS_SETTINGS(FS_SETTING_ID) FS_SETTING_COUNT };
+
+/* Sets of settings have a bit for each. */
+#define FS_SETTING_BIT(key) (1U << FS_SETTING_##key)
+#define FS_ALL_SETTINGS ((1U << FS_SETTING_COUNT) - 1)
+_Static_assert(FS_SETTING_COUNT < 32, "a set of settings has 32 bits");
+
 extern const char *const fs_filter_names[FS_FILTER_KINDS];
 
 /* The protocol's defaults. */
 void fs_settings_init(struct fs_settings *settings);
 
-/* How much of the struct is in use. All of it is over 200 kB, so copy and keep no more than this. */
+/* How much of the struct is in use. All of it is about 400 kB, so copy and keep no more than this. */
 static inline size_t fs_settings_bytes(const struct fs_settings *settings)
 {
-    return offsetof(struct fs_settings, regions) + settings->region_count * sizeof(struct fs_region);
+    return offsetof(struct fs_settings, regions) + settings->region_count * sizeof(struct fs_region) +
+           settings->check_count * sizeof(struct fs_check);
 }
+
+static inline const struct fs_check *fs_settings_checks(const struct fs_settings *settings)
+{
+    return (const struct fs_check *)((const char *)settings + offsetof(struct fs_settings, regions) +
+                                     settings->region_count * sizeof(struct fs_region));
+}
+
+/* These change a whole struct, not a copy that ends early. The first gives the chosen settings the values of
+ * another struct's. */
+void fs_settings_take(struct fs_settings *settings, const struct fs_settings *from, uint32_t chosen);
+
+/* Zeroes the chosen settings, and moves the checks to `loose_checks` until fs_settings_close(). */
+void fs_settings_open(struct fs_settings *settings, uint32_t chosen);
+void fs_settings_close(struct fs_settings *settings);
 
 /* Whether a frame measured with one may be compared with a frame measured with the other. */
 bool fs_settings_comparable(const struct fs_settings *a, const struct fs_settings *b);

@@ -108,7 +108,7 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     /* Room for a warning beside the figures, or for an error in their place. */
     needs->line = reply + FS_ESCAPED_BYTES(FS_JOB_MESSAGE);
     needs->results = plan->totals_bytes + (needs->outputs.image ? 0 : plan->image_bytes);
-    needs->elsewhere = plan->scratch_bytes;
+    needs->elsewhere = shared->scratch_bytes;
     if (arrays) /* for the line that watchers get */
         needs->elsewhere += FS_MIN(arrays->text, admitter->limits->watcher_total_bytes);
     /* Frames in flight may each hold a plan of their own: one that only the stream holds too. */
@@ -137,7 +137,8 @@ static struct fs_job *take_memory(const struct fs_admitter *admitter, const stru
         return NULL;
     admitter->source->pending++;
     if (fs_pool_take(pool, admitter->partition, needs->pixels, &job->pixels) &&
-        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results))
+        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
+        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->plan->judging.bytes, &job->judging))
         return job;
     job->block.charge = 0; /* the caller gives the whole charge back */
     fs_job_cancel(job);
@@ -174,7 +175,8 @@ static enum fs_admission charge_and_take(const struct fs_admitter *admitter,
                                          struct fs_error *error)
 {
     uint64_t own = fs_slot_size(fs_job_bytes(&request->label, needs->line, needs->plan->bounds.brief));
-    uint64_t rest = fs_slot_size(needs->pixels) + fs_slot_size(needs->results) + needs->elsewhere;
+    uint64_t rest = fs_slot_size(needs->pixels) + fs_slot_size(needs->results) +
+                    fs_slot_size(needs->plan->judging.bytes) + needs->elsewhere;
     enum fs_admission admission = fs_admit_bytes(admitter, own + rest, request->held_bytes, error);
     if (admission != FS_ADMITTED)
         return admission;

@@ -44,6 +44,7 @@ void fs_job_strip(struct fs_job *job)
 {
     fs_slot_free(&job->pixels);
     fs_slot_free(&job->results);
+    fs_slot_free(&job->judging);
     fs_slot_free(&job->encoded.slot);
     if (job->work.compressed || job->encoded.compressed.declined)
         fs_decline_rate_note(&job->source->declines, job->encoded.compressed.declined);
@@ -59,6 +60,13 @@ void fs_job_cancel(struct fs_job *job)
 {
     fs_job_strip(job);
     fs_block_free(&job->block, job->source->account);
+}
+
+void fs_job_write_line(struct fs_job *job)
+{
+    fs_reply_write(&job->reply, &job->report);
+    if (job->plan->judging.checks)
+        fs_checks_read(job->plan->judging.checks, &job->report, (double *)job->judging.data);
 }
 
 void fs_job_fail(struct fs_job *job, const struct fs_error *error)

@@ -5,8 +5,7 @@
 #include "daemon/base/thread_pool.h"
 #include "daemon/batch/decoding.h"
 #include "daemon/memory/block.h"
-#include "daemon/stream/recorder.h"
-#include "protocol/replies/status.h"
+#include "daemon/stream/stream.h"
 
 /* Every frame's line has room for an error with this much of its message. */
 #define FS_JOB_MESSAGE 300
@@ -33,10 +32,10 @@ struct fs_job {
     struct fs_job_source *source;
     enum fs_job_step step;
     atomic_bool done;
-    bool is_frame;    /* it used up a `seq` */
-    bool ends_stream; /* it answers a `set` that changed the stream's name */
-    bool quiet;       /* its line is not for the sender */
-    bool measured;
+    bool is_frame; /* it used up a `seq` */
+    bool quiet;    /* its line is not for the sender */
+    bool measured, judged;
+    bool failed; /* a check of a measured frame */
     bool has_history; /* its report has had the stream's, if it needs any */
     enum fs_verdict verdict;
     uint64_t completed_at;
@@ -44,12 +43,13 @@ struct fs_job {
     struct fs_shared_plan *plan; /* bound; NULL for a ready line */
     struct fs_claims *claims;    /* NULL unless it goes to a recording */
     uint64_t charge;             /* for all but its own slot */
-    struct fs_slot pixels, results;
+    struct fs_slot pixels, results, judging;
     uint64_t results_bytes;
     struct fs_encoded encoded;
     struct fs_work work; /* it has `compressed` while the engine is to decode it */
     struct fs_report report;
     struct fs_reply reply;
+    struct fs_applied_set set;    /* that a ready line answers */
     struct fs_watched_line *copy; /* of a long line, made off the loop */
 };
 
@@ -74,6 +74,9 @@ void fs_job_strip(struct fs_job *job);
 
 /* Gives back all of an admitted frame that was never submitted. */
 void fs_job_cancel(struct fs_job *job);
+
+/* Writes a measured frame's line, and reads its checks' figures. */
+void fs_job_write_line(struct fs_job *job);
 
 /* Makes an error the frame's line. */
 void fs_job_fail(struct fs_job *job, const struct fs_error *error);

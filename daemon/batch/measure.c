@@ -51,6 +51,12 @@ static size_t list_works(const struct group *group, bool with_taps, struct fs_wo
                                          : work.mapping;
         if (!work.plan->records)
             works[count++] = work;
+        const struct fs_judging *judging = &job->plan->judging;
+        if (judging->health) {
+            works[count] = work;
+            works[count].plan = judging->health;
+            works[count++].totals = job->judging.data + judging->totals;
+        }
         for (uint32_t k = 0; k < claim_count(job); k++) {
             struct fs_frame_claim *claim = &job->claims->all[k];
             if (!claim->skipped && (with_taps || !is_tap(claim)))
@@ -100,6 +106,14 @@ static void end_taps(const struct group *group, const struct fs_error *cause)
     }
 }
 
+static void look_at_health(const struct fs_job *job)
+{
+    const struct fs_judging *judging = &job->plan->judging;
+    if (judging->health)
+        fs_health_look(judging->health, job->judging.data + judging->totals,
+                       fs_judging_view(judging, job->judging.data));
+}
+
 static void measure_group(const struct fs_lane *lane, struct group *group)
 {
     struct fs_error cause, again;
@@ -118,6 +132,7 @@ static void measure_group(const struct fs_lane *lane, struct group *group)
             job->work.compressed = NULL;
         } else if (measured) {
             job->measured = true;
+            look_at_health(job);
             if (compressed)
                 job->source->decoders->by_engine++;
         } else {
@@ -134,13 +149,13 @@ unsigned fs_measure(const struct fs_lane *lane, struct fs_task **batch, size_t c
         group.count = group.works = group.has_taps = 0;
         for (; next < count; next++) {
             struct fs_job *job = FS_CONTAINER(batch[next], struct fs_job, task);
-            uint32_t claims = claim_count(job);
-            if (group.works + 1 + claims > FS_MAX_BATCH)
+            uint32_t claims = claim_count(job), works = 1 + (job->plan->judging.health != NULL) + claims;
+            if (group.works + works > FS_MAX_BATCH)
                 break;
             if (!start_recordings(lane, job))
                 continue;
             group.jobs[group.count++] = job;
-            group.works += 1 + claims;
+            group.works += works;
             group.has_taps |= claims && is_tap(&job->claims->all[claims - 1]);
         }
         if (group.count)

@@ -2,7 +2,7 @@
 
 #include "daemon/batch/hang_detector.h"
 #include "daemon/batch/measure.h"
-#include "daemon/stream/watchers.h"
+#include "daemon/registry/watchers.h"
 
 #include <stdlib.h>
 
@@ -65,7 +65,7 @@ static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *
 {
     const struct fs_shared_plan *shared = job->plan;
     fs_slot_pin(job->work.compressed ? &job->encoded.slot : &job->pixels);
-    job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->plan->work;
+    job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->work;
     job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) + write_cost(job);
     if (job->work.compressed)
         job->task.cost +=
@@ -121,7 +121,7 @@ static void run_worker(void *pipeline, unsigned thread, struct fs_task **batch, 
     for (size_t i = 0; i < count; i++) {
         struct fs_job *job = job_of(batch[i]);
         if (job->step == FS_JOB_WRITE_LINE) {
-            fs_reply_write(&job->reply, &job->report);
+            fs_job_write_line(job);
         } else if (job->step == FS_JOB_COPY_LINE) {
             job->copy = fs_watched_line_create(&job->reply);
         } else if (decode(job)) {
@@ -174,7 +174,7 @@ static void write_lines(struct fs_task **batch, size_t count)
             job->report.plan_before = predecessor->report.plan;
             job->report.totals_before = predecessor->report.totals;
         }
-        fs_reply_write(&job->reply, &job->report);
+        fs_job_write_line(job);
     }
 }
 
@@ -311,7 +311,7 @@ bool fs_pipeline_run_here(struct fs_pipeline *pipeline, struct fs_job *job)
 bool fs_pipeline_write_line(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     if (write_cost(job) <= MOST_COST_ON_LOOP) {
-        fs_reply_write(&job->reply, &job->report);
+        fs_job_write_line(job);
         return true;
     }
     push_one(to_workers(pipeline, job, FS_JOB_WRITE_LINE, write_cost(job)), job);

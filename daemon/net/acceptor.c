@@ -13,6 +13,7 @@
 struct fs_polled_listener {
     struct fs_acceptor *acceptor;
     const struct fs_listener *socket;
+    struct fs_named_stream *stream; /* in use, if its settings name one */
     struct fs_listener_config config;
 };
 
@@ -83,6 +84,24 @@ static const struct fs_listener_config *find_entry(const struct fs_config *confi
     return NULL;
 }
 
+/* So that a camera that never comes goes `offline`. */
+static void expect_stream(struct fs_polled_listener *listener)
+{
+    struct fs_registry *registry = &listener->acceptor->server->streams.registry;
+    const struct fs_settings *values = &listener->config.settings;
+    struct fs_named_stream *before = listener->stream;
+    struct fs_shared_settings *settings = values->has_stream ? fs_settings_share(values, "") : NULL;
+    listener->stream = settings ? fs_registry_use(registry, values->stream) : NULL;
+    if (listener->stream) {
+        settings->is_listeners = true;
+        fs_named_stream_expect(listener->stream, settings);
+    } else if (values->has_stream) {
+        fs_log(LOG_ERR, "out of memory: stream \"%s\" has no alarms until its first frame", values->stream);
+    }
+    fs_settings_release(settings);
+    fs_registry_leave(registry, before);
+}
+
 void fs_acceptor_configure(struct fs_acceptor *acceptor)
 {
     const struct fs_config *config = acceptor->config;
@@ -103,6 +122,7 @@ void fs_acceptor_configure(struct fs_acceptor *acceptor)
             listener->config.control = FS_CONTROL_OWNER;
             memcpy(&listener->config.settings, &config->settings, fs_settings_bytes(&config->settings));
         }
+        expect_stream(listener);
     }
     for (size_t i = 0; i < config->listener_count && !config->default_listener; i++)
         if (!fs_listeners_find(&acceptor->sockets, config->listeners[i].path))

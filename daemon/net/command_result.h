@@ -1,8 +1,8 @@
 /* What came of a command. */
 #pragma once
 
+#include "daemon/stream/stream.h"
 #include "protocol/replies/lines.h"
-#include "stats/error.h"
 
 enum fs_command_state {
     FS_COMMAND_ANSWERED,
@@ -13,9 +13,9 @@ enum fs_command_state {
 
 struct fs_command_result {
     const char *line;
-    char *allocated;            /* what to release with free() when the line has been used; may be NULL */
-    struct fs_job *job;         /* a long line, charged already, in place of `line`; now the caller's */
-    bool renamed;               /* a `set` changed the stream's name */
+    char *allocated;    /* what to release with free() when the line has been used; may be NULL */
+    struct fs_job *job; /* a long line, charged already, in place of `line`; now the caller's */
+    struct fs_applied_set set;
     struct fs_watcher *watcher; /* made by `watch`, and now the caller's */
     char short_line[FS_SHORT_LINE_BYTES];
     struct fs_error error;

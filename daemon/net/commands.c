@@ -13,7 +13,8 @@
 bool fs_command_waits_for_frames(enum fs_message_kind kind)
 {
     return kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH ||
-           kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FORGET;
+           kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FORGET || kind == FS_MESSAGE_LEARN ||
+           kind == FS_MESSAGE_FORGET_STREAM;
 }
 
 static bool is_for_references(enum fs_message_kind kind)
@@ -21,22 +22,29 @@ static bool is_for_references(enum fs_message_kind kind)
     return kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FETCH || kind == FS_MESSAGE_FORGET;
 }
 
-static bool run_set(struct fs_commands *commands, const struct cJSON *command,
-                    struct fs_command_result *result)
+static bool changes_stream(enum fs_message_kind kind)
 {
-    char name[FS_MAX_NAME + 1];
-    memcpy(name, fs_stream_settings(commands->stream)->stream, sizeof name);
-    result->line = result->allocated = fs_stream_set(commands->stream, command, &result->error);
-    result->renamed = strcmp(name, fs_stream_settings(commands->stream)->stream) != 0;
-    return result->line;
+    return kind == FS_MESSAGE_TUNE || kind == FS_MESSAGE_LEARN || kind == FS_MESSAGE_FORGET_STREAM;
 }
 
-static bool run_watch(struct fs_commands *commands, const char *pattern, struct fs_command_result *result)
+static bool run_watch(struct fs_commands *commands, const struct fs_operator_request *request,
+                      struct fs_command_result *result)
 {
-    result->watcher = fs_watcher_add(&commands->server->streams.watchers, commands->wakeup, pattern,
-                                     commands->watcher_bytes);
+    result->watcher = fs_watcher_add(&commands->server->streams.registry.services.watchers, commands->wakeup,
+                                     request->stream, &request->filter, commands->watcher_bytes);
     fs_write_ok(result->short_line);
     return result->watcher || fs_fail(&result->error, FS_INTERNAL, "out of memory");
+}
+
+static bool start_change(struct fs_commands *commands, const struct fs_message *message,
+                         struct fs_error *error)
+{
+    const char *what = message->kind == FS_MESSAGE_TUNE    ? "\"tune\""
+                       : message->kind == FS_MESSAGE_LEARN ? "\"learn\""
+                                                           : "forgetting a stream";
+    return fs_control_check(&commands->references.control, what, error) &&
+           fs_stream_change_start(&commands->change, &commands->server->streams.registry, message,
+                                  commands->wakeup, error);
 }
 
 static bool start_attach(struct fs_commands *commands, int fd, struct fs_error *error)
@@ -62,13 +70,17 @@ static bool start(struct fs_commands *commands, const struct fs_message *message
     if ((kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_WATCH) && !commands->may_watch)
         return fs_fail(&result->error, FS_BAD_REQUEST,
                        "this socket has \"watch\": false, which refuses \"watch\" and \"status\"");
+    if (changes_stream(kind))
+        return start_change(commands, message, &result->error);
     switch (kind) {
     case FS_MESSAGE_SET:
-        return run_set(commands, message->settings, result);
+        result->line = result->allocated =
+            fs_stream_set(commands->stream, message->settings, &result->set, &result->error);
+        return result->line;
     case FS_MESSAGE_WATCH:
-        return run_watch(commands, message->pattern, result);
+        return run_watch(commands, message->operation, result);
     case FS_MESSAGE_STATUS:
-        fs_server_request_status(commands->server, &commands->status, commands->wakeup);
+        fs_server_request_status(commands->server, &commands->status, message->operation, commands->wakeup);
         return true;
     case FS_MESSAGE_ATTACH:
         commands->buffer = message->buffer;
@@ -87,7 +99,7 @@ static void clear(struct fs_command_result *result)
     result->line = result->short_line;
     result->allocated = NULL;
     result->job = NULL;
-    result->renamed = false;
+    result->set = (struct fs_applied_set){0};
     result->watcher = NULL;
 }
 
@@ -144,12 +156,26 @@ static void finish_attach(const struct fs_commands *commands, struct fs_command_
             fs_stream_settings(commands->stream)->stream, buffer->unwritten, buffer->size);
 }
 
+static enum fs_command_state poll_change(const struct fs_stream_change *change,
+                                         struct fs_command_result *result)
+{
+    if (!change->done)
+        return FS_COMMAND_RUNNING;
+    fs_write_ok(result->short_line);
+    result->allocated = change->line;
+    result->line = change->line ? change->line : result->short_line;
+    result->error = change->error;
+    return change->made ? FS_COMMAND_ANSWERED : FS_COMMAND_FAILED;
+}
+
 enum fs_command_state fs_commands_poll(struct fs_commands *commands, struct fs_command_result *result)
 {
     enum fs_message_kind kind = commands->running;
     clear(result);
     if (is_for_references(kind))
         return follow(commands, kind, fs_reference_commands_poll(&commands->references, result), result);
+    if (changes_stream(kind))
+        return follow(commands, kind, poll_change(&commands->change, result), result);
     if (!(kind == FS_MESSAGE_STATUS ? commands->status.done : commands->attachments->done))
         return FS_COMMAND_RUNNING;
     commands->running = FS_MESSAGE_NONE;

@@ -3,6 +3,7 @@
 
 #include "daemon/net/reference_commands.h"
 #include "daemon/net/server.h"
+#include "daemon/registry/changes.h"
 
 struct fs_commands {
     struct fs_server *server;
@@ -15,6 +16,7 @@ struct fs_commands {
     enum fs_message_kind running; /* on another thread, or FS_MESSAGE_NONE */
     int buffer;                   /* of an `attach` or `detach` that is running */
     struct fs_status_request status;
+    struct fs_stream_change change;
     struct fs_reference_commands references;
 };
 

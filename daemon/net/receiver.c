@@ -4,6 +4,12 @@
 
 #define LEAST_CAPACITY (16 * FS_KIB)
 
+static void follow_tuning(const struct fs_receiver *receiver)
+{
+    if (!receiver->upload)
+        fs_stream_follow_tuning(receiver->admitter.stream);
+}
+
 static void start_frame(struct fs_receiver *receiver, const struct fs_header *header)
 {
     /* Most of a header is room for its id. */
@@ -11,19 +17,23 @@ static void start_frame(struct fs_receiver *receiver, const struct fs_header *he
     receiver->refused = false;
     receiver->received = 0;
     receiver->upload = fs_recorder_uploading(&receiver->admitter.stream->recorder);
+    follow_tuning(receiver);
 }
 
 static struct fs_label label_of(const struct fs_receiver *receiver)
 {
+    const struct fs_shared_settings *settings = receiver->admitter.stream->settings;
     struct fs_stamp stamp = receiver->header.stamp;
     stamp.number += receiver->header.index;
     bool ahead = stamp.has_number && receiver->numbered && stamp.number > receiver->last_number;
-    return (struct fs_label){.stream = fs_stream_settings(receiver->admitter.stream)->stream,
+    return (struct fs_label){.stream = settings->values->stream,
                              .id = receiver->header.id,
                              .seq = receiver->next_seq,
                              .index = receiver->header.index,
                              .stamp = stamp,
                              .missed = ahead ? stamp.number - receiver->last_number - 1 : 0,
+                             .revision = receiver->upload ? 0 : settings->revision,
+                             .checked = !receiver->upload && settings->values->check_count,
                              .indexed = receiver->header.indexed,
                              .upload = receiver->upload};
 }
@@ -214,10 +224,12 @@ enum fs_receipt_kind fs_receiver_append(struct fs_receiver *receiver, const uint
 enum fs_receipt_kind fs_receiver_complete(struct fs_receiver *receiver, struct fs_receipt *receipt)
 {
     enum fs_receipt_kind kind = FS_RECEIPT_NONE;
-    if (receiver->job)
+    if (receiver->job) {
         kind = hand_over(receiver, receiver->job, receipt);
-    else if (!receiver->refused)
+    } else if (!receiver->refused) {
+        follow_tuning(receiver);
         kind = take_whole(receiver, receiver->slot.data, receiver->received, NULL, receipt);
+    }
     if (kind == FS_RECEIPT_DEFERRED)
         return kind;
     receiver->job = NULL;

@@ -3,24 +3,6 @@
 #include "daemon/reference/files.h"
 
 #include <inttypes.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-static bool check_control(const struct fs_reference_commands *commands, const char *what,
-                          struct fs_error *error)
-{
-    struct ucred peer;
-    socklen_t bytes = sizeof peer;
-    if (commands->control == FS_CONTROL_ALL ||
-        (commands->control == FS_CONTROL_OWNER &&
-         getsockopt(commands->socket, SOL_SOCKET, SO_PEERCRED, &peer, &bytes) == 0 &&
-         (peer.uid == 0 || peer.uid == geteuid())))
-        return true;
-    return fs_fail(
-        error, FS_BAD_REQUEST, "%s needs control, which %s: use a listener with \"control\": true", what,
-        commands->control == FS_CONTROL_NONE ? "this socket gives to nobody"
-                                             : "only root and the daemon's user have on this socket");
-}
 
 static struct fs_named_reference *find(const struct fs_reference_commands *commands, const char *name,
                                        struct fs_error *error)
@@ -42,8 +24,8 @@ static enum fs_command_state record(struct fs_reference_commands *commands,
                                     const struct fs_record_request *request, struct fs_error *error)
 {
     struct fs_stream *stream = commands->stream;
-    if ((request->shared && !check_control(commands, "\"shared\"", error)) ||
-        (request->has_stream && !check_control(commands, "\"stream\"", error)))
+    if ((request->shared && !fs_control_check(&commands->control, "\"shared\"", error)) ||
+        (request->has_stream && !fs_control_check(&commands->control, "\"stream\"", error)))
         return FS_COMMAND_FAILED;
     struct fs_active_recording *recording =
         fs_recording_create(request, &stream->scope, commands->source->wakeup);
@@ -63,15 +45,18 @@ static enum fs_command_state record(struct fs_reference_commands *commands,
     return FS_COMMAND_RUNNING;
 }
 
-static enum fs_command_state poll_tap(struct fs_reference_commands *commands, struct fs_error *error)
+static enum fs_command_state poll_tap(struct fs_reference_commands *commands,
+                                      struct fs_command_result *result)
 {
     struct fs_active_recording *tap = commands->tap;
     commands->due = fs_recording_check_time(tap);
     if (!tap->done)
         return FS_COMMAND_RUNNING;
-    bool made =
-        tap->made || fs_fail(error, FS_BAD_REQUEST, "\"%s\" was not recorded from the stream \"%s\": %s",
-                             tap->request.name, tap->request.stream, tap->error.message);
+    bool made = tap->made ||
+                fs_fail(&result->error, FS_BAD_REQUEST, "\"%s\" was not recorded from the stream \"%s\": %s",
+                        tap->request.name, tap->request.stream, tap->error.message);
+    if (made)
+        fs_write_recorded(result->short_line, tap->last_seq, tap->last_time_us);
     fs_taps_remove(&commands->stream->streams->taps, tap);
     fs_recording_release(tap);
     commands->tap = NULL;
@@ -156,7 +141,8 @@ static enum fs_command_state forget(struct fs_reference_commands *commands, cons
     if (fs_reference_table_remove(&scope->own, name))
         return FS_COMMAND_ANSWERED;
     commands->reference = find(commands, name, error);
-    if (!commands->reference || !check_control(commands, "forgetting a shared reference", error)) {
+    if (!commands->reference ||
+        !fs_control_check(&commands->control, "forgetting a shared reference", error)) {
         fs_named_reference_release(commands->reference);
         return FS_COMMAND_FAILED;
     }
@@ -185,7 +171,7 @@ enum fs_command_state fs_reference_commands_poll(struct fs_reference_commands *c
 {
     fs_write_ok(result->short_line);
     if (commands->tap)
-        return poll_tap(commands, &result->error);
+        return poll_tap(commands, result);
     if (!commands->done)
         return FS_COMMAND_RUNNING;
     result->job = commands->answer;

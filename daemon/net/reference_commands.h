@@ -1,16 +1,14 @@
 /* Carries out a connection's `record`, `fetch` and `forget`. */
 #pragma once
 
-#include "config/config.h"
 #include "daemon/batch/job.h"
 #include "daemon/net/command_result.h"
-#include "daemon/stream/stream.h"
+#include "daemon/net/control.h"
 
 struct fs_reference_commands {
     struct fs_stream *stream;
     struct fs_job_source *source;
-    int socket;
-    enum fs_control control;
+    struct fs_control_rights control;
     uint64_t reply_bytes;
 
     /* Of the one that is running: */

@@ -47,15 +47,17 @@ static struct fs_job *create_error(struct fs_reply_queue *queue, const struct fs
     return job;
 }
 
-void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, bool ends_stream)
+void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, const struct fs_applied_set *set)
 {
     size_t bytes = strlen(line);
     struct fs_job *job = create_ready(queue, NULL, bytes);
-    if (!job)
+    if (!job) {
+        fs_settings_release(set->settings);
         return;
+    }
     memcpy(job->reply.line, line, bytes); // NOLINT(bugprone-not-null-terminated-result): lines have a length
     job->reply.bytes = bytes;
-    job->ends_stream = ends_stream;
+    job->set = *set;
     STAILQ_INSERT_TAIL(&queue->jobs, job, link);
 }
 
@@ -76,6 +78,7 @@ void fs_reply_queue_add_error(struct fs_reply_queue *queue, const struct fs_labe
 static void advance_stream(struct fs_reply_queue *queue, struct fs_job *job)
 {
     const struct fs_answer answer = {.verdict = job->verdict,
+                                     .failed = job->measured ? job->failed : job->report.label.checked,
                                      .report = &job->report,
                                      .reply = &job->reply,
                                      .copy = job->copy,
@@ -91,8 +94,8 @@ static struct fs_block *retire(struct fs_reply_queue *queue, struct fs_job *job)
 {
     if (job->is_frame)
         advance_stream(queue, job);
-    if (job->ends_stream)
-        fs_stream_end(queue->stream, "closed");
+    if (job->set.settings)
+        fs_stream_pass_set(queue->stream, &job->set);
     if (job->plan) {
         queue->frames--;
         fs_job_strip(job);
@@ -108,7 +111,8 @@ static struct fs_block *retire(struct fs_reply_queue *queue, struct fs_job *job)
 static bool settle_claims(struct fs_job *job)
 {
     struct fs_error error;
-    enum fs_settlement settlement = fs_claims_settle(job->claims, job->measured, &error);
+    enum fs_settlement settlement =
+        fs_claims_settle(job->claims, job->measured ? &job->report : NULL, &error);
     if (settlement == FS_NOT_MADE)
         fs_job_fail(job, &error);
     return settlement != FS_SETTLING;
@@ -126,6 +130,16 @@ static bool give_history(struct fs_reply_queue *queue, struct fs_job *job)
     return stands || fs_pipeline_write_line(queue->pipeline, job);
 }
 
+static void judge(struct fs_reply_queue *queue, struct fs_job *job)
+{
+    job->judged = true;
+    if (fs_stream_judge(queue->stream, job->plan, job->judging.data, &job->report, &job->reply, &job->failed))
+        return;
+    struct fs_error error;
+    fs_fail(&error, FS_INTERNAL, "out of memory for the stream's alarms");
+    fs_job_fail(job, &error);
+}
+
 /* Takes the steps that must wait for the job's turn. False while the pipeline has it. */
 static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
 {
@@ -136,8 +150,10 @@ static bool finish(struct fs_reply_queue *queue, struct fs_job *job)
         return false;
     if (job->measured && job->report.plan->needs_history && !job->has_history && !give_history(queue, job))
         return false;
+    if (job->measured && job->judging.data && !job->judged)
+        judge(queue, job);
     if (fs_reply_watched_bytes(&job->reply) <= LONGEST_COPY_ON_LOOP || job->step == FS_JOB_COPY_LINE ||
-        !fs_stream_is_watched(queue->stream, &job->report.label, &job->reply))
+        !fs_stream_is_watched(queue->stream, &job->report, &job->reply))
         return true;
     fs_pipeline_copy_line(queue->pipeline, job);
     return false;

@@ -26,8 +26,9 @@ static inline bool fs_reply_queue_empty(const struct fs_reply_queue *queue)
 
 void fs_reply_queue_add_frame(struct fs_reply_queue *queue, struct fs_job *job);
 
-/* `ends_stream` says that later frames have another stream name. */
-void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line, bool ends_stream);
+/* Takes over the settings of `set`, which is all zeros unless the line answers one. */
+void fs_reply_queue_add_line(struct fs_reply_queue *queue, const char *line,
+                             const struct fs_applied_set *set);
 
 /* Takes over a job that holds a finished line, and is charged. */
 void fs_reply_queue_add_ready(struct fs_reply_queue *queue, struct fs_job *job);

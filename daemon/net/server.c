@@ -1,11 +1,14 @@
 #include "daemon/net/server.h"
 
 #include "daemon/reference/files.h"
+#include "daemon/registry/changes.h"
+#include "daemon/registry/snapshot.h"
 #include "stats/clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-static char *status_line(struct fs_server *server)
+static char *status_line(struct fs_server *server, const struct fs_status_request *request)
 {
     struct fs_status status = {.backend = server->engine->backend,
                                .device = server->engine->device,
@@ -16,12 +19,13 @@ static char *status_line(struct fs_server *server)
                                .batches = fs_pipeline_batches(server->pipeline),
                                .decoded_on_gpu = server->decoders.by_engine,
                                .decoded_on_cpu = server->decoders.by_host};
-    char *line = fs_registry_snapshot(server->streams.registry, &status) &&
-                         fs_reference_table_list(&server->references.shared, &status)
-                     ? fs_status_line(&status)
-                     : NULL;
+    char *line =
+        fs_snapshot_take(&server->streams.registry, request->pattern, request->with_settings, &status) &&
+                fs_reference_table_list(&server->references.shared, &status)
+            ? fs_status_line(&status)
+            : NULL;
     free(status.references);
-    free(status.streams);
+    fs_snapshot_free(&status);
     return line;
 }
 
@@ -30,14 +34,16 @@ static void answer_status(void *server, unsigned thread, struct fs_task **batch,
     (void)thread;
     for (size_t i = 0; i < count; i++) {
         struct fs_status_request *request = FS_CONTAINER(batch[i], struct fs_status_request, task);
-        request->line = status_line(server);
+        request->line = status_line(server, request);
         fs_wakeup_queue_signal(fs_wakeup_post_flag(request->wakeup, &request->done));
     }
 }
 
 void fs_server_request_status(struct fs_server *server, struct fs_status_request *request,
-                              struct fs_wakeup *wakeup)
+                              const struct fs_operator_request *asked, struct fs_wakeup *wakeup)
 {
+    snprintf(request->pattern, sizeof request->pattern, "%s", asked->stream);
+    request->with_settings = asked->with_settings;
     request->wakeup = wakeup;
     request->done = false;
     fs_task_queue_init(&request->queue);
@@ -54,12 +60,12 @@ bool fs_server_init(struct fs_server *server, struct fs_engine *engine, unsigned
     fs_budget_init(&server->budget);
     server->pool = fs_pool_create(engine);
     server->pipeline = fs_pipeline_create(engine, server->pool, workers, &server->fault);
+    fs_streams_init(&server->streams, &server->references, server->pool, &server->alert);
     server->status_thread = fs_thread_pool_create(&(struct fs_thread_pool_options){
         .name = "fs-status", .threads = 1, .context = server, .process = answer_status});
     if (server->pool && server->pipeline && server->status_thread &&
         fs_mapper_init(&server->mapper, engine) &&
-        fs_store_init(&server->references.store, engine, &server->fault) &&
-        fs_streams_init(&server->streams, &server->references, server->pool))
+        fs_store_init(&server->references.store, engine, &server->fault))
         return true;
     fs_server_destroy(server);
     return fs_fail(error, FS_INTERNAL, "out of memory or threads");
@@ -78,7 +84,8 @@ bool fs_server_load_state(struct fs_server *server, const char *path, struct fs_
     struct fs_references *references = &server->references;
     references->folder = fs_folder_open(path, error);
     return references->folder &&
-           fs_reference_files_load(references->folder, &references->store, &references->shared, error);
+           fs_reference_files_load(references->folder, &references->store, &references->shared, error) &&
+           fs_stream_changes_restore(&server->streams.registry, references->folder, error);
 }
 
 void fs_server_destroy(struct fs_server *server)

@@ -41,6 +41,8 @@ struct fs_status_request {
     struct fs_task task;
     struct fs_task_queue queue;
     struct fs_wakeup *wakeup;
+    char pattern[FS_MAX_NAME + 1];
+    bool with_settings;
     atomic_bool done; /* set, with a post; until then the request must stay */
     char *line;       /* to release with free(); NULL if memory ran out */
 };
@@ -58,4 +60,4 @@ bool fs_server_load_state(struct fs_server *server, const char *path, struct fs_
 void fs_server_destroy(struct fs_server *server);
 
 void fs_server_request_status(struct fs_server *server, struct fs_status_request *request,
-                              struct fs_wakeup *wakeup);
+                              const struct fs_operator_request *asked, struct fs_wakeup *wakeup);

@@ -14,6 +14,8 @@
 #define LEAST_WATCHED_BYTES (4 * FS_KIB)
 #define WATCHED_BYTES (64 * FS_KIB)
 
+_Static_assert(LEAST_WATCHED_BYTES >= FS_ALARM_LINE_BYTES, "a replay writes whole lines");
+
 bool fs_session_init(struct fs_session *session, struct fs_server *server, struct fs_loop *loop,
                      struct fs_wakeup *wakeup, int socket, const struct fs_listener_config *listener,
                      const struct fs_limits *limits)
@@ -48,13 +50,11 @@ bool fs_session_init(struct fs_session *session, struct fs_server *server, struc
                                              .wakeup = wakeup,
                                              .may_watch = listener->watch,
                                              .watcher_bytes = limits->watcher_bytes};
-    session->commands.references = (struct fs_reference_commands){
-        .stream = &session->stream,
-        .source = &session->source,
-        .socket = socket,
-        .control =
-            listener->control == FS_CONTROL_OWNER && !listener->watch ? FS_CONTROL_NONE : listener->control,
-        .reply_bytes = limits->reply_bytes};
+    session->commands.references =
+        (struct fs_reference_commands){.stream = &session->stream,
+                                       .source = &session->source,
+                                       .control = fs_control_rights(listener, socket),
+                                       .reply_bytes = limits->reply_bytes};
     fs_reply_queue_init(&session->replies, &session->source, &session->stream, server->pipeline);
     fs_writer_init(&session->writer, socket, server->pool, &session->account);
     session->timeouts.stall_seconds = limits->stall_seconds;
@@ -158,10 +158,10 @@ static void use_result(struct fs_session *session, enum fs_command_state state,
     if (result->job)
         fs_reply_queue_add_ready(&session->replies, result->job);
     else if (state == FS_COMMAND_ANSWERED)
-        fs_reply_queue_add_line(&session->replies, result->line, result->renamed);
+        fs_reply_queue_add_line(&session->replies, result->line, &result->set);
     else if (state == FS_COMMAND_FAILED)
         add_error(session, NULL, &result->error);
-    if (result->renamed)
+    if (result->set.renamed)
         session->receiver.numbered = false;
     if (result->watcher)
         session->watcher = result->watcher;
@@ -331,6 +331,7 @@ static bool send_answers(struct fs_session *session, bool *more)
 
 static void stop_watching(struct fs_session *session)
 {
+    fs_alarm_replay_stop(&session->replay);
     if (fs_watcher_remove(session->watcher))
         session->watcher = NULL;
     /* No line can follow half of one. */
@@ -346,9 +347,10 @@ static bool send_watched_lines(struct fs_session *session)
     /* The piece is charged to the connection, and must stay within its own share: a watcher never times out.
      */
     size_t room = FS_MAX(session->server->budget.own_share / 2, LEAST_WATCHED_BYTES);
-    size_t bytes = fs_watcher_read(session->watcher, text, FS_MIN(room, sizeof text));
+    size_t bytes = fs_alarm_replay_read(&session->replay, &session->server->streams.registry,
+                                        session->watcher, text, FS_MIN(room, sizeof text));
     if (!bytes)
-        return false;
+        return session->replay.stream;
     if (!fs_writer_copy(&session->writer, text, bytes)) {
         fs_session_fail(session);
         stop_watching(session);

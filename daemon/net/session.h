@@ -10,6 +10,7 @@
 #include "daemon/net/reply_queue.h"
 #include "daemon/net/timeouts.h"
 #include "daemon/net/writer.h"
+#include "daemon/registry/replay.h"
 
 enum fs_session_state {
     FS_READING,
@@ -39,6 +40,7 @@ struct fs_session {
         resumed_at; /* when the arriving frame began; when the daemon last stopped holding it up */
     struct fs_task_list complete; /* frames to submit together */
     struct fs_watcher *watcher;
+    struct fs_alarm_replay replay;
     bool inside_line; /* the writer has had only the start of a watched line */
 
     struct fs_account account;

@@ -252,11 +252,13 @@ static void finish(struct fs_call *call)
         conclude(recording, made);
 }
 
-bool fs_recording_settle(struct fs_active_recording *recording, bool added)
+bool fs_recording_settle(struct fs_active_recording *recording, const struct fs_report *added)
 {
     pthread_mutex_lock(&recording->lock);
     if (added) {
         recording->added++;
+        recording->last_seq = added->label.seq;
+        recording->last_time_us = added->time_us;
         recording->deadline = next_deadline(&recording->request);
     } else {
         recording->claimed--;

@@ -7,7 +7,7 @@
 
 #include "daemon/base/wakeup.h"
 #include "daemon/reference/scope.h"
-#include "protocol/message.h"
+#include "protocol/replies/reply.h"
 
 struct fs_active_recording {
     struct fs_record_request request;
@@ -21,7 +21,8 @@ struct fs_active_recording {
     bool collecting;
     struct fs_scope *scope; /* these two are its owner's, and valid until `done` */
     struct fs_wakeup *wakeup;
-    uint32_t claimed, added; /* the first includes the second */
+    uint32_t claimed, added;         /* the first includes the second */
+    uint64_t last_seq, last_time_us; /* of the frame that was added last */
     uint64_t deadline;
     uint64_t charge; /* for the totals and the reference */
 
@@ -61,8 +62,8 @@ enum fs_claim fs_recording_claim(struct fs_active_recording *recording, const st
 /* For a lane, before it adds a frame; slow the first time. A failure ends the recording. */
 bool fs_recording_start(struct fs_active_recording *recording, struct fs_error *error);
 
-/* True if that was its last frame, so that `done` will follow. */
-bool fs_recording_settle(struct fs_active_recording *recording, bool added);
+/* `added` is NULL if the frame was not. True if that was its last frame, so that `done` will follow. */
+bool fs_recording_settle(struct fs_active_recording *recording, const struct fs_report *added);
 
 /* For a recording of a stream: ends it if its next frame is overdue. Returns when to call again, or 0 if
  * there is no need. */

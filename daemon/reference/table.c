@@ -1,5 +1,7 @@
 #include "daemon/reference/table.h"
 
+#include "daemon/base/sorted.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,23 +27,12 @@ void fs_reference_table_clear(struct fs_reference_table *table)
     free((void *)sorted);
 }
 
-/* Unlike bsearch(), it also tells where a missing name belongs. */
+_Static_assert(offsetof(struct fs_named_reference, name) == 0, "for fs_sorted_find()");
+
 static struct fs_named_reference *search(const struct fs_reference_table *table, const char *name,
                                          size_t *index)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        *index = low + (high - low) / 2;
-        int order = strcmp(name, table->sorted[*index]->name);
-        if (order == 0)
-            return table->sorted[*index];
-        if (order < 0)
-            high = *index;
-        else
-            low = *index + 1;
-    }
-    *index = low;
-    return NULL;
+    return fs_sorted_find((void *const *)table->sorted, table->count, name, index);
 }
 
 struct fs_named_reference *fs_reference_table_find(struct fs_reference_table *table, const char *name)

@@ -116,17 +116,18 @@ void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared
     }
 }
 
-static void settle(struct fs_claims *claims, bool measured)
+static void settle(struct fs_claims *claims, const struct fs_report *measured)
 {
     if (claims->settled)
         return;
     claims->settled = true;
     for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++)
-        if (fs_recording_settle(claim->recording, measured && !claim->skipped))
+        if (fs_recording_settle(claim->recording, claim->skipped ? NULL : measured))
             claims->completes |= !claim->recording->request.has_stream;
 }
 
-enum fs_settlement fs_claims_settle(struct fs_claims *claims, bool measured, struct fs_error *error)
+enum fs_settlement fs_claims_settle(struct fs_claims *claims, const struct fs_report *measured,
+                                    struct fs_error *error)
 {
     settle(claims, measured);
     if (!claims->completes)
@@ -144,7 +145,7 @@ enum fs_settlement fs_claims_settle(struct fs_claims *claims, bool measured, str
 void fs_claims_free(struct fs_claims *claims)
 {
     struct fs_recorder *recorder = claims->recorder;
-    settle(claims, false);
+    settle(claims, NULL);
     if (recorder->own && recorder->own->done)
         fs_recorder_replace(recorder, NULL);
     for (const struct fs_frame_claim *claim = claims->all; claim < claims->all + claims->count; claim++) {

@@ -64,9 +64,10 @@ void fs_recorder_claim_taps(struct fs_recorder *recorder, const struct fs_shared
 
 enum fs_settlement { FS_SETTLED, FS_SETTLING, FS_NOT_MADE };
 
-/* For a frame whose turn has come. If it completes the connection's own recording, call again after each
- * wakeup until that is over. */
-enum fs_settlement fs_claims_settle(struct fs_claims *claims, bool measured, struct fs_error *error);
+/* For a frame whose turn has come; `measured` is NULL if it failed. If it completes the connection's own
+ * recording, call again after each wakeup until that is over. */
+enum fs_settlement fs_claims_settle(struct fs_claims *claims, const struct fs_report *measured,
+                                    struct fs_error *error);
 
 /* Claims that weren't settled don't count. */
 void fs_claims_free(struct fs_claims *claims);

@@ -2,32 +2,20 @@
 
 #include "protocol/replies/cost.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-struct fs_shared_settings *fs_settings_share(const struct fs_settings *values, const char *stream)
-{
-    struct fs_shared_settings *settings = malloc(sizeof *settings + fs_settings_bytes(values));
-    if (!settings)
-        return NULL;
-    struct fs_settings *copy = memcpy(settings + 1, values, fs_settings_bytes(values));
-    if (!copy->has_stream)
-        snprintf(copy->stream, sizeof copy->stream, "%s", stream);
-    copy->has_stream = true;
-    *settings = (struct fs_shared_settings){.holders = 1, .values = copy};
-    return settings;
-}
-
-void fs_settings_release(struct fs_shared_settings *settings)
-{
-    if (settings && --settings->holders == 0)
-        free(settings);
-}
 
 static void release_references(const struct fs_shared_plan *shared, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         fs_named_reference_release(shared->bindings[i].reference);
+}
+
+static struct fs_named_reference *look_up(const struct fs_shared_plan *shared, struct fs_scope *scope,
+                                          const char *name)
+{
+    return fs_settings_name_is_tuned(shared->settings, name)
+               ? fs_reference_table_find(&scope->references->shared, name)
+               : fs_scope_find(scope, name);
 }
 
 struct search {
@@ -39,11 +27,29 @@ static const struct fs_reference *find_and_hold(void *context, const char *name)
 {
     const struct search *search = context;
     struct fs_shared_plan *shared = search->shared;
-    struct fs_named_reference *reference = fs_scope_find(search->scope, name);
+    struct fs_named_reference *reference = look_up(shared, search->scope, name);
     if (!reference)
         return NULL;
     shared->bindings[shared->binding_count++] = (struct fs_binding){name, reference->serial, reference};
     return &reference->plane;
+}
+
+static void estimate(struct fs_shared_plan *shared, const struct fs_engine *engine)
+{
+    const struct fs_plan *plan = shared->plan, *health = shared->judging.health;
+    shared->bounds = fs_reply_bounds(plan);
+    shared->bounds.line += plan->records ? 0 : fs_judgement_bound(plan->settings);
+    shared->work = plan->work;
+    shared->scratch_bytes = plan->scratch_bytes;
+    shared->measure_cost = engine->cost(plan);
+    shared->write_cost = fs_reply_cost(plan, false);
+    shared->write_cost_with_arrays = fs_reply_cost(plan, true);
+    if (health) {
+        /* The two share their upload. */
+        shared->work += health->work - FS_MIN(health->input_bytes, plan->input_bytes);
+        shared->scratch_bytes += health->scratch_bytes;
+        shared->measure_cost += engine->cost(health) + fs_health_cost(health);
+    }
 }
 
 /* It is bound already. */
@@ -59,17 +65,16 @@ static struct fs_shared_plan *create(const struct fs_plan_request *request, stru
     const struct fs_settings *settings = request->settings ? request->settings->values : NULL;
     shared->plan = request->records ? fs_plan_create_recording(request->frame, settings, &finder, error)
                                     : fs_plan_create(request->frame, settings, &finder, error);
-    if (!shared->plan) {
-        release_references(shared, shared->binding_count);
-        free(shared);
+    fs_settings_hold(shared->settings);
+    /* The mask is looked up first. */
+    const struct fs_reference *mask =
+        shared->plan && *shared->plan->settings->mask ? shared->plan->references[0] : NULL;
+    if (!shared->plan ||
+        (!request->records && !fs_judging_plan(&shared->judging, shared->plan, mask, error))) {
+        fs_shared_plan_unbind(shared);
         return NULL;
     }
-    if (shared->settings)
-        shared->settings->holders++;
-    shared->bounds = fs_reply_bounds(shared->plan);
-    shared->measure_cost = request->scope->references->store.engine->cost(shared->plan);
-    shared->write_cost = fs_reply_cost(shared->plan, false);
-    shared->write_cost_with_arrays = fs_reply_cost(shared->plan, true);
+    estimate(shared, request->scope->references->store.engine);
     return shared;
 }
 
@@ -84,7 +89,7 @@ static bool suits(const struct fs_shared_plan *shared, const struct fs_plan_requ
 static bool bind_again(const struct fs_shared_plan *shared, struct fs_scope *scope)
 {
     for (uint32_t i = 0; i < shared->binding_count; i++) {
-        struct fs_named_reference *reference = fs_scope_find(scope, shared->bindings[i].name);
+        struct fs_named_reference *reference = look_up(shared, scope, shared->bindings[i].name);
         if (!reference || reference->serial != shared->bindings[i].serial) {
             fs_named_reference_release(reference);
             release_references(shared, i);
@@ -131,8 +136,8 @@ bool fs_shared_plan_same_references(const struct fs_shared_plan *a, const struct
 
 uint64_t fs_shared_plan_bytes(const struct fs_shared_plan *shared)
 {
-    return sizeof *shared + fs_settings_bytes(shared->plan->settings) + sizeof *shared->plan +
-           (uint64_t)FS_MAX_CHANNELS * shared->plan->window_count * sizeof(struct fs_window);
+    return sizeof *shared + fs_plan_bytes(shared->plan) +
+           fs_judging_plan_bytes(&shared->judging, shared->plan);
 }
 
 void fs_shared_plan_release(struct fs_shared_plan *shared)
@@ -140,6 +145,7 @@ void fs_shared_plan_release(struct fs_shared_plan *shared)
     if (!shared || --shared->holders)
         return;
     fs_settings_release(shared->settings);
+    fs_judging_destroy(&shared->judging);
     free(shared->plan);
     free(shared);
 }

@@ -1,4 +1,4 @@
-/* Settings and plans, shared by a stream and the frames that were sent under them. Any thread may read one
+/* Plans, shared by a stream and the frames that were sent under them. Any thread may read one
  * that a job holds; only the connection's loop counts holders.
  *
  * A plan doesn't hold its references, so neither an idle stream nor a history keeps their memory. Each frame
@@ -6,13 +6,8 @@
 #pragma once
 
 #include "daemon/reference/scope.h"
-#include "protocol/replies/reply.h"
+#include "daemon/stream/judging.h"
 #include "stats/engine.h"
-
-struct fs_shared_settings {
-    unsigned holders;
-    const struct fs_settings *values; /* only fs_settings_bytes() of them exist */
-};
 
 /* A name in the settings, and what it meant when the plan was made. */
 struct fs_binding {
@@ -25,7 +20,9 @@ struct fs_shared_plan {
     unsigned holders;
     struct fs_shared_settings *settings; /* NULL for a plan that records frames as they were sent */
     struct fs_plan *plan;
+    struct fs_judging judging;
     struct fs_reply_bounds bounds;
+    uint64_t work, scratch_bytes;                              /* with those of `health` */
     uint64_t measure_cost, write_cost, write_cost_with_arrays; /* estimated nanoseconds */
     uint32_t binding_count;
     struct fs_binding bindings[FS_MAX_PLAN_REFERENCES];
@@ -37,9 +34,6 @@ struct fs_plan_request {
     struct fs_scope *scope;
     bool records;
 };
-
-/* Unless the settings name their stream, the copy names it `stream`. NULL if memory ran out. */
-struct fs_shared_settings *fs_settings_share(const struct fs_settings *values, const char *stream);
 
 /* Returns the plan for one frame, held and bound until fs_shared_plan_unbind(). `*last` holds the plan of the
  * frame before, or NULL, and is replaced if that doesn't suit. */
@@ -55,4 +49,3 @@ uint64_t fs_shared_plan_bytes(const struct fs_shared_plan *shared);
 /* These take NULL too. */
 void fs_shared_plan_unbind(struct fs_shared_plan *shared);
 void fs_shared_plan_release(struct fs_shared_plan *shared);
-void fs_settings_release(struct fs_shared_settings *settings);

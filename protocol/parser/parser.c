@@ -23,7 +23,7 @@ void fs_parser_destroy(struct fs_parser *parser)
 {
     if (!parser)
         return;
-    cJSON_Delete(parser->command.settings);
+    cJSON_Delete(parser->command.json);
     free(parser->buffer);
     free(parser);
 }
@@ -355,9 +355,9 @@ static bool give_waiting_message(struct fs_parser *parser, struct fs_message *me
 
 static void release_last_message(struct fs_parser *parser)
 {
-    if (parser->command.settings) {
-        cJSON_Delete(parser->command.settings);
-        parser->command.settings = NULL;
+    if (parser->command.json) {
+        cJSON_Delete(parser->command.json);
+        parser->command.json = NULL;
     }
     if (parser->state == BETWEEN_MESSAGES && parser->capacity > IDLE_BUFFER_BYTES) {
         free(parser->buffer);

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define MAX_VALUE_TEXT 25                /* a box; an exact float has 24 characters at most */
 #define SMALL_MEAN_TEXT FS_MAX_REAL_TEXT /* no less than a 32-bit mean with four decimals */
@@ -60,9 +61,23 @@ static bool is_small(struct fs_value value)
     return value.kind == FS_VALUE_FIXED && value.real != 0 && fabs(value.real) < 1;
 }
 
-static char *write_derived(char *at, struct fs_value value)
+char *fs_write_derived(char *at, struct fs_value value)
 {
     return is_small(value) ? at + snprintf(at, MAX_VALUE_TEXT, "%.6g", value.real) : write_value(at, value);
+}
+
+static char *write_listed(char *at, struct fs_value value, const struct fs_listing *listing)
+{
+    return listing->counts && is_small(value) ? fs_write_real(at, value.real) : write_value(at, value);
+}
+
+double fs_value_as_printed(struct fs_value value, const struct fs_listing *listing)
+{
+    if (value.kind == FS_VALUE_WHOLE || value.kind == FS_VALUE_BOOLEAN)
+        return (double)value.whole;
+    char text[MAX_VALUE_TEXT + FS_WRITE_SLACK];
+    *(listing ? write_listed(text, value, listing) : fs_write_derived(text, value)) = '\0';
+    return *text == 'n' ? NAN : strtod(text, NULL);
 }
 
 /* It ends with a comma, and is left open. */
@@ -71,7 +86,7 @@ static char *write_members(char *at, const struct fs_field *fields, const struct
 {
     *at++ = '{';
     for (uint32_t i = 0; i < count; i++, *at++ = ',')
-        at = write_derived(stpcpy(fs_write_string(at, fields[i].key), ":"), values[i]);
+        at = fs_write_derived(stpcpy(fs_write_string(at, fields[i].key), ":"), values[i]);
     return at;
 }
 
@@ -115,10 +130,8 @@ static char *write_cells(char *at, struct fs_listing listing, size_t first, size
     else if (listing.cell == FS_CELL_F64)
         at = write_real_means(at, &listing, count);
     else if (listing.counts)
-        for (size_t i = first; i < first + count; i++, *at++ = ',') {
-            struct fs_value value = fs_listing_value(&listing, i);
-            at = is_small(value) ? fs_write_real(at, value.real) : write_value(at, value);
-        }
+        for (size_t i = first; i < first + count; i++, *at++ = ',')
+            at = write_listed(at, fs_listing_value(&listing, i), &listing);
     else if (!is_digit_run(&listing))
         for (size_t i = first; i < first + count; i++, *at++ = ',')
             at = write_value(at, fs_listing_value(&listing, i));
@@ -133,11 +146,11 @@ char *fs_write_figure(char *at, const struct fs_figure *figure)
 {
     switch (figure->shape) {
     case FS_SHAPE_VALUE:
-        return write_derived(at, figure->values[0]);
+        return fs_write_derived(at, figure->values[0]);
     case FS_SHAPE_LIST:
         *at++ = '[';
         for (uint32_t i = 0; i < figure->count; i++, *at++ = ',')
-            at = write_derived(at, figure->values[i]);
+            at = fs_write_derived(at, figure->values[i]);
         return close_list(at, ']');
     case FS_SHAPE_RECORD:
         return close_list(write_members(at, figure->fields, figure->values, figure->count), '}');

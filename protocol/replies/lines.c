@@ -1,8 +1,10 @@
 #include "protocol/replies/lines.h"
 
-#include "protocol/requests/settings_json.h"
+#include "protocol/replies/digits.h"
+#include "protocol/replies/settings_print.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +42,23 @@ char *fs_write_end(char *at, const char *stream, uint64_t time_us, const char *r
     return stpcpy(fs_write_string(stpcpy(at, ",\"reason\":"), reason), "}\n");
 }
 
+char *fs_write_recorded(char *at, uint64_t seq, uint64_t time_us)
+{
+    at += sprintf(at, "{\"type\":\"ok\",\"seq\":%" PRIu64 ",\"time\":", seq);
+    return stpcpy(fs_write_time(at, time_us), "}\n");
+}
+
+char *fs_write_alarm(char *at, const char *stream, const char *name, bool active, uint64_t time_us,
+                     double value)
+{
+    at = fs_write_string(stpcpy(at, "{\"type\":\"alarm\",\"stream\":"), stream);
+    at = fs_write_string(stpcpy(at, ",\"name\":"), name);
+    at = fs_write_time(stpcpy(at, active ? ",\"active\":true,\"time\":" : ",\"active\":false,\"time\":"),
+                       time_us);
+    at = stpcpy(at, ",\"value\":");
+    return stpcpy(isfinite(value) ? fs_write_exact(at, value) : stpcpy(at, "null"), "}\n");
+}
+
 static uint64_t value_bytes(const struct fs_reference *reference)
 {
     return (uint64_t)reference->width * reference->height * sizeof *reference->values;
@@ -61,9 +80,18 @@ char *fs_write_fetched(char *at, const struct fs_reference *reference, uint32_t 
 
 char *fs_settings_line(const struct fs_settings *settings)
 {
-    char *json = fs_settings_print(settings), *line = NULL;
+    char *json = fs_settings_print(settings, FS_ALL_SETTINGS), *line = NULL;
     if (json && asprintf(&line, "{\"type\":\"ok\",\"settings\":%s}\n", json) < 0)
         line = NULL;
     free(json);
     return line;
+}
+
+char *fs_tuned_line(uint64_t revision, const char *settings)
+{
+    char *line;
+    return asprintf(&line, "{\"type\":\"ok\",\"revision\":%" PRIu64 ",\"settings\":%s}\n", revision,
+                    settings) < 0
+               ? NULL
+               : line;
 }

@@ -8,6 +8,7 @@
 
 #define LABEL_TEXT 140 /* an error line's keys, code, seq and index */
 #define STAMP_TEXT 96  /* number, missed and captured */
+#define TUNED_TEXT 48  /* revision, and an error line's `pass` */
 #define FRAME_TEXT 140 /* a reply's own keys, time, sizes and skipped_bytes */
 #define WINDOW_TEXT 80 /* a window's size, `invalid` and brackets */
 
@@ -62,7 +63,8 @@ static char *write_label(char *at, const struct fs_label *label)
         at = stpcpy(write_key(at, "id"), label->id);
     if (label->indexed)
         at = write_number(at, "index", label->index);
-    return write_stamp(at, &label->stamp, label->missed);
+    at = write_stamp(at, &label->stamp, label->missed);
+    return label->revision ? write_number(at, "revision", label->revision) : at;
 }
 
 /* Copies the member that starts at `member`, with its comma, to the brief. */
@@ -90,18 +92,17 @@ static void write_statistics(struct writer *writer, uint32_t channel, uint32_t w
         writer->at = writer->arrays.buffer && fs_statistic_is_array(statistic)
                          ? fs_write_array(at, &figure, &writer->arrays)
                          : fs_write_figure(at, &figure);
-        if (statistic->brief && window == 0 && figure.shape == FS_SHAPE_SPOTS) {
+        if (statistic->brief && figure.shape == FS_SHAPE_SPOTS) {
             figure.shape = FS_SHAPE_RECORD; /* without the list */
             writer->brief = fs_write_figure(write_key(writer->brief, statistic->name), &figure);
-        } else if (statistic->brief && window == 0) {
+        } else if (statistic->brief) {
             keep_brief(writer, member);
         }
     }
     if (report->plan->reports_invalid) {
         const char *member = writer->at;
         writer->at = write_number(writer->at, "invalid", fs_measured_totals(&now)->invalid);
-        if (window == 0)
-            keep_brief(writer, member);
+        keep_brief(writer, member);
     }
 }
 
@@ -129,18 +130,20 @@ static void write_regions(struct writer *writer, uint32_t channel)
 {
     const struct fs_plan *plan = writer->report->plan;
     writer->at = open_object(writer->at, "regions");
+    writer->brief = open_object(writer->brief, "regions");
     for (uint32_t window = 1; window < plan->window_count; window++) {
         const struct fs_plane *plane = &plan->channels[channel].windows[window].plane;
-        const char *name = plan->settings->regions[window - 1].name;
-        if (fs_plane_empty(plane)) {
-            writer->at = stpcpy(write_key(writer->at, name), "null");
+        const char *member = writer->at;
+        writer->at = stpcpy(write_key(writer->at, plan->settings->regions[window - 1].name),
+                            fs_plane_empty(plane) ? "null" : "{");
+        writer->brief = mempcpy(writer->brief, member, writer->at - member);
+        if (fs_plane_empty(plane))
             continue;
-        }
-        writer->at = write_size(open_object(writer->at, name), plane->width, plane->height);
+        writer->at = write_size(writer->at, plane->width, plane->height);
         write_statistics(writer, channel, window);
-        *writer->at++ = '}';
+        *writer->at++ = *writer->brief++ = '}';
     }
-    *writer->at++ = '}';
+    *writer->at++ = *writer->brief++ = '}';
 }
 
 static void write_plane(struct writer *writer, uint32_t channel)
@@ -212,7 +215,7 @@ void fs_reply_write_error(struct fs_reply *reply, const struct fs_label *label, 
     at = fs_write_string(write_key(at, "message"), error->message);
     at = stpcpy(write_key(at, "fatal"), error->fatal ? "true" : "false");
     if (label)
-        at = write_label(at, label);
+        at = stpcpy(write_label(at, label), label->checked ? ",\"pass\":false" : "");
     reply->bytes = stpcpy(at, "}\n") - reply->line;
     reply->brief_bytes = reply->image_count = 0;
     reply->with_arrays = NULL;
@@ -223,14 +226,16 @@ size_t fs_label_bound(const struct fs_label *label)
     if (!label)
         return LABEL_TEXT;
     bool stamped = label->stamp.has_number || label->stamp.has_captured;
-    return LABEL_TEXT + fs_string_bound(label->stream) + strlen(label->id) + (stamped ? STAMP_TEXT : 0);
+    return LABEL_TEXT + fs_string_bound(label->stream) + strlen(label->id) + (stamped ? STAMP_TEXT : 0) +
+           (label->revision || label->checked ? TUNED_TEXT : 0);
 }
 
 static void add_window_bounds(const struct fs_plan *plan, const struct fs_channel *channel, uint32_t window,
                               struct fs_reply_bounds *bounds)
 {
-    bounds->line += WINDOW_TEXT + (window ? fs_string_bound(plan->settings->regions[window - 1].name) : 0);
-    bounds->brief += window ? 0 : WINDOW_TEXT;
+    uint64_t text = WINDOW_TEXT + (window ? fs_string_bound(plan->settings->regions[window - 1].name) : 0);
+    bounds->line += text;
+    bounds->brief += text;
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++) {
         const struct fs_statistic *statistic = &fs_statistics[id];
         if (!fs_window_asks_for(&channel->windows[window], id))
@@ -239,7 +244,7 @@ static void add_window_bounds(const struct fs_plan *plan, const struct fs_channe
                           fs_figure_bound(statistic, plan, &channel->windows[window]);
         bounds->line += member;
         member -= statistic->shape == FS_SHAPE_SPOTS ? fs_spot_list_bound(&channel->windows[window]) : 0;
-        bounds->brief += statistic->brief && window == 0 ? member : 0;
+        bounds->brief += statistic->brief ? member : 0;
     }
 }
 

@@ -11,7 +11,9 @@ struct fs_label {
     const char *id; /* as JSON, or empty */
     uint64_t seq, index;
     struct fs_stamp stamp;
-    uint64_t missed; /* numbers, since the frame before */
+    uint64_t missed;   /* numbers, since the frame before */
+    uint64_t revision; /* of its stream's tuning, or 0 while nothing is tuned */
+    bool checked;      /* its settings have checks */
     bool indexed;
     bool upload; /* it is only recorded, and its stream never sees it */
 };

@@ -9,7 +9,7 @@
 
 #define PROTOCOL_VERSION 1
 #define DAEMON_TEXT 640 /* the keys and numbers of the line, and of each stream in it */
-#define STREAM_TEXT 224
+#define STREAM_TEXT 400
 #define REFERENCE_TEXT (FS_MAX_REFERENCE_NAME + 64)
 
 static char *write_verdicts(char *at, const uint64_t *verdicts)
@@ -19,13 +19,39 @@ static char *write_verdicts(char *at, const uint64_t *verdicts)
     return fs_write_whole(stpcpy(at, ",\"dropped\":"), verdicts[FS_VERDICT_DROPPED]);
 }
 
+static char *write_alarms(char *at, const char *key, const struct fs_stream_status *stream, bool only_active)
+{
+    at = stpcpy(fs_write_item(at, key), ":[");
+    for (size_t i = 0; i < stream->alarm_count; i++)
+        if (stream->alarms[i].active || !only_active)
+            at = fs_write_item(at, stream->alarms[i].name);
+    return stpcpy(at, "]");
+}
+
 static char *write_stream(char *at, const struct fs_stream_status *stream)
 {
     at = stpcpy(fs_write_string(at, stream->name), ":{\"connected\":");
-    at = write_verdicts(stpcpy(at, stream->connected ? "true" : "false"), stream->verdicts);
-    at = fs_write_whole(stpcpy(at, ",\"missed\":"), stream->missed);
+    at = fs_write_whole(stpcpy(at, stream->senders ? "true,\"senders\":" : "false,\"senders\":"),
+                        stream->senders);
+    at = fs_write_whole(stpcpy(write_verdicts(at, stream->verdicts), ",\"missed\":"), stream->missed);
+    at = fs_write_whole(stpcpy(at, ",\"failed\":"), stream->failed);
+    if (stream->alarm_count)
+        at = write_alarms(write_alarms(at, "alarms", stream, true), "alarm_names", stream, false);
+    if (stream->revision)
+        at = fs_write_whole(stpcpy(at, ",\"revision\":"), stream->revision);
+    if (stream->settings)
+        at = stpcpy(stpcpy(at, ",\"settings\":"), stream->settings);
     at = fs_write_time(stpcpy(at, ",\"last_time\":"), stream->last_time_us);
     return stpcpy(stpcpy(stpcpy(at, ",\"last\":"), stream->last ? stream->last : "null"), "}");
+}
+
+static size_t stream_bound(const struct fs_stream_status *stream)
+{
+    size_t bytes = STREAM_TEXT + fs_string_bound(stream->name) + (stream->last ? strlen(stream->last) : 0) +
+                   (stream->settings ? strlen(stream->settings) : 0);
+    for (size_t i = 0; i < stream->alarm_count; i++)
+        bytes += 2 * (fs_string_bound(stream->alarms[i].name) + 1);
+    return bytes;
 }
 
 static char *write_reference(char *at, const struct fs_reference_status *reference)
@@ -53,10 +79,8 @@ static char *write_daemon(char *at, const struct fs_status *status)
 static size_t line_bound(const struct fs_status *status)
 {
     size_t bytes = DAEMON_TEXT + (status->device ? fs_string_bound(status->device) : 0);
-    for (size_t i = 0; i < status->stream_count; i++) {
-        const struct fs_stream_status *stream = &status->streams[i];
-        bytes += STREAM_TEXT + fs_string_bound(stream->name) + (stream->last ? strlen(stream->last) : 0);
-    }
+    for (size_t i = 0; i < status->stream_count; i++)
+        bytes += stream_bound(&status->streams[i]);
     return bytes + status->reference_count * REFERENCE_TEXT;
 }
 

@@ -6,12 +6,20 @@
 /* What became of a frame. */
 enum fs_verdict { FS_VERDICT_FRAME, FS_VERDICT_ERROR, FS_VERDICT_DROPPED, FS_VERDICTS };
 
+struct fs_alarm_status {
+    const char *name;
+    bool active;
+};
+
 struct fs_stream_status {
     const char *name;
     const char *last; /* the brief of its last measured frame, or NULL */
-    bool connected;
+    char *settings;   /* as JSON, or NULL if they weren't asked for */
     uint64_t verdicts[FS_VERDICTS];
-    uint64_t missed, last_time_us;
+    uint64_t senders, missed, failed, last_time_us;
+    uint64_t revision; /* 0 while nothing is tuned */
+    size_t alarm_count;
+    struct fs_alarm_status *alarms; /* those that are set up */
 };
 
 struct fs_reference_status {

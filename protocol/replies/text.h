@@ -12,6 +12,14 @@ char *fs_write_escaped(char *at, const char *text);
 /* The same as a JSON string, in quotes. */
 char *fs_write_string(char *at, const char *text);
 
+/* A string in a list, or a key in an object, after a comma unless it is the first. */
+static inline char *fs_write_item(char *at, const char *text)
+{
+    if (at[-1] != '[' && at[-1] != '{')
+        *at++ = ',';
+    return fs_write_string(at, text);
+}
+
 /* The most that fs_write_string() writes for this text. */
 size_t fs_string_bound(const char *text);
 

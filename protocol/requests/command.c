@@ -1,35 +1,27 @@
 #include "protocol/requests/command.h"
 
+#include "protocol/requests/operator_json.h"
+
 #include <cJSON.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define DEFAULT_TIMEOUT 10
 
-/* Its keys are checked where they are applied. */
-static bool read_set(struct fs_command *command, const struct fs_request *request, const char *line,
-                     size_t bytes, struct fs_error *error)
+static bool parse(struct fs_command *command, const struct fs_request *request, const char *line,
+                  size_t bytes, struct fs_error *error)
 {
     if (!fs_request_check_text(request, error))
         return false;
     errno = 0;
-    command->settings = cJSON_ParseWithLength(line, bytes);
-    if (command->settings)
+    command->json = cJSON_ParseWithLength(line, bytes);
+    if (command->json)
         return true;
     /* The line is valid JSON, so cJSON has only these two reasons. */
     return errno == ENOMEM
                ? fs_fail(error, FS_INTERNAL, "out of memory")
-               : fs_fail(error, FS_BAD_REQUEST, "the settings hold a number of over 63 characters");
-}
-
-static bool read_pattern(struct fs_command *command, const struct fs_request *request, struct fs_error *error)
-{
-    const struct fs_token *stream = fs_request_value(request, FS_KEY_STREAM);
-    snprintf(command->pattern, sizeof command->pattern, "*");
-    return !stream || fs_token_string(stream, command->pattern, sizeof command->pattern) ||
-           fs_request_refuse(request, FS_KEY_STREAM, "a shell pattern of up to 256 bytes", error);
+               : fs_fail(error, FS_BAD_REQUEST, "the command holds a number of over 63 characters");
 }
 
 static bool read_name(char *name, const struct fs_request *request, struct fs_error *error)
@@ -102,21 +94,38 @@ static bool read_record(struct fs_record_request *record, const struct fs_reques
                    record->filtered ? "filtered" : "stream");
 }
 
+static bool read_forget(struct fs_command *command, const struct fs_request *request,
+                        struct fs_message *message, struct fs_error *error)
+{
+    const struct fs_token *stream = fs_request_value(request, FS_KEY_STREAM);
+    if (!stream)
+        return read_name(command->record.name, request, error);
+    if (fs_request_value(request, FS_KEY_NAME))
+        return fs_fail(error, FS_BAD_REQUEST,
+                       "forget takes \"name\" for a reference or \"stream\", not both");
+    message->kind = FS_MESSAGE_FORGET_STREAM;
+    command->operation = (struct fs_operator_request){.stream = command->record.stream};
+    return fs_token_string(stream, command->record.stream, sizeof command->record.stream) ||
+           fs_request_refuse(request, FS_KEY_STREAM, "a name of up to 256 bytes", error);
+}
+
 static const struct operation {
     const char *name;
     enum fs_message_kind kind;
-    uint32_t keys;
+    uint32_t keys; /* 0 for a command that is read with cJSON */
 } operations[] = {
     {"set", FS_MESSAGE_SET, 0},
     {"status", FS_MESSAGE_STATUS, 0},
     {"attach", FS_MESSAGE_ATTACH, 1U << FS_KEY_BUFFER},
     {"detach", FS_MESSAGE_DETACH, 1U << FS_KEY_BUFFER},
-    {"watch", FS_MESSAGE_WATCH, 1U << FS_KEY_STREAM},
+    {"watch", FS_MESSAGE_WATCH, 0},
+    {"tune", FS_MESSAGE_TUNE, 0},
+    {"learn", FS_MESSAGE_LEARN, 0},
     {"record", FS_MESSAGE_RECORD,
      1U << FS_KEY_NAME | 1U << FS_KEY_FRAMES | 1U << FS_KEY_KEEP | 1U << FS_KEY_FILTERED |
          1U << FS_KEY_MEASURE | 1U << FS_KEY_SHARED | 1U << FS_KEY_STREAM | 1U << FS_KEY_TIMEOUT},
     {"fetch", FS_MESSAGE_FETCH, 1U << FS_KEY_NAME},
-    {"forget", FS_MESSAGE_FORGET, 1U << FS_KEY_NAME},
+    {"forget", FS_MESSAGE_FORGET, 1U << FS_KEY_NAME | 1U << FS_KEY_STREAM},
 };
 
 static const struct operation *find_operation(const struct fs_token *op)
@@ -136,30 +145,29 @@ bool fs_command_read(struct fs_command *command, const struct fs_request *reques
     const struct operation *operation = find_operation(fs_request_value(request, FS_KEY_OP));
     if (!operation)
         return fs_request_refuse(request, FS_KEY_OP,
-                                 "set, status, attach, detach, watch, record, fetch or forget", error);
+                                 "set, status, attach, detach, watch, record, fetch, forget, tune or learn",
+                                 error);
     message->kind = operation->kind;
-    if (operation->kind == FS_MESSAGE_SET) {
-        bool ok = read_set(command, request, line, bytes, error);
-        message->settings = command->settings;
-        return ok;
+    message->operation = &command->operation;
+    message->record = &command->record;
+    message->name = command->record.name;
+    if (!operation->keys) {
+        bool parsed = parse(command, request, line, bytes, error);
+        message->settings = command->json; /* the keys of `set` are checked where they are applied */
+        return parsed &&
+               (operation->kind == FS_MESSAGE_SET ||
+                fs_operator_request_read(&command->operation, operation->kind, command->json, error));
     }
     if (!fs_request_check_keys(request, operation->keys | 1U << FS_KEY_OP, operation->name, error))
         return false;
     switch (operation->kind) {
-    case FS_MESSAGE_WATCH:
-        message->pattern = command->pattern;
-        return read_pattern(command, request, error);
     case FS_MESSAGE_RECORD:
-        message->record = &command->record;
         return read_record(&command->record, request, error);
     case FS_MESSAGE_FETCH:
-    case FS_MESSAGE_FORGET:
-        message->name = command->record.name;
         return read_name(command->record.name, request, error);
-    case FS_MESSAGE_ATTACH:
-    case FS_MESSAGE_DETACH:
-        return fs_request_buffer(request, &message->buffer, error);
+    case FS_MESSAGE_FORGET:
+        return read_forget(command, request, message, error);
     default:
-        return true;
+        return fs_request_buffer(request, &message->buffer, error);
     }
 }

@@ -144,6 +144,20 @@ bool fs_json_choice(const cJSON *value, const char *key, const char *const *choi
     return fs_json_refuse(value, key, expected, error);
 }
 
+bool fs_json_choices(const cJSON *value, const char *key, const char *const *choices, unsigned count,
+                     uint32_t *chosen, struct fs_error *error)
+{
+    if (!fs_json_list(value, key, 0, INT32_MAX, error))
+        return false;
+    for (const cJSON *item = value->child; item; item = item->next) {
+        unsigned index;
+        if (!fs_json_choice(item, key, choices, count, &index, error))
+            return false;
+        *chosen |= 1U << index;
+    }
+    return true;
+}
+
 bool fs_error_locate(struct fs_error *error, const char *format, ...)
 {
     char place[sizeof error->message];

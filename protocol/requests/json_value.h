@@ -33,6 +33,10 @@ bool fs_json_list(const cJSON *value, const char *key, int least, int most, stru
 bool fs_json_choice(const cJSON *value, const char *key, const char *const *choices, unsigned count,
                     unsigned *index, struct fs_error *error);
 
+/* Reads a list of them, and sets the bit of each. */
+bool fs_json_choices(const cJSON *value, const char *key, const char *const *choices, unsigned count,
+                     uint32_t *chosen, struct fs_error *error);
+
 /* Puts the place of a fault, and a colon, before the error's message. Returns false. */
 bool fs_error_locate(struct fs_error *error, const char *format, ...) FS_PRINTF(2);
 
@@ -40,4 +44,11 @@ bool fs_error_locate(struct fs_error *error, const char *format, ...) FS_PRINTF(
 static inline const cJSON *fs_json_member(const cJSON *object, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+/* A null is as good as no member. */
+static inline const cJSON *fs_json_given(const cJSON *object, const char *key)
+{
+    const cJSON *member = fs_json_member(object, key);
+    return cJSON_IsNull(member) ? NULL : member;
 }

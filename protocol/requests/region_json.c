@@ -7,15 +7,8 @@ bool fs_stats_read(uint32_t *stats, const cJSON *value, struct fs_error *error)
     const char *names[FS_STATISTICS];
     for (unsigned i = 0; i < FS_STATISTICS; i++)
         names[i] = fs_statistics[i].name;
-    if (!fs_json_list(value, "stats", 0, INT32_MAX, error))
-        return false;
-    for (const cJSON *item = value->child; item; item = item->next) {
-        unsigned index;
-        if (!fs_json_choice(item, "stats", names, FS_STATISTICS, &index, error))
-            return fs_error_locate(error, "unknown statistic");
-        *stats |= 1U << index;
-    }
-    return true;
+    return fs_json_choices(value, "stats", names, FS_STATISTICS, stats, error) ||
+           (cJSON_IsArray(value) && fs_error_locate(error, "unknown statistic"));
 }
 
 bool fs_thresholds_read(struct fs_thresholds *thresholds, const cJSON *value, struct fs_error *error)
@@ -31,17 +24,10 @@ bool fs_thresholds_read(struct fs_thresholds *thresholds, const cJSON *value, st
     return true;
 }
 
-/* A null is as good as no member. */
-static const cJSON *given(const cJSON *region, const char *key)
-{
-    const cJSON *member = fs_json_member(region, key);
-    return cJSON_IsNull(member) ? NULL : member;
-}
-
 static bool read_rectangle(struct fs_outline *outline, const cJSON *region, struct fs_error *error)
 {
     static const char *const shapes[] = {[FS_RECTANGLE] = "rectangle", [FS_ELLIPSE] = "ellipse"};
-    const cJSON *shape = given(region, "shape");
+    const cJSON *shape = fs_json_given(region, "shape");
     unsigned kind = FS_RECTANGLE;
     if (shape && !fs_json_choice(shape, "shape", shapes, FS_COUNT(shapes), &kind, error))
         return false;
@@ -68,7 +54,7 @@ static bool read_polygon(struct fs_outline *outline, const cJSON *region, struct
 {
     static const char *const replaced[] = {"x", "y", "width", "height", "shape"};
     for (size_t i = 0; i < FS_COUNT(replaced); i++)
-        if (given(region, replaced[i]))
+        if (fs_json_given(region, replaced[i]))
             return fs_fail(error, FS_BAD_REQUEST, "\"polygon\" takes the place of \"%s\": leave one out",
                            replaced[i]);
     const cJSON *corners = fs_json_member(region, "polygon");
@@ -96,9 +82,9 @@ bool fs_region_read(struct fs_region *region, const cJSON *value, struct fs_erro
                                        "shape", "polygon", "stats", "threshold", NULL};
     if (!fs_json_check_keys(value, "a region", keys, error) ||
         !fs_json_string(fs_json_member(value, "name"), "name", region->name, sizeof region->name, error) ||
-        !(given(value, "polygon") ? read_polygon : read_rectangle)(&region->outline, value, error))
+        !(fs_json_given(value, "polygon") ? read_polygon : read_rectangle)(&region->outline, value, error))
         return false;
-    const cJSON *stats = given(value, "stats"), *threshold = given(value, "threshold");
+    const cJSON *stats = fs_json_given(value, "stats"), *threshold = fs_json_given(value, "threshold");
     region->has_stats = stats;
     if ((stats && !fs_stats_read(&region->stats, stats, error)) ||
         (threshold && !fs_thresholds_read(&region->thresholds, threshold, error)))

@@ -1,5 +1,6 @@
 #include "protocol/requests/settings_json.h"
 
+#include "protocol/requests/check_json.h"
 #include "protocol/requests/region_json.h"
 #include "stats/statistics.h"
 
@@ -212,6 +213,28 @@ static bool read_regions(struct fs_settings *settings, const cJSON *value, struc
     return read_items(settings, value, 0, FS_MAX_REGIONS, add_region, error);
 }
 
+static bool add_check(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    uint32_t index = settings->check_count++;
+    struct fs_check *check = memset(&settings->loose_checks[index], 0, sizeof *check);
+    if (!fs_check_read(check, value, error))
+        return fs_error_locate(error, "checks[%u]", index);
+    for (uint32_t i = 0; i < index; i++)
+        if (strcmp(settings->loose_checks[i].name, check->name) == 0)
+            return fs_fail(error, FS_BAD_REQUEST, "two of \"checks\" have the name \"%s\"", check->name);
+    return true;
+}
+
+static bool read_checks(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return read_items(settings, value, 0, FS_MAX_CHECKS, add_check, error);
+}
+
+static bool read_health(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
+{
+    return fs_health_options_read(&settings->health, value, error);
+}
+
 static bool read_stream(struct fs_settings *settings, const cJSON *value, struct fs_error *error)
 {
     settings->has_stream = true;
@@ -233,48 +256,69 @@ static bool read_when_busy(struct fs_settings *settings, const cJSON *value, str
     return read_switch(value, "wait", "drop", &settings->drop_when_busy, error);
 }
 
-#define READER(key, first, last, same)                                                                       \
-    {#key, read_##key, offsetof(struct fs_settings, first),                                                  \
-     offsetof(struct fs_settings, last) + sizeof((struct fs_settings *)0)->last},
+#define READER(key, first, last, same) {#key, read_##key},
 
-static const struct setting {
+static const struct {
     const char *key;
     value_reader *read; /* finds its members zeroed */
-    size_t start, end;  /* of those members */
-} known_settings[] = {FS_SETTINGS(READER)};
+} readers[] = {FS_SETTINGS(READER)};
 
-static bool apply_one(const struct setting *setting, struct fs_settings *settings,
-                      const struct fs_settings *base, const cJSON *value, struct fs_error *error)
+struct fs_named_settings fs_settings_named(const cJSON *object)
 {
-    char *members = (char *)settings + setting->start;
-    if (cJSON_IsNull(value)) {
-        memmove(members, (const char *)base + setting->start,
-                FS_MIN(setting->end, fs_settings_bytes(base)) - setting->start);
-        return true;
+    struct fs_named_settings named = {0};
+    for (enum fs_setting setting = 0; setting < FS_SETTING_COUNT; setting++) {
+        const cJSON *value = fs_json_member(object, readers[setting].key);
+        if (value)
+            *(cJSON_IsNull(value) ? &named.nulls : &named.given) |= 1U << setting;
     }
-    memset(members, 0, FS_MIN(setting->end, fs_settings_bytes(settings)) - setting->start);
-    return setting->read(settings, value, error);
+    return named;
+}
+
+static bool read_given(struct fs_settings *settings, const cJSON *object, bool is_set, struct fs_error *error)
+{
+    const char *keys[FS_SETTING_COUNT + 2] = {[FS_SETTING_COUNT] = is_set ? "op" : NULL};
+    for (enum fs_setting setting = 0; setting < FS_SETTING_COUNT; setting++)
+        keys[setting] = readers[setting].key;
+    if (!fs_json_check_keys(object, is_set ? "set" : "\"settings\"", keys, error))
+        return false;
+
+    uint32_t given = fs_settings_named(object).given;
+    fs_settings_open(settings, given);
+    for (enum fs_setting setting = 0; setting < FS_SETTING_COUNT; setting++)
+        if (given & 1U << setting &&
+            !readers[setting].read(settings, fs_json_member(object, readers[setting].key), error))
+            return false;
+    fs_settings_close(settings);
+    return true;
 }
 
 bool fs_settings_apply(struct fs_settings *settings, const struct fs_settings *base, const cJSON *object,
                        struct fs_error *error)
 {
-    const char *keys[FS_COUNT(known_settings) + 2] = {0};
-    for (size_t i = 0; i < FS_COUNT(known_settings); i++)
-        keys[i] = known_settings[i].key;
     const char *op = cJSON_GetStringValue(fs_json_member(object, "op"));
-    bool command = op && strcmp(op, "set") == 0;
-    keys[FS_COUNT(known_settings)] = command ? "op" : NULL;
-    if (!fs_json_check_keys(object, command ? "set" : "\"settings\"", keys, error))
+    if (!read_given(settings, object, op && strcmp(op, "set") == 0, error))
         return false;
-
-    for (size_t i = 0; i < FS_COUNT(known_settings); i++) {
-        const cJSON *value = fs_json_member(object, known_settings[i].key);
-        if (value && !apply_one(&known_settings[i], settings, base, value, error))
-            return false;
-    }
+    if (base != settings)
+        fs_settings_take(settings, base, fs_settings_named(object).nulls);
     if (!settings->replies && fs_settings_ask_for(settings, FS_STAT_IMAGE))
         return fs_fail(error, FS_BAD_REQUEST,
                        "\"image\" in \"stats\" needs \"replies\": watchers don't get it");
     return true;
+}
+
+bool fs_settings_read_tuned(struct fs_settings *settings, const cJSON *object, struct fs_error *error)
+{
+    const uint32_t senders_own = FS_SETTING_BIT(stream) | FS_SETTING_BIT(replies) |
+                                 FS_SETTING_BIT(max_pending) | FS_SETTING_BIT(when_busy);
+    fs_settings_init(settings);
+    if (!read_given(settings, object, false, error))
+        return false;
+    struct fs_named_settings named = fs_settings_named(object);
+    uint32_t refused = (named.given | named.nulls) & senders_own;
+    if (refused)
+        return fs_fail(error, FS_BAD_REQUEST, "\"%s\" can't be tuned: it is the sender's own",
+                       readers[__builtin_ctz(refused)].key);
+    return !fs_settings_ask_for(settings, FS_STAT_IMAGE) ||
+           fs_fail(error, FS_BAD_REQUEST,
+                   "tuned \"stats\" can't hold \"image\": to see the picture, \"record\" the stream");
 }

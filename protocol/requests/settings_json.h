@@ -1,4 +1,4 @@
-/* Settings to and from JSON. */
+/* Settings from JSON. */
 #pragma once
 
 #include "stats/error.h"
@@ -7,9 +7,16 @@
 struct cJSON;
 
 /* Applies the members of a `set` command or of a configuration file's "settings". `null` restores the value
- * in `base`. Fails with FS_BAD_REQUEST, and may then have changed some: apply to a copy. */
+ * in `base`. Fails with FS_BAD_REQUEST, and may then have spoilt them: apply to a copy. */
 bool fs_settings_apply(struct fs_settings *settings, const struct fs_settings *base,
                        const struct cJSON *object, struct fs_error *error);
 
-/* All of them, as one JSON object on one line. Release it with free(); NULL if memory ran out. */
-char *fs_settings_print(const struct fs_settings *settings);
+/* The same for the "settings" of `tune`. Those that it doesn't give have their defaults. */
+bool fs_settings_read_tuned(struct fs_settings *settings, const struct cJSON *object, struct fs_error *error);
+
+/* The settings that an object gives a value, and those that it gives `null`. */
+struct fs_named_settings {
+    uint32_t given, nulls;
+};
+
+struct fs_named_settings fs_settings_named(const struct cJSON *object);

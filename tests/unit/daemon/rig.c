@@ -28,6 +28,7 @@ int rig_set_up(void **state)
         !fs_stream_init(&rig.stream, &rig.server.streams, rig.wakeups, &rig.config.settings, FS_MIB, 7) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends))
         return -1;
+    fs_stream_follow_tuning(&rig.stream);
     fs_server_configure(&rig.server, &rig.config.limits);
     for (size_t i = 0; i < RIG_WAKEUPS; i++)
         rig.wakeups[i].queue = &rig.queue;
@@ -60,8 +61,11 @@ void rig_set(const char *settings)
 {
     struct fs_error error;
     cJSON *command = cJSON_Parse(settings);
-    char *line = fs_stream_set(&rig.stream, command, &error);
+    struct fs_applied_set applied;
+    char *line = fs_stream_set(&rig.stream, command, &applied, &error);
     assert_non_null(line);
+    fs_settings_release(applied.settings);
+    fs_stream_follow_tuning(&rig.stream);
     free(line);
     cJSON_Delete(command);
 }

@@ -22,7 +22,10 @@ static void start(bool may_watch)
 static enum fs_command_state run(enum fs_message_kind kind, int fd)
 {
     enum fs_command_state state = fs_commands_run(
-        &commands, &(struct fs_message){.kind = kind, .buffer = 5, .pattern = "*"}, fd, &result);
+        &commands,
+        &(struct fs_message){
+            .kind = kind, .buffer = 5, .operation = &(struct fs_operator_request){.stream = "*"}},
+        fd, &result);
     if (state != FS_COMMAND_RUNNING)
         return state;
     rig_await_post();
@@ -35,6 +38,7 @@ static enum fs_command_state set(const char *json)
     enum fs_command_state state = fs_commands_run(
         &commands, &(struct fs_message){.kind = FS_MESSAGE_SET, .settings = settings}, -1, &result);
     cJSON_Delete(settings);
+    fs_settings_release(result.set.settings);
     free(result.allocated);
     return state;
 }
@@ -44,9 +48,9 @@ static void set_says_whether_the_name_changed_and_is_all_or_nothing(void **state
     (void)state;
     start(true);
     assert_int_equal(set("{\"stream\":\"7\"}"), FS_COMMAND_ANSWERED);
-    assert_false(result.renamed);
+    assert_false(result.set.renamed);
     assert_int_equal(set("{\"stream\":\"a\"}"), FS_COMMAND_ANSWERED);
-    assert_true(result.renamed);
+    assert_true(result.set.renamed);
     assert_int_equal(set("{\"stream\":\"b\",\"max_pending\":0}"), FS_COMMAND_FAILED);
     assert_string_equal(fs_stream_settings(&rig.stream)->stream, "a");
     assert_false(result.error.fatal);

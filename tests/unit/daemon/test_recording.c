@@ -20,7 +20,7 @@ static enum fs_claim claim(uint32_t width)
 static bool settle(bool added)
 {
     assert_true(!added || fs_recording_start(recording, &error));
-    bool last = fs_recording_settle(recording, added);
+    bool last = fs_recording_settle(recording, added ? &(struct fs_report){0} : NULL);
     fs_recording_release(recording);
     return last;
 }

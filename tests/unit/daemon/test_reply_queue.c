@@ -43,7 +43,7 @@ static void answers_leave_in_order_and_motion_follows_that_order(void **state)
     (void)state;
     start("{\"stats\":[\"motion\"]}");
     struct fs_job *first = add_frame(10), *second = add_frame(13);
-    fs_reply_queue_add_line(&queue, "ready\n", false);
+    fs_reply_queue_add_line(&queue, "ready\n", &(struct fs_applied_set){0});
     measure(second);
     assert_null(fs_reply_queue_pop(&queue));
     measure(first);
@@ -62,7 +62,9 @@ static void an_error_leaves_the_history_and_a_new_name_clears_it(void **state)
     fs_fail(&error, FS_BAD_FRAME, "damaged");
     fs_reply_queue_add_error(&queue, &(struct fs_label){.stream = "7", .id = ""}, &error);
     measure(add_frame(15));
-    fs_reply_queue_add_line(&queue, "renamed\n", true);
+    fs_reply_queue_add_line(
+        &queue, "renamed\n",
+        &(struct fs_applied_set){.settings = fs_settings_hold(rig.stream.settings), .renamed = true});
     measure(add_frame(20));
     const char *const expected[] = {"\"motion\":null", "damaged", "\"change\":5,", "renamed",
                                     "\"motion\":null"};

@@ -6,7 +6,7 @@
 #define LINE 10000
 #define PIECE 4000
 
-static struct fs_watchers *const watchers = &rig.server.streams.watchers;
+static struct fs_watchers *const watchers = &rig.server.streams.registry.services.watchers;
 static char text[4 * LINE];
 
 static void limit_all(uint64_t bytes)
@@ -14,12 +14,20 @@ static void limit_all(uint64_t bytes)
     fs_watchers_configure(watchers, &(struct fs_limits){.watcher_total_bytes = bytes});
 }
 
+static struct fs_watcher *add(struct fs_wakeup *wakeup, const char *pattern, uint64_t limit)
+{
+    return fs_watcher_add(watchers, wakeup, pattern, &(struct fs_watch_filter){.types = FS_ALL_LINE_TYPES},
+                          limit);
+}
+
 static void publish_to(struct fs_audience *audience, const char *stream)
 {
     static char line[LINE];
     memset(line, 'x', LINE - 1);
     line[LINE - 1] = '\n';
-    fs_watchers_publish(watchers, audience, stream, &(struct fs_reply){.line = line, .bytes = LINE}, NULL);
+    fs_watchers_publish(
+        watchers, audience,
+        &(struct fs_news){.stream = stream, .reply = &(struct fs_reply){.line = line, .bytes = LINE}}, NULL);
 }
 
 static void publish(const char *stream)
@@ -42,10 +50,10 @@ static void an_audience_follows_watchers_as_they_come_and_go(void **state)
 {
     (void)state;
     struct fs_audience audience = {0};
-    struct fs_watcher *other = fs_watcher_add(watchers, &rig.wakeups[1], "door*", LINE);
+    struct fs_watcher *other = add(&rig.wakeups[1], "door*", LINE);
     publish_to(&audience, "cam");
     assert_int_equal(audience.count, 0);
-    struct fs_watcher *late = fs_watcher_add(watchers, &rig.wakeups[2], "c?m", LINE);
+    struct fs_watcher *late = add(&rig.wakeups[2], "c?m", LINE);
     publish_to(&audience, "cam");
     assert_false(rig_was_posted(1));
     assert_true(rig_was_posted(2));
@@ -63,7 +71,7 @@ static void many_watchers_share_a_line_even_one_past_their_own_limit(void **stat
     struct fs_watcher *all[50];
     limit_all(2 * LINE);
     for (size_t i = 0; i < FS_COUNT(all); i++)
-        all[i] = fs_watcher_add(watchers, &rig.wakeups[i], "*", LINE / 2);
+        all[i] = add(&rig.wakeups[i], "*", LINE / 2);
     publish("cam");
     publish("cam");
     for (size_t i = 0; i < FS_COUNT(all); i++) {
@@ -78,10 +86,10 @@ static void those_who_stall_inside_a_line_pay_for_one_who_keeps_up(void **state)
 {
     (void)state;
     const char *const names[] = {"a", "b", "c", "d", "e"};
-    struct fs_watcher *stalled[FS_COUNT(names)], *quick = fs_watcher_add(watchers, rig.wakeups, "*", FS_MIB);
+    struct fs_watcher *stalled[FS_COUNT(names)], *quick = add(rig.wakeups, "*", FS_MIB);
     limit_all(3 * LINE + LINE / 2);
     for (size_t i = 0; i < FS_COUNT(names); i++) {
-        stalled[i] = fs_watcher_add(watchers, &rig.wakeups[1 + i], names[i], FS_MIB);
+        stalled[i] = add(&rig.wakeups[1 + i], names[i], FS_MIB);
         publish(names[i]);
         assert_true(watchers->bytes <= watchers->limit);
         assert_int_equal(fs_watcher_read(stalled[i], text, PIECE), PIECE);
@@ -100,8 +108,8 @@ static void those_who_stall_inside_a_line_pay_for_one_who_keeps_up(void **state)
 static void one_who_is_reading_a_longer_line_does_not_pay_for_those_who_stalled(void **state)
 {
     (void)state;
-    struct fs_watcher *stalled = fs_watcher_add(watchers, &rig.wakeups[1], "a", FS_MIB);
-    struct fs_watcher *reading = fs_watcher_add(watchers, &rig.wakeups[2], "b", FS_MIB);
+    struct fs_watcher *stalled = add(&rig.wakeups[1], "a", FS_MIB);
+    struct fs_watcher *reading = add(&rig.wakeups[2], "b", FS_MIB);
     limit_all(3 * LINE + LINE / 2);
     publish("a");
     fs_watcher_read(stalled, text, PIECE);
@@ -117,7 +125,7 @@ static void one_who_is_reading_a_longer_line_does_not_pay_for_those_who_stalled(
 static void a_stopped_watcher_gets_the_rest_of_its_line_and_no_more(void **state)
 {
     (void)state;
-    struct fs_watcher *watcher = fs_watcher_add(watchers, rig.wakeups, "*", FS_MIB);
+    struct fs_watcher *watcher = add(rig.wakeups, "*", FS_MIB);
     publish("cam");
     publish("cam");
     fs_watcher_read(watcher, text, PIECE);

@@ -1,3 +1,4 @@
+#include "protocol/replies/settings_print.h"
 #include "protocol/requests/settings_json.h"
 #include "tests/unit/protocol/checks.h"
 
@@ -56,7 +57,7 @@ static const char *outcome_after(const char *of_listener, const char *earlier, c
     assert_true(apply(&base, &base, of_listener, &error));
     settings = base;
     assert_true(apply(&settings, &base, earlier, &error));
-    char *text = apply(&settings, &base, json, &error) ? fs_settings_print(&settings) : NULL;
+    char *text = apply(&settings, &base, json, &error) ? fs_settings_print(&settings, FS_ALL_SETTINGS) : NULL;
     if (!text)
         assert_int_equal(error.code, FS_BAD_REQUEST);
     snprintf(outcome, sizeof outcome, "%s", text ? text : error.message);
@@ -85,7 +86,7 @@ static void null_restores_the_listeners_value(void **state)
         "{'stats':null,'threshold':null,'block':null,'bins':null,'range':null,'percentiles':null,"
         "'motion_threshold':null,'channels':null,'filters':null,'regions':null,'stream':null,'replies':null,"
         "'max_pending':null,'when_busy':null,'border':null,'labels':null,'min_area':null,'max_spots':null,"
-        "'clip':null,'valid':null,'mask':null}";
+        "'clip':null,'valid':null,'mask':null,'checks':null,'health':null}";
     assert_string_equal(outcome_after("{}", EVERYTHING, nulls), DEFAULTS);
     assert_string_equal(outcome_after(EVERYTHING, DEFAULTS, nulls), EVERYTHING);
     assert_like(outcome_after("{}", EVERYTHING, "{'block':null}"),
@@ -197,7 +198,7 @@ static void printing_gives_all_or_nothing_when_memory_runs_out(void **state)
     char *text = NULL;
     for (int failing = 0; !text; failing++) {
         allocations_left = failing;
-        text = fs_settings_print(&settings);
+        text = fs_settings_print(&settings, FS_ALL_SETTINGS);
     }
     cJSON_InitHooks(NULL);
     assert_string_equal(translate(text, "\"[]", "'()"), EVERYTHING);

@@ -1,5 +1,6 @@
 #include "tests/unit/protocol/transcript.h"
 
+#include "protocol/replies/settings_print.h"
 #include "protocol/requests/settings_json.h"
 
 #include <cJSON.h>
@@ -113,7 +114,9 @@ static void write_set(FILE *out, const cJSON *command)
     struct fs_error error;
     fs_settings_init(&base);
     settings = base;
-    char *text = fs_settings_apply(&settings, &base, command, &error) ? fs_settings_print(&settings) : NULL;
+    char *text = fs_settings_apply(&settings, &base, command, &error)
+                     ? fs_settings_print(&settings, FS_ALL_SETTINGS)
+                     : NULL;
     fprintf(out, "set %s\n", text ? text : error.message);
     free(text);
 }
@@ -127,6 +130,16 @@ static void write_record(FILE *out, const struct fs_record_request *record)
     if (record->has_stream)
         fprintf(out, " from %s within %g", record->stream, record->timeout);
     fputc('\n', out);
+}
+
+static void write_change(FILE *out, const struct fs_message *message)
+{
+    static struct fs_settings settings;
+    struct fs_error error;
+    const struct fs_operator_request *request = message->operation;
+    REQUIRE(strlen(request->stream) <= FS_MAX_NAME);
+    bool refused = request->settings && !fs_settings_read_tuned(&settings, request->settings, &error);
+    fprintf(out, "change %d %s %s\n", message->kind, request->stream, refused ? error.message : "");
 }
 
 static void write_message(struct reader *reader, const struct fs_message *message)
@@ -158,7 +171,12 @@ static void write_message(struct reader *reader, const struct fs_message *messag
         fprintf(reader->out, "detach %d\n", message->buffer);
         break;
     case FS_MESSAGE_WATCH:
-        fprintf(reader->out, "watch %s\n", message->pattern);
+        fprintf(reader->out, "watch %s\n", message->operation->stream);
+        break;
+    case FS_MESSAGE_TUNE:
+    case FS_MESSAGE_LEARN:
+    case FS_MESSAGE_FORGET_STREAM:
+        write_change(reader->out, message);
         break;
     case FS_MESSAGE_RECORD:
         write_record(reader->out, message->record);

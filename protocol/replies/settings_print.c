@@ -1,8 +1,10 @@
-#include "protocol/requests/settings_json.h"
+#include "protocol/replies/settings_print.h"
 
+#include "protocol/replies/digits.h"
 #include "stats/statistics.h"
 
 #include <cJSON.h>
+#include <math.h>
 
 /* Adds an item to an object, or with no key to a list. If memory ran out, the parent becomes NULL. */
 static void add(cJSON **parent, const char *key, cJSON *item)
@@ -14,9 +16,25 @@ static void add(cJSON **parent, const char *key, cJSON *item)
     *parent = NULL;
 }
 
+/* cJSON may drop a last digit, and a stored threshold must come back as it was. */
+static cJSON *create_exact(double value)
+{
+    char text[FS_WRITE_SLACK];
+    fs_write_exact(text, value);
+    return isfinite(value) ? cJSON_CreateRaw(text) : cJSON_CreateNull();
+}
+
+static cJSON *create_list(const double *values, uint32_t count)
+{
+    cJSON *list = cJSON_CreateArray();
+    for (uint32_t i = 0; i < count; i++)
+        add(&list, NULL, create_exact(values[i]));
+    return list;
+}
+
 static cJSON *create_pair(double first, double second)
 {
-    return cJSON_CreateDoubleArray((double[]){first, second}, 2);
+    return create_list((double[]){first, second}, 2);
 }
 
 static cJSON *create_name(const char *reference)
@@ -38,8 +56,8 @@ static cJSON *create_thresholds(const struct fs_thresholds *thresholds)
     if (!thresholds->count)
         return cJSON_CreateNull();
     if (!thresholds->is_list)
-        return cJSON_CreateNumber(thresholds->values[0]);
-    return cJSON_CreateDoubleArray(thresholds->values, (int)thresholds->count);
+        return create_exact(thresholds->values[0]);
+    return create_list(thresholds->values, thresholds->count);
 }
 
 static cJSON *print_stats(const struct fs_settings *settings)
@@ -78,8 +96,7 @@ static cJSON *print_percentiles(const struct fs_settings *settings)
 
 static cJSON *print_motion_threshold(const struct fs_settings *settings)
 {
-    return settings->has_motion_threshold ? cJSON_CreateNumber(settings->motion_threshold)
-                                          : cJSON_CreateNull();
+    return settings->has_motion_threshold ? create_exact(settings->motion_threshold) : cJSON_CreateNull();
 }
 
 static cJSON *print_channels(const struct fs_settings *settings)
@@ -109,10 +126,9 @@ static cJSON *print_max_spots(const struct fs_settings *settings)
 
 static cJSON *print_clip(const struct fs_settings *settings)
 {
-    return settings->strict_beam ? cJSON_CreateFalse() : cJSON_CreateNumber(settings->clip);
+    return settings->strict_beam ? cJSON_CreateFalse() : create_exact(settings->clip);
 }
 
-/* cJSON prints an infinite end as null. */
 static cJSON *print_valid(const struct fs_settings *settings)
 {
     return settings->has_valid ? create_pair(settings->valid_low, settings->valid_high) : cJSON_CreateNull();
@@ -130,12 +146,11 @@ static cJSON *create_filter(const struct fs_filter *filter)
     if (filter->kind == FS_SUBSAMPLE)
         add(&object, "factor", cJSON_CreateNumber(filter->factor));
     if (filter->kind == FS_CORRECT)
-        add(&object, "dark",
-            *filter->dark ? create_name(filter->dark) : cJSON_CreateNumber(filter->dark_level));
+        add(&object, "dark", *filter->dark ? create_name(filter->dark) : create_exact(filter->dark_level));
     if (*filter->flat)
         add(&object, "flat", create_name(filter->flat));
     if (filter->kind == FS_SUBTRACT_ROW_MEAN || filter->has_gain)
-        add(&object, "gain", cJSON_CreateNumber(filter->gain));
+        add(&object, "gain", create_exact(filter->gain));
     return object;
 }
 
@@ -184,6 +199,58 @@ static cJSON *print_regions(const struct fs_settings *settings)
     return list;
 }
 
+static cJSON *create_path(const struct fs_path *path)
+{
+    struct fs_path dotted = *path;
+    cJSON *list = path->is_list ? cJSON_CreateArray() : NULL;
+    for (size_t i = 0, at = 0; i < path->count; at += strlen(path->keys + at) + 1, i++) {
+        if (path->is_list)
+            add(&list, NULL,
+                (path->numbers & 1U << i ? cJSON_CreateRaw : cJSON_CreateString)(path->keys + at));
+        else if (i)
+            dotted.keys[at - 1] = '.';
+    }
+    return path->is_list ? list : cJSON_CreateString(dotted.keys);
+}
+
+static cJSON *create_check(const struct fs_check *check)
+{
+    cJSON *object = cJSON_CreateObject();
+    add(&object, "name", cJSON_CreateString(check->name));
+    add(&object, "figure", create_path(&check->figure));
+    if (isfinite(check->min))
+        add(&object, "min", create_exact(check->min));
+    if (isfinite(check->max))
+        add(&object, "max", create_exact(check->max));
+    if (check->is_alarm)
+        add(&object, "for", create_exact(check->seconds));
+    return object;
+}
+
+static cJSON *print_checks(const struct fs_settings *settings)
+{
+    cJSON *list = cJSON_CreateArray();
+    for (uint32_t i = 0; i < settings->check_count; i++)
+        add(&list, NULL, create_check(&fs_settings_checks(settings)[i]));
+    return list;
+}
+
+static cJSON *print_health(const struct fs_settings *settings)
+{
+    const struct fs_health_options *health = &settings->health;
+    if (!health->on)
+        return cJSON_CreateFalse();
+    cJSON *object = cJSON_CreateObject(), *ignored = cJSON_CreateArray();
+    add(&object, "for", create_exact(health->seconds));
+    add(&object, "frozen", create_exact(health->frozen_seconds));
+    add(&object, "offline", create_exact(health->offline_seconds));
+    for (enum fs_health_alarm alarm = 0; alarm < FS_HEALTH_ALARMS; alarm++)
+        if (health->ignored & 1U << alarm)
+            add(&ignored, NULL, cJSON_CreateString(fs_health_alarm_names[alarm]));
+    add(&object, "ignore", ignored);
+    return object;
+}
+
 static cJSON *print_stream(const struct fs_settings *settings)
 {
     bool named = settings->has_stream || settings->stream[0];
@@ -212,11 +279,12 @@ static const struct {
     cJSON *(*print)(const struct fs_settings *settings); /* NULL if memory ran out */
 } printers[] = {FS_SETTINGS(PRINTER)};
 
-char *fs_settings_print(const struct fs_settings *settings)
+char *fs_settings_print(const struct fs_settings *settings, uint32_t chosen)
 {
     cJSON *root = cJSON_CreateObject();
     for (size_t i = 0; i < FS_COUNT(printers); i++)
-        add(&root, printers[i].key, printers[i].print(settings));
+        if (chosen & 1U << i)
+            add(&root, printers[i].key, printers[i].print(settings));
     char *text = root ? cJSON_PrintUnformatted(root) : NULL;
     cJSON_Delete(root);
     return text;

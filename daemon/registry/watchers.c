@@ -1,5 +1,6 @@
-#include "daemon/stream/watchers.h"
+#include "daemon/registry/watchers.h"
 
+#include "protocol/replies/line_keys.h"
 #include "protocol/replies/lines.h"
 #include "stats/clock.h"
 
@@ -10,6 +11,7 @@
 struct fs_watched_line {
     size_t references, bytes;
     uint64_t published_at;
+    const struct fs_line_index *index; /* behind the text; NULL unless a watcher may pick `fields` from it */
     char text[];
 };
 
@@ -20,8 +22,19 @@ struct item {
     uint64_t missed_before;
 };
 
+/* A watcher in one stream's audience. */
+struct fs_viewer {
+    struct fs_watcher *watcher;
+    uint64_t last_frame_us; /* for `every` */
+};
+
+/* Who would take a line. */
+struct demand {
+    bool any, with_room, with_fields;
+    uint64_t matched;
+};
+
 #define MALLOC_OVERHEAD 16
-#define LINE_CHARGE (sizeof(struct fs_watched_line) + MALLOC_OVERHEAD)
 #define ITEM_CHARGE (sizeof(struct item) + MALLOC_OVERHEAD)
 
 /* Enough that the search for who pays is rare, and few enough that the lock is soon free. */
@@ -36,6 +49,8 @@ struct fs_watcher {
     atomic_bool cut_off;
     struct fs_wakeup *wakeup;
     char pattern[FS_MAX_NAME + 1];
+    struct fs_watch_filter filter;
+    bool read_gap;
     TAILQ_HEAD(item_list, item) items;
     size_t offset; /* how much of the first line has been read */
     uint64_t bytes, limit;
@@ -56,12 +71,13 @@ void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits 
 }
 
 struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup, const char *pattern,
-                                  uint64_t limit)
+                                  const struct fs_watch_filter *filter, uint64_t limit)
 {
     struct fs_watcher *watcher = malloc(sizeof *watcher);
     if (!watcher)
         return NULL;
-    *watcher = (struct fs_watcher){.watchers = watchers, .references = 1, .wakeup = wakeup, .limit = limit};
+    *watcher = (struct fs_watcher){
+        .watchers = watchers, .references = 1, .wakeup = wakeup, .filter = *filter, .limit = limit};
     snprintf(watcher->pattern, sizeof watcher->pattern, "%s", pattern);
     TAILQ_INIT(&watcher->items);
     pthread_mutex_lock(&watchers->lock);
@@ -69,6 +85,16 @@ struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup
     LIST_INSERT_HEAD(&watchers->all, watcher, link);
     pthread_mutex_unlock(&watchers->lock);
     return watcher;
+}
+
+const char *fs_watcher_alarm_pattern(const struct fs_watcher *watcher)
+{
+    return watcher->filter.types & 1U << FS_ALARM_LINE ? watcher->pattern : NULL;
+}
+
+static size_t charge_of(const struct fs_watched_line *line)
+{
+    return sizeof *line + MALLOC_OVERHEAD + line->bytes + (line->index ? sizeof *line->index : 0);
 }
 
 static void release_watcher(struct fs_watcher *watcher)
@@ -81,7 +107,7 @@ static void release_line(struct fs_watchers *watchers, struct fs_watched_line *l
 {
     if (--line->references)
         return;
-    watchers->bytes -= LINE_CHARGE + line->bytes;
+    watchers->bytes -= charge_of(line);
     free(line);
 }
 
@@ -209,99 +235,153 @@ static bool join(struct fs_audience *audience, struct fs_watcher *watcher)
 {
     if (audience->count == audience->capacity) {
         size_t capacity = 2 * audience->capacity + 4;
-        struct fs_watcher **grown = reallocarray(audience->watchers, capacity, sizeof(struct fs_watcher *));
+        struct fs_viewer *grown = reallocarray(audience->viewers, capacity, sizeof *grown);
         if (!grown)
             return false;
-        audience->watchers = grown;
+        audience->viewers = grown;
         audience->capacity = capacity;
     }
-    audience->watchers[audience->count++] = watcher;
+    audience->viewers[audience->count++] = (struct fs_viewer){.watcher = watcher};
+    audience->types |= watcher->filter.types;
     watcher->references++;
     return true;
 }
 
 static void forget_stopped(struct fs_audience *audience)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < audience->count; i++) {
-        if (audience->watchers[i]->stopped)
-            release_watcher(audience->watchers[i]);
-        else
-            audience->watchers[kept++] = audience->watchers[i];
+    size_t kept = 0, count = audience->count;
+    unsigned types = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct fs_viewer *viewer = &audience->viewers[i];
+        if (viewer->watcher->stopped) {
+            release_watcher(viewer->watcher);
+        } else {
+            types |= viewer->watcher->filter.types;
+            audience->viewers[kept++] = *viewer;
+        }
     }
-    audience->count = kept;
+    if (kept < count) {
+        audience->count = kept;
+        audience->types = types;
+    }
+}
+
+static void miss(struct fs_watcher *watcher, const struct fs_news *news)
+{
+    if (watcher->filter.types & 1U << news->type)
+        offer(watcher, NULL);
 }
 
 /* Tries the watchers that came since the last time. If memory runs out they miss this line, and are tried
  * again with the next. */
-static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream)
+static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *audience,
+                            const struct fs_news *news)
 {
     size_t known = audience->count;
     bool joined = true;
     struct fs_watcher *watcher = LIST_FIRST(&watchers->all);
     for (; watcher && watcher->serial > audience->matched; watcher = LIST_NEXT(watcher, link)) {
-        if (matches(watcher, stream) && !(joined = joined && join(audience, watcher)))
-            offer(watcher, NULL);
+        if (matches(watcher, news->stream) && !(joined = joined && join(audience, watcher)))
+            miss(watcher, news);
     }
-    if (joined)
+    if (joined && audience->matched != watchers->newest)
         audience->matched = watchers->newest;
     while (!joined && audience->count > known) {
-        watcher = audience->watchers[--audience->count];
+        watcher = audience->viewers[--audience->count].watcher;
         watcher->references--;
-        offer(watcher, NULL);
+        miss(watcher, news);
     }
 }
 
-struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply)
+static struct fs_watched_line *create_line(const struct fs_reply *reply, bool indexed)
 {
-    size_t bytes = fs_reply_watched_bytes(reply);
-    struct fs_watched_line *line = malloc(sizeof *line + bytes + FS_WRITE_SLACK);
+    size_t bound = fs_reply_watched_bytes(reply),
+           behind = indexed ? sizeof(struct fs_line_index) + sizeof(size_t) : 0;
+    struct fs_watched_line *line = malloc(sizeof *line + bound + FS_WRITE_SLACK + behind);
     if (!line)
         return NULL;
     *line = (struct fs_watched_line){.references = 1, .published_at = fs_now()};
     line->bytes = fs_reply_copy_watched(reply, line->text);
-    struct fs_watched_line *shrunk = line->bytes < bytes ? realloc(line, sizeof *line + line->bytes) : NULL;
-    return shrunk ? shrunk : line;
+    struct fs_watched_line *shrunk =
+        line->bytes < bound ? realloc(line, sizeof *line + line->bytes + behind) : NULL;
+    line = shrunk ? shrunk : line;
+    if (indexed) {
+        struct fs_line_index *index =
+            (void *)(line->text + fs_ceil_div(line->bytes, sizeof(size_t)) * sizeof(size_t));
+        fs_line_index(index, line->text, line->bytes);
+        line->index = index;
+    }
+    return line;
 }
 
-static bool is_unwatched(const struct fs_watchers *watchers, const struct fs_audience *audience)
+struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply)
 {
-    return !audience->count && audience->matched == watchers->newest;
+    return create_line(reply, true);
 }
 
-bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
-                      const struct fs_reply *reply)
+static bool takes(const struct fs_viewer *viewer, const struct fs_news *news)
 {
-    if (is_unwatched(watchers, audience))
-        return false;
-    size_t bytes = fs_reply_watched_bytes(reply);
+    const struct fs_watch_filter *filter = &viewer->watcher->filter;
+    /* Either way, because the clock may be set back. */
+    uint64_t apart =
+        FS_MAX(news->time_us, viewer->last_frame_us) - FS_MIN(news->time_us, viewer->last_frame_us);
+    return filter->types & 1U << news->type && (news->type != FS_FRAME_LINE || apart >= filter->every_us);
+}
+
+static struct demand find_demand(struct fs_watchers *watchers, struct fs_audience *audience,
+                                 const struct fs_news *news)
+{
+    struct demand demand = {0};
+    /* In this order: `types` is complete before `matched` is set. */
+    if (audience->matched == watchers->newest && !(audience->types & 1U << news->type))
+        return demand;
+    size_t bytes = fs_reply_watched_bytes(news->reply);
     pthread_mutex_lock(&watchers->lock);
     forget_stopped(audience);
-    match_newcomers(watchers, audience, stream);
-    bool wanted = false;
-    for (size_t i = 0; i < audience->count && !wanted; i++)
-        wanted = has_room(audience->watchers[i], bytes);
-    wanted &= bytes <= watchers->limit;
+    match_newcomers(watchers, audience, news);
+    for (size_t i = 0; i < audience->count; i++) {
+        const struct fs_viewer *viewer = &audience->viewers[i];
+        if (takes(viewer, news)) {
+            demand.any = true;
+            demand.with_room |= has_room(viewer->watcher, bytes) && bytes <= watchers->limit;
+            demand.with_fields |= viewer->watcher->filter.fields && news->type == FS_FRAME_LINE;
+        }
+    }
+    demand.matched = audience->matched;
     pthread_mutex_unlock(&watchers->lock);
-    return wanted;
+    return demand;
 }
 
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
-                         const struct fs_reply *reply, struct fs_watched_line *copy)
+bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const struct fs_news *news)
 {
-    if (!copy && is_unwatched(watchers, audience))
+    return find_demand(watchers, audience, news).with_room;
+}
+
+void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
+                         const struct fs_news *news, struct fs_watched_line *copy)
+{
+    struct demand demand = find_demand(watchers, audience, news);
+    if (!demand.any) {
+        free(copy);
         return;
-    struct fs_watched_line *line = copy;
-    if (fs_watchers_want(watchers, audience, stream, reply) && !line)
-        line = fs_watched_line_create(reply);
+    }
+    struct fs_watched_line *line =
+        copy || !demand.with_room ? copy : create_line(news->reply, demand.with_fields);
 
     pthread_mutex_lock(&watchers->lock);
     if (line) {
-        watchers->bytes += LINE_CHARGE + line->bytes;
+        watchers->bytes += charge_of(line);
         make_room(watchers, audience->count * ITEM_CHARGE);
     }
-    for (size_t i = 0; i < audience->count; i++)
-        offer(audience->watchers[i], line);
+    for (size_t i = 0; i < audience->count; i++) {
+        struct fs_viewer *viewer = &audience->viewers[i];
+        /* Another sender of the stream may have let a newcomer in meanwhile. */
+        if (viewer->watcher->serial > demand.matched || !takes(viewer, news))
+            continue;
+        if (news->type == FS_FRAME_LINE)
+            viewer->last_frame_us = news->time_us;
+        offer(viewer->watcher, line);
+    }
     if (line)
         release_line(watchers, line);
     pthread_mutex_unlock(&watchers->lock);
@@ -312,17 +392,20 @@ void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audienc
     if (audience->count) {
         pthread_mutex_lock(&watchers->lock);
         for (size_t i = 0; i < audience->count; i++)
-            release_watcher(audience->watchers[i]);
+            release_watcher(audience->viewers[i].watcher);
         pthread_mutex_unlock(&watchers->lock);
     }
-    free(audience->watchers);
+    free(audience->viewers);
     *audience = (struct fs_audience){0};
 }
 
-static char *write_gap(char *at, uint64_t *missed)
+static char *write_gap(struct fs_watcher *watcher, char *at, uint64_t *missed)
 {
-    at = *missed ? fs_write_gap(at, *missed) : at; // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
+    if (!*missed) // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
+        return at;
+    at = fs_write_gap(at, *missed);
     *missed = 0;
+    watcher->read_gap = true;
     return at;
 }
 
@@ -332,18 +415,33 @@ size_t fs_watcher_read(struct fs_watcher *watcher, char *to, size_t room)
     pthread_mutex_lock(&watcher->watchers->lock);
     while (watcher->bytes && (watcher->offset || !watcher->stopped) && end - at >= FS_SHORT_LINE_BYTES) {
         struct item *item = TAILQ_FIRST(&watcher->items);
-        at = write_gap(at, &item->missed_before); // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
-        size_t left = item->line->bytes - watcher->offset, bytes = FS_MIN(left, (size_t)(end - at));
+        at = write_gap(watcher, at,
+                       &item->missed_before); // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
+        const struct fs_watched_line *line = item->line;
+        const struct fs_picked_line picked = {
+            line->text, line->bytes, watcher->filter.fields ? line->index : NULL, watcher->filter.fields};
+        size_t left = fs_picked_bytes(&picked) - watcher->offset, bytes = FS_MIN(left, (size_t)(end - at));
         /* A line is begun only if it must be: it can't be dropped afterwards. */
         if (bytes < left && at > to)
             break;
-        at = mempcpy(at, item->line->text + watcher->offset, bytes);
+        at = fs_picked_copy(&picked, watcher->offset, bytes, at);
         watcher->offset = bytes < left ? watcher->offset + bytes : 0;
         if (bytes == left)
             unqueue(watcher, item);
     }
     if (!watcher->bytes && !watcher->stopped && end - at >= FS_SHORT_LINE_BYTES)
-        at = write_gap(at, &watcher->missed);
+        at = write_gap(watcher, at, &watcher->missed);
     pthread_mutex_unlock(&watcher->watchers->lock);
     return at - to;
+}
+
+bool fs_watcher_take_gap(struct fs_watcher *watcher, bool urgent)
+{
+    if (!watcher->read_gap)
+        return false;
+    pthread_mutex_lock(&watcher->watchers->lock);
+    bool taken = !watcher->stopped && !watcher->offset && (urgent || !watcher->bytes);
+    pthread_mutex_unlock(&watcher->watchers->lock);
+    watcher->read_gap = !taken;
+    return taken;
 }

@@ -17,34 +17,51 @@ struct fs_watchers {
     LIST_HEAD(, fs_watcher) all; /* the newest first */
 };
 
-/* The watchers that match one stream; its loop owns this. All zeros has not been matched yet. */
+/* The watchers that match one stream. All zeros has not been matched yet. The atomic members may be read
+ * without the lock. */
 struct fs_audience {
-    uint64_t matched; /* watchers up to this serial number have been tried */
-    size_t count, capacity;
-    struct fs_watcher **watchers;
+    atomic_uint_fast64_t matched; /* watchers up to this serial number have been tried */
+    atomic_uint types;            /* of line that any of them takes */
+    atomic_size_t count;
+    size_t capacity;
+    struct fs_viewer *viewers;
+};
+
+/* A line for a stream's watchers. */
+struct fs_news {
+    const char *stream;
+    enum fs_line_type type;
+    uint64_t time_us; /* of a frame */
+    const struct fs_reply *reply;
 };
 
 void fs_watchers_init(struct fs_watchers *watchers);
 void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits *limits);
 
-/* A reply as watchers get it. Any thread may make one; NULL if memory ran out. */
+/* A frame's reply as watchers get it. Any thread may make one; NULL if memory ran out. */
 struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply);
 
-/* Whether any watcher of the stream can take the reply now. */
-bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
-                      const struct fs_reply *reply);
+/* Whether any watcher of the stream would take the line now. */
+bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const struct fs_news *news);
 
-/* Each watcher's pattern is tried once for each audience; with no match, this takes no lock. It takes over
- * `copy`, or if that is NULL makes its own. */
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience, const char *stream,
-                         const struct fs_reply *reply, struct fs_watched_line *copy);
+/* Each watcher's pattern is tried once for each audience; if none takes this type of line, this takes no
+ * lock. It takes over `copy`, or if that is NULL makes its own. */
+void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
+                         const struct fs_news *news, struct fs_watched_line *copy);
 
 void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience);
 
 /* The rest is for the watcher's own loop. `wakeup` is posted when there is something to read. NULL if memory
  * ran out. */
 struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup, const char *pattern,
-                                  uint64_t limit);
+                                  const struct fs_watch_filter *filter, uint64_t limit);
+
+/* Its pattern if it takes alarms, or else NULL. */
+const char *fs_watcher_alarm_pattern(const struct fs_watcher *watcher);
+
+/* Whether it has read a `gap` since this last returned true, and stands between two lines. Unless `urgent`,
+ * it must have read all its lines too. */
+bool fs_watcher_take_gap(struct fs_watcher *watcher, bool urgent);
 
 /* A long queue is freed in steps, so as not to hold up the loop: call it until it returns true. */
 bool fs_watcher_remove(struct fs_watcher *watcher);
