@@ -35,7 +35,7 @@ struct fs_job {
     bool is_frame; /* it used up a `seq` */
     bool quiet;    /* its line is not for the sender */
     bool measured, judged;
-    bool failed; /* a check of a measured frame */
+    bool failed;      /* a check of a measured frame */
     bool has_history; /* its report has had the stream's, if it needs any */
     enum fs_verdict verdict;
     uint64_t completed_at;

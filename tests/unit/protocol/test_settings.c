@@ -10,7 +10,7 @@
     "{'stats':('count','block_sums','row_means'),'threshold':null,'block':16,'bins':256,'range':null,"       \
     "'percentiles':(1,50,99),'motion_threshold':null,'border':1,'labels':null,'min_area':1,'max_spots':16,"  \
     "'clip':3,'channels':'luma','valid':null,'mask':null,'filters':(),'regions':(),"                         \
-    "'stream':null,'replies':true,'max_pending':256,'when_busy':'wait'}"
+    "'checks':(),'health':false,'stream':null,'replies':true,'max_pending':256,'when_busy':'wait'}"
 #define FIRST_FILTERS                                                                                        \
     "{'name':'subsample','factor':64},{'name':'median3'},{'name':'subtract_row_mean','gain':-0.5},"          \
     "{'name':'correct','dark':'d','flat':'f'},"
@@ -22,6 +22,9 @@
     "'regions':({'name':'tür','x':1,'y':2,'width':3,'height':0},"                                           \
     "{'name':'o','x':-2147483647,'y':-2,'width':2147483647,'height':4,'shape':'ellipse','stats':()},"        \
     "{'name':'p','polygon':((0,0),(-1000000000,5),(9,1000000000)),'stats':('spots'),'threshold':(1)}),"      \
+    "'checks':({'name':'a','figure':'regions.tür.mean','min':0.30000000000000004},"                         \
+    "{'name':'b','figure':('block_sums',1,'2'),'min':-1,'max':2,'for':0.5}),"                                \
+    "'health':{'for':0,'frozen':1.5,'offline':60,'ignore':('dark','offline')},"                              \
     "'stream':'door','replies':false,'max_pending':1,'when_busy':'drop'}"
 #define IN_REGION(members) "{'regions':({'name':'a'," members "})}"
 #define RECTANGLE "'x':0,'y':0,'width':1,'height':1"
