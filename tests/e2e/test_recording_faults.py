@@ -81,7 +81,7 @@ def test_a_camera_does_not_wait_for_the_reference(start_faulty):
     daemon.wait_for_log(HOLDING)
     assert recorder.silent()
     daemon.release()
-    assert recorder.reply() == {"type": "ok"}
+    assert recorder.reply()["type"] == "ok"
 
 
 def test_a_camera_drops_nothing_while_a_recording_of_it_is_set_up(start_faulty):
@@ -92,7 +92,7 @@ def test_a_camera_drops_nothing_while_a_recording_of_it_is_set_up(start_faulty):
     daemon.status()
     daemon.release()
     assert kinds(camera.replies(5)) == ["frame"] * 5
-    assert recorder.reply() == {"type": "ok"}
+    assert recorder.reply()["type"] == "ok"
 
 
 def test_frames_of_one_recording_run_on_several_lanes(start_faulty):

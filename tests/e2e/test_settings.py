@@ -7,7 +7,8 @@ import oracle
 from expect import assert_error, assert_matches
 
 FRAME = frames.random_frame(0)
-DEFAULTS = {**oracle.DEFAULTS, "replies": True, "max_pending": 256, "when_busy": "wait"}
+DEFAULTS = {**oracle.DEFAULTS, "checks": [], "health": False, "replies": True,
+            "max_pending": 256, "when_busy": "wait"}
 REGION = {"name": "a", "x": 0, "y": 0, "width": 1, "height": 1}
 TRIANGLE = {"name": "t", "polygon": [[0, 0], [10**9, 0], [0, -10**9]]}
 BAD_NAMES = ["", "_a", ".", "a/b", "a b", "é", "x" * 65, 1, ["a"]]

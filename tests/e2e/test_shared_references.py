@@ -91,9 +91,9 @@ def test_several_recordings_take_a_streams_next_frames(daemon, client):
     client.send(messages(record("own", measure=False), C, *samples))
     assert [reply["sum"] for reply in client.finish()[2:]] == [plane[plane >= 10].sum() for plane in samples]
     for keep, recorder in recorders.items():
-        assert recorder.reply() == {"type": "ok"}
+        assert recorder.reply()["type"] == "ok"
         assert_same(fetch(recorder, "r"), kept(keep, samples[:150]))
-    assert filtered.reply() == {"type": "ok"}
+    assert filtered.reply()["type"] == "ok"
     seen = [np.where(plane < 10, np.nan, plane) for plane in samples[:2]]
     assert_same(fetch(daemon.connect(), "f"), kept("mean", seen))
 
@@ -104,7 +104,7 @@ def test_a_recording_follows_the_name_over_reconnections_and_damaged_frames(daem
     recorder = tap(daemon, "r", "camera", frames=2)
     daemon.exchange(cut, photos[0].data, stream="camera")
     daemon.exchange(cut + photos[1].data + photos[2].data, stream="camera")
-    assert recorder.reply() == {"type": "ok"}
+    assert recorder.reply()["type"] == "ok"
     assert_same(fetch(recorder, "r"), kept("mean", [photo.picture.planes["y"] for photo in photos[:2]]))
 
 
@@ -133,7 +133,7 @@ def test_recordings_of_one_stream_are_bounded_and_end_with_their_connections(dae
     half_closed = tap(daemon, "r", "camera", shared=True)
     half_closed.socket.shutdown(1)
     daemon.exchange(raw_frame(A), stream="camera")
-    assert half_closed.rest() == [{"type": "ok"}]
+    assert kinds(half_closed.rest()) == ["ok"]
     assert list(daemon.status()["references"]) == ["r"]
 
 
