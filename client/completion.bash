@@ -9,27 +9,30 @@ _framestat() {
     local current=$2 previous=$3 command=("$1") words prefix='' word
     if [[ $1 != *framestatd ]]; then
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-            case $word in send | record | fetch | forget | watch | status | top | bench) command=("$1" "$word") && break ;; esac
+            case $word in
+            send | record | fetch | forget | tune | learn | snapshot | watch | status | top | bench)
+                command=("$1" "$word") && break
+                ;;
+            esac
         done
     fi
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
 
     COMPREPLY=()
     case $previous in
-    --socket | --config | --file | --output | -o) return ;;
+    --socket | --config | --file | --output | -o | --cafile | --cert | --key) return ;;
     --backend) words='auto cuda cpu' ;;
-    --transport) words='shm copy' ;;
+    --transport) words='shm copy mjpeg' ;;
+    --compression) words='bslz4' ;;
+    --lift) words='all' ;;
     --channels) words='luma each' ;;
     --bayer) words='rggb bggr grbg gbrg' ;;
     --filter) words='correct median3 subsample subtract_row_mean' ;;
     --keep) words='mean variance sum min max' ;;
     --clip) words='false' ;;
     --format) words=$("${command[@]}" --help | sed -n '/^Formats:/,/^$/s/^  //p') ;;
-    --stats)
-        words=$(_framestat_listed Statistics "${command[@]}")
-        prefix=${current%"${current##*,}"}
-        current=${current##*,}
-        ;;
+    --stats) words=$(_framestat_listed Statistics "${command[@]}") ;;
+    --types) words='frame error end alarm' ;;
     *)
         if [[ $current == -* ]]; then
             words=$("${command[@]}" --help 2>/dev/null | grep -o -- '--[a-z][a-z-]*' | sort -u)
@@ -38,6 +41,10 @@ _framestat() {
         fi
         ;;
     esac
+    if [[ $previous == --stats || $previous == --types ]]; then
+        prefix=${current%"${current##*,}"}
+        current=${current##*,}
+    fi
     mapfile -t COMPREPLY < <(compgen -P "$prefix" -W "${words-}" -- "$current")
 }
 

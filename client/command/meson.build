@@ -15,7 +15,7 @@ command_sources = latency_source + files(
   'snapshot/canvas.c', 'snapshot/font.c',
   'bench/bench.c', 'bench/load.c', 'bench/workload.c', 'bench/checker.c',
   'bench/process.c', 'bench/report.c')
-command_deps = [framestat_dep, protocol_dep, threads_dep, dependency('libpng', include_type: 'system'),
+command_deps = [framestat_dep, protocol_dep, health_dep, threads_dep, dependency('libpng', include_type: 'system'),
   cc.find_library('resolv')] # base64
 
 subdir('status')

@@ -11,7 +11,8 @@ from commands import framestat, printed, running
 from frames import random_frame
 from harness import FRAMESTAT, FRAMESTATD, ROOT, TIMEOUT, need_program, parse_line, run, wait_until
 
-COMMANDS = ["send", "record", "fetch", "forget", "tune", "learn", "snapshot", "watch", "status", "top", "bench"]
+COMMANDS = ["send", "record", "fetch", "forget", "tune", "learn", "snapshot", "watch", "status", "top",
+            "bench"]
 
 
 @pytest.mark.parametrize("command, page", [*(([FRAMESTAT, name], "framestat.1") for name in COMMANDS),
@@ -223,6 +224,7 @@ def test_watch_ends_with_the_daemon_unless_it_reconnects(start_daemon):
     ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y1", "Y10P Y12P"),
     ("framestat f", "fetch forget"), ("framestat record --keep v", "variance"),
     ("framestat record --time", "--timeout"), ("framestat send --filter c", "correct"),
+    ("framestat tune --li", "--lift"), ("framestat watch --types end,al", "end,alarm"),
     ("framestat send photo", ""), ("framestatd --back", "--backend"), ("framestatd --backend cu", "cuda"),
 ])
 def test_completion(words, expected):

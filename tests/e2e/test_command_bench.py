@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import mmap
 import socket
 import threading
 
@@ -103,7 +104,8 @@ def test_all_the_frames_of_all_the_files_take_turns(daemon, tmp_path, kind, tran
                    "--transport", transport, "--stats", "mean,motion", "--stream", tmp_path.name, *files)
     assert (report["distinct_frames"], report["transport"], report["check"]) == (5, transport, "repeat")
     assert {line.get("mean") for line in watcher.replies(52)} == {10, 20, 30, 40, 255, None}
-    assert report["gb_per_second"] == pytest.approx(report["frame_bytes"] * 50e-9 / report["seconds"], 0.1, 1e-6)
+    gigabytes = report["frame_bytes"] * 50e-9
+    assert report["gb_per_second"] == pytest.approx(gigabytes / report["seconds"], 0.1, 1e-6)
 
 
 def test_files_past_the_working_set_are_mentioned_and_kinds_are_not_mixed(daemon, tmp_path):
@@ -120,6 +122,15 @@ def test_random_intervals_keep_the_mean_rate(daemon):
                    "--stream", "random")
     times = np.array([line["time"] for line in watcher.replies(40)])
     assert report["seconds"] > 0.3 and np.diff(times).std() > 0.002
+
+
+@pytest.mark.parametrize("transport", ["shm", "copy"])
+def test_arrays_replace_the_text(daemon, transport):
+    flags = [*QUICK, "--transport", transport, "--depth", "3", "--block", "1", "--region", "offset=1,1,9,9",
+             "--stats", "block_sums,row_means,motion"]
+    text, arrays = bench(daemon, *flags), bench(daemon, *flags, "--arrays")
+    assert arrays["check"] == "repeat" and arrays["reply_bytes"] < text["reply_bytes"] / 3
+    assert b"raise --arrays" in framestat(daemon.path, "bench", *flags, "--arrays=1K", status=2).stderr
 
 
 def test_a_frame_that_fails_ends_the_run(daemon):
@@ -147,3 +158,29 @@ def test_a_wrong_answer_is_noticed(tmp_path, monkeypatch, closing, stats, lie):
     threading.Thread(target=serve_with_one_lie, args=(listener, stats, lie), daemon=True).start()
     done = framestat("liar", "bench", *QUICK, "--transport", "copy", status=1 if lie else 0)
     assert (b"wrong answer" in done.stderr) == bool(lie)
+
+
+def serve_arrays(listener, lie):
+    peer, _ = listener.accept()
+    with peer, peer.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
+        stream.readline()
+        peer.sendall(json_line({"type": "ok", "settings": {"stats": ["row_means"]}}))
+        memory = mmap.mmap(socket.recv_fds(peer, 1000, 1)[1][0], 0)
+        peer.sendall(json_line({"type": "ok", "buffer": 0, "size": len(memory)}))
+        for seq, line in enumerate(stream):
+            header = json.loads(line)
+            means = np.frombuffer(stream.read(header["size"]), np.uint8).reshape(21, 37).mean(axis=1)
+            means[-1] += lie and seq == 45
+            offset = header["arrays"]["offset"]
+            memory[offset:offset + means.nbytes] = means.tobytes()
+            peer.sendall(json_line({"type": "frame", "seq": seq, "width": 37,
+                                    "row_means": {"offset": offset, "shape": [21], "dtype": "<f8"}}))
+
+
+@pytest.mark.parametrize("lie", [False, True])
+def test_a_wrong_array_is_noticed(tmp_path, monkeypatch, closing, lie):
+    monkeypatch.chdir(tmp_path)
+    listener = closing(socket.create_server("liar", family=socket.AF_UNIX))
+    threading.Thread(target=serve_arrays, args=(listener, lie), daemon=True).start()
+    done = framestat("liar", "bench", *QUICK, "--transport", "copy", "--arrays=1K", status=int(lie))
+    assert (b"wrong answer" in done.stderr) == lie

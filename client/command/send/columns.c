@@ -1,6 +1,7 @@
 #include "client/command/send/columns.h"
 
 #include "client/command/options/checks.h"
+#include "health/health.h"
 #include "stats/statistics.h"
 
 #include <stdlib.h>
@@ -84,6 +85,12 @@ static void add_plane(struct fs_column *plane, const cJSON *settings)
         add_figures(add_window(named, fs_string(region, "name")), settings, region);
 }
 
+static void add_health(struct fs_column *health)
+{
+    for (size_t i = 0; i < FS_HEALTH_FIGURES; i++)
+        add(health, fs_health_figure_names[i]);
+}
+
 static size_t number(struct fs_column *column, size_t next) // NOLINT(misc-no-recursion)
 {
     column->index = next;
@@ -101,7 +108,7 @@ size_t fs_columns_choose(struct fs_column *root, const cJSON *settings, const cJ
     if (fs_has_alarms(settings))
         add(root, "alarms");
     if (fs_has_health(settings))
-        add(root, "health");
+        add_health(add(root, "health"));
     if (strcmp(fs_string(settings, "channels"), "each") != 0) {
         if (fs_lists(fs_member(settings, "filters"), "subsample"))
             add_entries(add(root, "filtered"), 2);

@@ -5,7 +5,6 @@
 
 #include <png.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct fs_canvas fs_canvas_create(int64_t width, int64_t height)
 {
@@ -17,12 +16,11 @@ void fs_canvas_destroy(struct fs_canvas *canvas)
     free(canvas->pixels);
 }
 
-void fs_canvas_extend(struct fs_canvas *canvas, int64_t rows)
+void fs_canvas_extend(struct fs_canvas *canvas, int64_t rows, struct fs_rgb colour)
 {
-    size_t row_bytes = canvas->width * sizeof *canvas->pixels;
-    canvas->pixels = fs_need(reallocarray(canvas->pixels, canvas->height + rows, row_bytes));
-    memset(canvas->pixels + canvas->height * canvas->width, 0, rows * row_bytes);
     canvas->height += rows;
+    canvas->pixels = fs_need(reallocarray(canvas->pixels, canvas->width * canvas->height, sizeof colour));
+    fs_canvas_fill(canvas, (struct fs_box){0, canvas->height - rows, canvas->width, canvas->height}, colour);
 }
 
 void fs_canvas_fill(struct fs_canvas *canvas, struct fs_box box, struct fs_rgb colour)

@@ -21,8 +21,8 @@ struct fs_canvas {
 struct fs_canvas fs_canvas_create(int64_t width, int64_t height);
 void fs_canvas_destroy(struct fs_canvas *canvas);
 
-/* Adds black rows at the bottom. */
-void fs_canvas_extend(struct fs_canvas *canvas, int64_t rows);
+/* Adds rows at the bottom. */
+void fs_canvas_extend(struct fs_canvas *canvas, int64_t rows, struct fs_rgb colour);
 
 static inline struct fs_box fs_box_grown(struct fs_box box, int64_t margin)
 {

@@ -10,6 +10,9 @@
 
 enum { MOST_COLUMNS = 400 };
 
+/* Not black, so that it shows where a dark picture ends. */
+static const struct fs_rgb background = {20, 28, 56};
+
 struct caption {
     struct fs_overlay *overlay;
     FILE *copy;
@@ -28,8 +31,9 @@ static size_t row_bytes(const char *text, int64_t columns)
 /* Frees the text. */
 static void add_line(const struct caption *caption, struct fs_rgb colour, char *text)
 {
-    char line[4 * MOST_COLUMNS];
-    fs_printable(line, sizeof line, text, MOST_COLUMNS);
+    char line[8 * MOST_COLUMNS];
+    if (fs_printable(line, sizeof line - sizeof "...", text, MOST_COLUMNS) >= MOST_COLUMNS - 1)
+        memcpy(line + strlen(line), "...", sizeof "...");
     free(text);
     if (caption->copy)
         fprintf(caption->copy, "%s\n", line);
@@ -39,7 +43,7 @@ static void add_line(const struct caption *caption, struct fs_rgb colour, char *
     for (const char *row = line; *row; row += strspn(row, " ")) {
         size_t bytes = row_bytes(row, canvas->width / cell_width - 1);
         int64_t top = canvas->height + scale;
-        fs_canvas_extend(canvas, (FS_CELL_HEIGHT + 1) * scale);
+        fs_canvas_extend(canvas, (FS_CELL_HEIGHT + 1) * scale, background);
         fs_canvas_text(canvas, cell_width / 2, top, scale, row, bytes, colour);
         row += bytes;
     }
@@ -125,5 +129,5 @@ void fs_caption_add(struct fs_overlay *overlay, FILE *copy)
         add_line(&caption, FS_PASS_COLOUR, fs_print_text("passed"));
     add_list(&caption, FS_FAIL_COLOUR, "failed:", fs_member(line, "failed"));
     add_list(&caption, FS_FAIL_COLOUR, "alarms:", fs_member(line, "alarms"));
-    fs_canvas_extend(&overlay->canvas, overlay->scale);
+    fs_canvas_extend(&overlay->canvas, overlay->scale, background);
 }

@@ -49,7 +49,8 @@ static struct fs_levels span_without_markers(const float *sorted, size_t count)
         return all;
     struct fs_levels tries[] = {span_of(sorted, end), span_of(sorted + first, count - first)};
     for (size_t i = 0; i < FS_COUNT(tries); i++)
-        if (all.white - all.black > FAR_OFF * (tries[i].white - tries[i].black))
+        if (tries[i].white > tries[i].black &&
+            all.white - all.black > FAR_OFF * (tries[i].white - tries[i].black))
             return tries[i];
     return all;
 }
