@@ -46,6 +46,13 @@ def test_the_example_of_references(capsys):
     assert np.allclose(np.array(capsys.readouterr().out.strip("[]\n").split(), float), expected, atol=1e-4)
 
 
+def test_the_example_of_alarms(start_daemon, monkeypatch, capsys):
+    monkeypatch.setenv("FRAMESTAT_SOCKET", str(start_daemon().path))
+    code, shown = PACKAGE["Checks, alarms and tuning"]
+    exec(code, {"image": GRAY, "framestat": framestat})
+    assert capsys.readouterr().out == shown
+
+
 # Each of these gets an example's variables, and checks them against what its frames were made from.
 
 def hit_finding(shots, results, mask, lattice, **_):

@@ -148,6 +148,16 @@ def test_a_running_stream_is_recorded_for_longer_than_the_time_out(start_daemon,
         operator.record("dark", stream="cam", timeout=0.05)
 
 
+def test_a_recorded_streams_seq_is_not_shifted_by_own_uploads(start_daemon, connect):
+    daemon = start_daemon()
+    camera, operator = connect(daemon.path, stream="cam", stats=[]), connect(daemon.path, mask=MASK)
+    with ThreadPoolExecutor() as threads:
+        answer, times = threads.submit(operator.command, "record", name="last", stream="cam"), []
+        while not answer.done():
+            times.append(camera.measure(GRAY)["time"])
+    assert answer.result()["seq"] == times.index(answer.result()["time"])
+
+
 @pytest.mark.parametrize("mask", [MASK, MASK.tolist(), MASK * 2**40, MASK * 1e-300, np.where(MASK, np.nan, 0),
                                   np.ma.array(GRAY * 0, mask=MASK), np.asfortranarray(MASK.astype(">i2"))])
 def test_any_array_is_a_mask(connect, mask):

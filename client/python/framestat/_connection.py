@@ -91,7 +91,7 @@ class Connection:
         if not self._sent:
             return None, None
         mailbox, line, floats = self._sent.popleft()
-        if "seq" in reply:
+        if "seq" in reply and reply["type"] != "ok":  # that of `record` is the recorded stream's
             reply["seq"] -= self._uploads
             self._uploads += mailbox.uploads
         elif "settings" in reply and line.startswith(b'{"op":"set"'):
