@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#define STRETCH_BYTES 128
+
+typedef uint8_t byte_vector __attribute__((vector_size(16), aligned(1), may_alias));
+
 enum marker {
     FIRST_SEGMENT = 0xC0,
     HUFFMAN_TABLES = 0xC4,
@@ -40,12 +44,31 @@ static bool length_is_possible(const struct fs_jpeg_walk *walk, uint8_t high_byt
     return high_byte <= (marker == QUANTISATION_TABLES ? (2 + 4 * (1 + 128)) >> 8 : 0);
 }
 
+/* Pixel data has a stuffed FF 00 every 200 bytes or so, too often to stop for. Returns the start of the first
+ * stretch with any other FF, or of the last, short one. */
+static size_t skip_pixel_data(const uint8_t *input, size_t bytes)
+{
+    size_t at = 0;
+    for (; at + STRETCH_BYTES < bytes; at += STRETCH_BYTES) {
+        byte_vector markers = {0};
+        for (const uint8_t *part = input + at; part < input + at + STRETCH_BYTES; part += sizeof markers)
+            markers |=
+                (byte_vector)(*(const byte_vector *)part == UINT8_MAX) & *(const byte_vector *)(part + 1);
+        uint64_t halves[2];
+        memcpy(halves, &markers, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    return at;
+}
+
 /* Returns the bytes used, of at least one that is there. */
 static size_t step(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
 {
     switch (walk->place) {
     case FS_JPEG_DATA: {
-        const uint8_t *fill = memchr(input, FILL, bytes);
+        size_t skipped = skip_pixel_data(input, bytes);
+        const uint8_t *fill = memchr(input + skipped, FILL, bytes - skipped);
         if (!fill)
             return bytes;
         walk->place = FS_JPEG_MARKER;
