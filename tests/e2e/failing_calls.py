@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from harness import BUILD, FRAMESTATD, SANITIZER_REPORT, TIMEOUT, Client, Daemon, run, sanitizer, wait_until
+from recordings import messages
 
 OFF, ONCE, FROM_THEN_ON, KILL = range(4)
 STACKS = 8192
@@ -122,6 +123,20 @@ def function_at(file, offset):
     if file != str(FRAMESTATD) or not shutil.which("addr2line"):
         return f"{Path(file).name}+{offset}"
     return run(["addr2line", "-fe", file, offset], text=True).stdout.split()[0]
+
+
+def expect_internal(daemon, error):
+    if error["code"] != "internal":
+        daemon.complaints.append(f"the client is blamed: {error['code']}: {error['message']}")
+
+
+def succeeds(daemon, client, message):
+    """The reply, or None for an error or a closed connection."""
+    client.send(messages(message))
+    reply = next(client.lines(), None)
+    if reply and reply["type"] == "error":
+        return expect_internal(daemon, reply)
+    return reply
 
 
 class Sweep:

@@ -17,7 +17,8 @@ import pytest
 
 from containers import jpeg
 from expect import assert_matches
-from failing_calls import FROM_THEN_ON, OFF, ONCE, Sweep
+from failing_calls import FROM_THEN_ON, OFF, ONCE, Sweep, expect_internal, succeeds
+from failing_operations import operations
 from frames import json_line, random_frame
 from harness import FRAMESTATD, WRAPPER, SharedBuffer, sanitizer, wait_until
 from oracle import Oracle
@@ -51,11 +52,6 @@ def messages():
                     FRAMES[3].picture),
             Message({"op": "detach", "buffer": 1}),
             Message({"op": "status"})]
-
-
-def expect_internal(daemon, error):
-    if error["code"] != "internal":
-        daemon.complaints.append(f"the client is blamed: {error['code']}: {error['message']}")
 
 
 class Judge:
@@ -171,15 +167,6 @@ def exchange(daemon):
         assert_watched(watcher, frames)
 
 
-def succeeds(daemon, client, message):
-    """The reply, or None for an error or a closed connection."""
-    client.send(joined(message))
-    reply = next(client.lines(), None)
-    if reply and reply["type"] == "error":
-        return expect_internal(daemon, reply)
-    return reply
-
-
 def use_references(daemon):
     """Goes on until something fails. Returns what the shared reference may hold by then."""
     client, mean = daemon.connect(), kept("mean", PLANES[:2])
@@ -261,7 +248,8 @@ def reload(daemon):
     (exchange, None, {"accept4", "recvmsg", "mmap", "epoll_ctl"}),
     (recordings, {"limits": {"reference_total_bytes": 40 * PLANES[0].size}},
      {"openat64", "fsync", "renameat"}),
-    (reload, configuration(1), {"fopen"})], ids=["exchange", "recordings", "reload"])
+    (operations, None, {"openat64", "renameat"}),
+    (reload, configuration(1), {"fopen"})], ids=["exchange", "recordings", "operations", "reload"])
 def test_each_call_fails_in_turn(tmp_path, scenario, config, calls, mode):
     if WRAPPER or sanitizer() and b"libasan.so" not in FRAMESTATD.read_bytes():
         pytest.skip("of sanitizers and wrappers, only gcc's AddressSanitizer lets a library replace malloc")
