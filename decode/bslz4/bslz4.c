@@ -43,7 +43,7 @@ static uint64_t decoder_bytes(const struct fs_bslz4_layout *layout)
 /* The factors are nanoseconds, fitted on blank frames, diffraction patterns and noise. */
 static uint64_t cost(const struct fs_bslz4_layout *layout, uint64_t bytes)
 {
-    return 500 + layout->blocks * (uint64_t)60 + layout->shuffled_bytes / 5 + bytes / 2;
+    return 500 + layout->blocks * (uint64_t)200 + layout->shuffled_bytes / 7 + bytes / 4;
 }
 
 bool fs_bslz4_probe(const uint8_t *chunk, size_t bytes, const struct fs_frame *frame,

@@ -123,8 +123,8 @@ ALWAYS_INLINE void unshuffle(const uint8_t *planes, size_t bytes, size_t sample_
         prefetch_ahead(samples + group * count, count * GROUPS_AT_ONCE);
         if (!whole) {
             memset(padded, 0, count * GROUPS_AT_ONCE);
-            for (size_t i = 0; i < count * left; i++)
-                padded[i % count][i / count] = planes[i % count * groups + group + i / count];
+            for (size_t plane = 0; plane < count; plane++)
+                memcpy(padded[plane], planes + plane * groups + group, left);
         }
         unshuffle_groups(whole ? planes + group : (const uint8_t *)padded, whole ? groups : GROUPS_AT_ONCE,
                          sample_bytes, whole ? samples + group * count : last);
