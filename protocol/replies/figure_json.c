@@ -121,6 +121,29 @@ static char *write_real_means(char *at, const struct fs_listing *listing, size_t
     return at;
 }
 
+/* Signed and 64-bit sums are mostly small counts, which the vector code can write too. */
+static char *write_wide_sums(char *at, const struct fs_listing *listing, size_t first, size_t end)
+{
+    uint32_t narrow[256];
+    for (size_t run; first < end; first += run) {
+        run = FS_MIN(end - first, FS_COUNT(narrow));
+        uint64_t bits = 0;
+        for (size_t i = 0; i < run; i++) {
+            uint64_t sum = listing->cell == FS_CELL_S32
+                               ? (uint64_t)((const int32_t *)listing->cells)[first + i]
+                               : ((const uint64_t *)listing->cells)[first + i];
+            narrow[i] = (uint32_t)sum;
+            bits |= sum;
+        }
+        if (bits <= UINT32_MAX)
+            at = fs_write_wholes(at, narrow, run);
+        else
+            for (size_t i = first; i < first + run; i++, *at++ = ',')
+                at = write_value(at, fs_listing_value(listing, i));
+    }
+    return at;
+}
+
 /* The listing is a copy, which the text can't alias. */
 static char *write_cells(char *at, struct fs_listing listing, size_t first, size_t count)
 {
@@ -132,6 +155,8 @@ static char *write_cells(char *at, struct fs_listing listing, size_t first, size
     else if (listing.counts)
         for (size_t i = first; i < first + count; i++, *at++ = ',')
             at = write_listed(at, fs_listing_value(&listing, i), &listing);
+    else if (!is_digit_run(&listing) && !listing.means)
+        at = write_wide_sums(at, &listing, first, first + count);
     else if (!is_digit_run(&listing))
         for (size_t i = first; i < first + count; i++, *at++ = ',')
             at = write_value(at, fs_listing_value(&listing, i));
