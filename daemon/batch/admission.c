@@ -96,10 +96,10 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     const struct fs_plan *plan = shared->plan;
     if (!find_outputs(admitter, request->header, needs, error))
         return false;
-    const struct fs_array_sizes *arrays = needs->outputs.arrays_buffer ? &shared->bounds.arrays : NULL;
-    uint64_t reply = fs_label_bound(&request->label) + shared->bounds.line +
-                     (needs->outputs.image ? 0 : shared->bounds.image) +
-                     (arrays ? arrays->count * FS_MAX_ARRAY_TEXT - arrays->text : 0);
+    bool arrays = needs->outputs.arrays_buffer;
+    uint64_t reply = fs_label_bound(&request->label) +
+                     (arrays ? fs_line_bound_with_arrays(&shared->bounds) : shared->bounds.line) +
+                     (needs->outputs.image ? 0 : shared->bounds.image);
     if (reply > admitter->limits->reply_bytes)
         return fs_fail(error, FS_TOO_LARGE,
                        "the reply could take %" PRIu64 " bytes, over the limit of %" PRIu64
@@ -110,7 +110,7 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     needs->results = plan->totals_bytes + (needs->outputs.image ? 0 : plan->image_bytes);
     needs->elsewhere = shared->scratch_bytes;
     if (arrays) /* for the line that watchers get */
-        needs->elsewhere += FS_MIN(arrays->text, admitter->limits->watcher_total_bytes);
+        needs->elsewhere += FS_MIN(shared->bounds.arrays.text, admitter->limits->watcher_total_bytes);
     /* Frames in flight may each hold a plan of their own: one that only the stream holds too. */
     if (shared->holders == 2 && admitter->source->pending)
         needs->elsewhere += fs_shared_plan_bytes(shared);

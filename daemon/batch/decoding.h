@@ -27,7 +27,6 @@ struct fs_decline_rate {
 struct fs_encoded {
     struct fs_compressed compressed;
     struct fs_slot slot; /* holds the bytes, unless an attached buffer does */
-    const void *mapping; /* that buffer, if it is pinned */
     struct fs_frame frame;
     union {
         struct fs_jpeg_shape jpeg;
@@ -48,7 +47,7 @@ static inline bool fs_decoders_use_engine(const struct fs_decoders *decoders)
 /* Where a slot that the engine will read belongs, for a loop whose pinned partition is `pinned`. */
 enum fs_partition fs_decoding_partition(enum fs_partition pinned, uint64_t bytes);
 
-/* Reads the headers of a frame whose bytes, slot and mapping are set, and finds all that the host's way
+/* Reads the headers of a frame whose bytes, slot and partition are set, and finds all that the host's way
  * needs. */
 bool fs_encoded_probe(struct fs_encoded *encoded, const struct fs_header *header, bool colour,
                       uint64_t frame_bytes, struct fs_error *error);

@@ -62,6 +62,12 @@ static inline bool fs_job_awaits_decoding(const struct fs_job *job)
     return !job->work.pixels && !job->work.compressed;
 }
 
+/* The slot that the engine will read. It is empty if the frame is read in an attached buffer. */
+static inline const struct fs_slot *fs_job_input(const struct fs_job *job)
+{
+    return job->work.compressed ? &job->encoded.slot : &job->pixels;
+}
+
 /* The bytes of a job's own slot. `label` may be NULL. */
 uint64_t fs_job_bytes(const struct fs_label *label, uint64_t line_bytes, uint64_t brief_bytes);
 

@@ -45,10 +45,8 @@ static size_t list_works(const struct group *group, bool with_taps, struct fs_wo
     for (size_t i = 0; i < group->count; i++) {
         const struct fs_job *job = group->jobs[i];
         struct fs_work work = job->work;
-        const struct fs_slot *slot = work.compressed ? &job->encoded.slot : &job->pixels;
-        work.mapping = slot->data        ? fs_slot_mapping(slot)
-                       : work.compressed ? job->encoded.mapping
-                                         : work.mapping;
+        if (fs_job_input(job)->data)
+            work.mapping = fs_slot_mapping(fs_job_input(job));
         if (!work.plan->records)
             works[count++] = work;
         const struct fs_judging *judging = &job->plan->judging;

@@ -64,7 +64,7 @@ static uint64_t write_cost(const struct fs_job *job)
 static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *job)
 {
     const struct fs_shared_plan *shared = job->plan;
-    fs_slot_pin(job->work.compressed ? &job->encoded.slot : &job->pixels);
+    fs_slot_pin(fs_job_input(job));
     job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->work;
     job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) + write_cost(job);
     if (job->work.compressed)

@@ -134,8 +134,11 @@ static void *run_loop(void *argument)
 {
     struct fs_loop *loop = argument;
     pthread_setname_np(pthread_self(), "fs-loop");
+    /* Neither the driver nor libuv survives running out of memory in its first call. */
     fs_engine_enlist(loop->engine);
     pthread_mutex_lock(&loop->running);
+    uv_run(&loop->uv, UV_RUN_NOWAIT);
+    uv_sem_post(&loop->started);
     while (uv_run(&loop->uv, loop->poll_until && fs_now() < loop->poll_until ? UV_RUN_NOWAIT : UV_RUN_ONCE)) {
         if (loop->lone)
             measure_lone(loop);
@@ -184,7 +187,11 @@ bool fs_loop_start(struct fs_loop *loop, struct fs_engine *engine, struct fs_pip
     if (status == 0)
         status = fs_wakeup_queue_init(&loop->wakeups, &loop->uv, on_wakeup);
     if (status == 0)
+        status = uv_sem_init(&loop->started, 0);
+    if (status == 0)
         status = -pthread_create(&loop->thread, NULL, run_loop, loop);
+    if (status == 0)
+        uv_sem_wait(&loop->started);
     return status == 0 || fs_fail(error, FS_INTERNAL, "cannot start an event loop: %s", uv_strerror(status));
 }
 
@@ -210,6 +217,7 @@ void fs_loop_stop(struct fs_loop *loop)
 
 void fs_loop_destroy(struct fs_loop *loop)
 {
+    uv_sem_destroy(&loop->started);
     uv_loop_close(&loop->uv);
     close(loop->epoll);
 }

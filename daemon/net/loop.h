@@ -26,6 +26,7 @@ struct fs_loop {
     int epoll;
     uv_poll_t epoll_poll;
     pthread_t thread;
+    uv_sem_t started;
     struct fs_wakeup_queue wakeups;
     struct fs_engine *engine;
     struct fs_pipeline *pipeline;

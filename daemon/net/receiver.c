@@ -91,13 +91,14 @@ static enum fs_receipt_kind take_whole(struct fs_receiver *receiver, const uint8
 {
     const struct fs_admitter *admitter = &receiver->admitter;
     struct fs_encoded encoded;
-    struct fs_admission_request request = {
-        .label = label_of(receiver), .header = &receiver->header, .held_bytes = receiver->capacity};
+    struct fs_admission_request request = {.label = label_of(receiver),
+                                           .header = &receiver->header,
+                                           .mapping = mapping,
+                                           .held_bytes = receiver->capacity};
     if (fs_header_compressed(&receiver->header)) {
         bool colour = fs_stream_settings(admitter->stream)->each_channel && !receiver->upload;
         encoded = (struct fs_encoded){.compressed = {.bytes = bytes, .size = size},
                                       .slot = receiver->slot,
-                                      .mapping = mapping,
                                       .partition = admitter->partition};
         request.encoded = &encoded;
         if (!fs_encoded_probe(&encoded, &receiver->header, colour, admitter->limits->frame_bytes,
@@ -105,7 +106,6 @@ static enum fs_receipt_kind take_whole(struct fs_receiver *receiver, const uint8
             return refuse(receiver, receipt);
     } else {
         request.pixels = bytes;
-        request.mapping = mapping;
     }
     struct fs_job *job = NULL;
     enum fs_admission admission = fs_admit(admitter, &request, &job, &receipt->error);

@@ -52,6 +52,12 @@ struct fs_reply_bounds {
     struct fs_array_sizes arrays;
 };
 
+/* In place of `line`, if the long figures are arrays. */
+static inline uint64_t fs_line_bound_with_arrays(const struct fs_reply_bounds *bounds)
+{
+    return bounds->line - bounds->arrays.text + bounds->arrays.count * FS_MAX_ARRAY_TEXT;
+}
+
 struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan);
 
 /* For an error line, less its message, and for the label of a reply. */

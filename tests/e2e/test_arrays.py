@@ -8,11 +8,11 @@ import pytest
 
 import frames
 import oracle
+from arrays import LONG, spelled_out
 from expect import assert_error, assert_matches
 from harness import SharedBuffer
 from measuring import region, upload
 
-LONG = ["block_sums", "row_means", "column_means", "histogram", "label_sums", "label_means"]
 SIZE, START = 1 << 20, 300_003
 RANGE = {"buffer": 1, "offset": START, "size": 200_000}
 FRAME = frames.random_frame(0)
@@ -26,18 +26,6 @@ def buffer(client, closing):
     shared.write(0, FRAME.data.ljust(SIZE, b"\xaa"))
     client.attach(1, shared)
     return shared
-
-
-def spelled_out(value, memory, places):
-    """The reply with lists in place of its arrays, whose places are noted."""
-    if not isinstance(value, dict):
-        return value
-    if value.keys() != {"offset", "shape", "dtype"}:
-        assert not any(isinstance(value.get(key), list) for key in LONG)
-        return {key: spelled_out(member, memory, places) for key, member in value.items()}
-    array = np.ndarray(value["shape"], value["dtype"], memory, value["offset"])
-    places.append((value["offset"], value["offset"] + array.nbytes))
-    return np.where(np.isnan(array), None, array).tolist()
 
 
 def ask(client, buffer, message):

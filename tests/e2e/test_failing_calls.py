@@ -15,6 +15,8 @@ import socket
 import numpy as np
 import pytest
 
+import bslz4
+from arrays import spelled_out
 from containers import jpeg
 from expect import assert_matches
 from failing_calls import FROM_THEN_ON, OFF, ONCE, Sweep, expect_internal, succeeds
@@ -27,7 +29,7 @@ from recordings import assert_same, fetch, kept, messages as joined, planes, rec
 FRAMES = [random_frame(seed) for seed in range(4)]
 PLANES = planes(0, 3)
 REGION = {"name": "left", "x": 0, "y": 0, "width": 9, "height": 9}
-FIRST = {"stream": "first", "stats": ["mean", "percentiles", "motion"], "regions": [REGION]}
+FIRST = {"stream": "first", "stats": ["row_means", "mean", "percentiles", "motion"], "regions": [REGION]}
 LAST = {"stats": ["max", "image"], "regions": [], "filters": [{"name": "median3"}]}
 
 
@@ -37,16 +39,26 @@ class Message(collections.namedtuple("Message", "fields data picture", defaults=
 
 
 @functools.cache
+def photo():
+    return jpeg(0, width=40, height=24)
+
+
+@functools.cache
 def messages():
-    photo = jpeg(0, width=40, height=24)
+    chunk = bslz4.encode(FRAMES[1].picture.planes["y"])
     return [Message({"op": "set", **FIRST}),
             Message({**FRAMES[0].header, "id": "a"}, FRAMES[0].data, FRAMES[0].picture),
             Message(FRAMES[1].header, FRAMES[1].data, FRAMES[1].picture),
-            Message({}, photo.data, photo.picture),
+            Message({**FRAMES[1].header, "compression": "bslz4", "size": len(chunk)}, chunk, FRAMES[1].picture),
+            Message({}, photo().data, photo().picture),
             Message({"op": "set", "stream": "second"}),
             Message({}, b"P5 40 24 255\n" + FRAMES[2].data, FRAMES[2].picture),
             Message({"op": "attach", "buffer": 1}),
             Message({**FRAMES[3].header, "buffer": 1}, b"", FRAMES[3].picture),
+            Message({**FRAMES[3].header, "buffer": 1, "arrays": {"buffer": 1, "offset": 1024, "size": 1024}}, b"",
+                    FRAMES[3].picture),
+            Message({"format": "jpeg", "size": len(photo().data), "buffer": 1, "offset": 4096}, b"",
+                    photo().picture),
             Message({"op": "set", **LAST}),
             Message({**FRAMES[3].header, "buffer": 1, "out": {"buffer": 1, "offset": 2048}}, b"",
                     FRAMES[3].picture),
@@ -62,6 +74,8 @@ class Judge:
         self.attached, self.frames, self.after_error = False, [], False
 
     def judge(self, message, reply):
+        if "arrays" in message.fields:
+            reply = spelled_out(reply, bytes(self.buffer.memory), [])
         if message.picture and not reply.get("fatal"):
             assert reply.get("seq") == len(self.frames), f"a frame was skipped before {reply}"
             assert reply["stream"] == self.settings.get("stream", reply["stream"]), reply
@@ -112,8 +126,9 @@ class Judge:
 def converse(daemon):
     """Returns the replies to the frames."""
     client = daemon.connect()
-    with SharedBuffer(4096) as buffer:
+    with SharedBuffer(8192) as buffer:
         buffer.write(0, FRAMES[3].data)
+        buffer.write(4096, photo().data)
         for message in messages():
             client.send(message.encode(), [buffer.fd] if message.fields.get("op") == "attach" else [])
         client.socket.shutdown(socket.SHUT_WR)

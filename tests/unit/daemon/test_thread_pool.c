@@ -1,6 +1,7 @@
 #include "tests/unit/daemon/rig.h"
 
 #include <semaphore.h>
+#include <unistd.h>
 
 #define QUEUES 4
 #define TASKS 100
@@ -85,10 +86,36 @@ static void a_light_task_goes_before_the_rest_of_a_round_of_heavy_ones(void **st
     assert_ptr_equal(order[0], tasks[0]);
 }
 
+static struct fs_thread_pool *lender;
+
+static void push_meanwhile(void *context, unsigned thread, struct fs_task **batch, size_t count)
+{
+    static struct fs_task_queue queue;
+    fs_task_queue_init(&queue);
+    assert_false(fs_thread_pool_run_here(lender, tasks[2], process));
+    fs_thread_pool_push_one(lender, &queue, tasks[1]);
+    usleep(10000);
+    process(context, thread, batch, count);
+}
+
+static void a_caller_takes_only_an_idle_threads_place_and_gives_it_back(void **state)
+{
+    (void)state;
+    struct fs_task_queue queues[QUEUES];
+    lender = start(queues);
+    assert_false(fs_thread_pool_run_here(lender, tasks[0], process));
+    sem_post(&opened);
+    while (!fs_thread_pool_run_here(lender, tasks[0], push_meanwhile))
+        usleep(100);
+    fs_thread_pool_destroy(lender);
+    assert_true(taken == 2 && order[0] == tasks[0] && order[1] == tasks[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(queues_get_equal_shares_of_the_cost),
-        cmocka_unit_test(a_light_task_goes_before_the_rest_of_a_round_of_heavy_ones)};
+        cmocka_unit_test(a_light_task_goes_before_the_rest_of_a_round_of_heavy_ones),
+        cmocka_unit_test(a_caller_takes_only_an_idle_threads_place_and_gives_it_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,6 +49,7 @@ static void assert_defaults(void)
     assert_memory_equal(&config.limits, &limits, sizeof limits);
     assert_int_equal(config.backend, FS_BACKEND_AUTO);
     assert_int_equal(config.cuda_streams, 4);
+    assert_true(config.gpu_decode && !config.busy_poll_us);
     assert_in_range(config.threads, 1, 256);
     assert_true(config.default_listener);
     assert_int_equal(config.listener_count, 1);
@@ -98,6 +99,7 @@ static void the_example_holds_the_defaults(void **state)
 
 static const char layered[] =
     "{\"backend\":\"cuda\",\"device\":1,\"cuda_streams\":2,\"threads\":3,"
+    "\"gpu_decode\":false,\"busy_poll_us\":50,"
     "\"listeners\":[{\"path\":\"/a\"},"
     "{\"path\":\"/b\",\"mode\":\"600\",\"watch\":false,\"settings\":{\"threshold\":2,\"bins\":5}}],"
     "\"limits\":{\"stall_seconds\":0.25,\"memory_bytes\":8e9},\"settings\":{\"threshold\":1,\"block\":4}}";
@@ -106,7 +108,7 @@ static void listeners_build_on_the_files_settings(void **state)
 {
     assert_string_equal(load("", layered), "ok");
     assert_true(config.backend == FS_BACKEND_CUDA && config.device == 1 && config.cuda_streams == 2 &&
-                config.threads == 3);
+                config.threads == 3 && !config.gpu_decode && config.busy_poll_us == 50);
     assert_true(config.limits.stall_seconds == 0.25 && config.limits.memory_bytes == 8000000000);
     assert_true(config.listener_count == 2 && !config.default_listener);
     const struct fs_listener_config *a = &config.listeners[0], *b = &config.listeners[1];

@@ -104,6 +104,10 @@ static void headers_that_name_a_buffer_are_never_fatal(void **state)
                   "raw 1x1 index=0 4 of 1 bytes at 63+9\n");
     assert_parsed(ONE_PIXEL ",\"buffer\":0,\"out\":{\"buffer\":1,\"offset\":8}}\n",
                   "raw 1x1 out=1+8 1 of 1 bytes at 0+0\n");
+    assert_parsed(ONE_PIXEL ",\"buffer\":0,\"arrays\":{\"buffer\":1,\"size\":8.0,\"spill\":true}}\n",
+                  "raw 1x1 arrays=1+0+8 spill 1 of 1 bytes at 0+0\n");
+    assert_parsed(ONE_PIXEL ",\"buffer\":0,\"compression\":\"BSLZ4\",\"size\":13}\n",
+                  "raw 1x1 bslz4 1 of 13 bytes at 0+0\n");
     assert_parsed(ONE_PIXEL ",\"buffer\":64}\n" STATUS, "bad_request frame: \"buffer\" must be *\nstatus\n");
     assert_parsed(ONE_PIXEL ",\"buffer\":0,\"size\":100001}\n" STATUS, "too_large frame: *\nstatus\n");
     assert_parsed(ONE_PIXEL ",\"buffer\":0,\"frames\":\"all\"}\n", "bad_request frame: \"frames\" must be *");

@@ -184,6 +184,27 @@ static void assert_bounded_json(const char *text, size_t bytes, uint64_t bound)
     cJSON_Delete(parsed);
 }
 
+/* The line with arrays is within its own bound, and watchers get the same line as without. */
+static void check_arrays(const struct fs_reply *plain, struct fs_report report,
+                         const struct fs_reply_bounds *bounds, uint64_t line)
+{
+    line += fs_line_bound_with_arrays(bounds) - bounds->line;
+    report.arrays =
+        (struct fs_arrays){.buffer = malloc(bounds->arrays.bytes + 1), .text = bounds->arrays.text};
+    struct fs_reply reply = {.line = malloc(line + SPARE), .brief = plain->brief};
+    fs_reply_write(&reply, &report);
+    assert_bounded_json(reply.line, reply.bytes, line);
+
+    char *expected = malloc(plain->bytes), *watched = malloc(fs_reply_watched_bytes(&reply) + SPARE);
+    size_t bytes = fs_reply_copy_watched(plain, expected);
+    assert_int_equal(fs_reply_copy_watched(&reply, watched), bytes);
+    assert_true(bytes <= fs_reply_watched_bytes(&reply) && memcmp(watched, expected, bytes) == 0);
+    free(watched);
+    free(expected);
+    free(reply.line);
+    free(report.arrays.buffer);
+}
+
 static void check_reply(const struct fs_plan *plan)
 {
     bool attached = (uint64_t)plan->frame.width * plan->frame.height > MOST_INLINE_PIXELS;
@@ -218,6 +239,8 @@ static void check_reply(const struct fs_plan *plan)
     fs_reply_write(&reply, &report);
     assert_bounded_json(reply.line, reply.bytes, line);
     assert_bounded_json(reply.brief, reply.brief_bytes, bounds.brief);
+    if (bounds.arrays.count)
+        check_arrays(&reply, report, &bounds, line);
     free(reply.line);
     free(reply.brief);
     free(totals);
