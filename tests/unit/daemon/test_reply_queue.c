@@ -23,6 +23,12 @@ static struct fs_job *add_frame(uint8_t value)
     return job;
 }
 
+static void add_renaming(void)
+{
+    const struct fs_applied_set set = {.settings = fs_settings_hold(rig.stream.settings), .renamed = true};
+    fs_reply_queue_add_line(&queue, "renamed\n", &set);
+}
+
 static void measure(struct fs_job *job)
 {
     struct fs_task_list tasks = STAILQ_HEAD_INITIALIZER(tasks);
@@ -62,9 +68,7 @@ static void an_error_leaves_the_history_and_a_new_name_clears_it(void **state)
     fs_fail(&error, FS_BAD_FRAME, "damaged");
     fs_reply_queue_add_error(&queue, &(struct fs_label){.stream = "7", .id = ""}, &error);
     measure(add_frame(15));
-    fs_reply_queue_add_line(
-        &queue, "renamed\n",
-        &(struct fs_applied_set){.settings = fs_settings_hold(rig.stream.settings), .renamed = true});
+    add_renaming();
     measure(add_frame(20));
     const char *const expected[] = {"\"motion\":null", "damaged", "\"change\":5,", "renamed",
                                     "\"motion\":null"};
@@ -80,7 +84,7 @@ static void a_line_that_a_lane_wrote_ahead_is_written_again_if_its_history_is_an
     struct fs_job *jobs[3];
     for (size_t i = 0; i < FS_COUNT(jobs); i++) {
         if (i == 2)
-            fs_reply_queue_add_line(&queue, "renamed\n", true);
+            add_renaming();
         jobs[i] = add_frame(10 + 4 * i);
         jobs[i]->report.label.seq = i;
         STAILQ_INSERT_TAIL(&tasks, &jobs[i]->task, link);
