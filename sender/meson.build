@@ -1,0 +1,1 @@
+# Shared by the GStreamer element and the capture service.
