@@ -1,1 +1,1 @@
-command_sources += files('status.c', 'summary.c', 'metrics.c')
+command_sources += files('status.c', 'metrics.c', 'request.c', 'summary.c', 'table.c', 'trouble.c')

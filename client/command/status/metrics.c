@@ -2,6 +2,7 @@
 
 #include "client/command/command.h"
 #include "client/command/display.h"
+#include "client/command/status/summary.h"
 #include "stats/statistics.h"
 
 #include <math.h>
@@ -33,7 +34,9 @@ static const struct metric stream_metrics[] = {
     {"stream_errors_total",  "Frames of the stream that failed.", "errors", NULL, false},
     {"stream_dropped_total", "Frames of the stream dropped.", "dropped", NULL, false},
     {"stream_missed_total",  "Frames that the camera numbered but never sent.", "missed", NULL, false},
-    {"stream_last_frame_timestamp_seconds", "When the latest frame came.", "last_time", NULL, false},
+    {"stream_failed_total",  "Frames that failed a check or could not be checked.", "failed", NULL, false},
+    {"stream_senders",       "Connections that feed the stream.", "senders", NULL, false},
+    {"stream_revision",      "The revision of the stream's tuned settings.", "revision", NULL, false},
 };
 
 static const struct metric reference_metrics[] = {
@@ -43,11 +46,20 @@ static const struct metric reference_metrics[] = {
 };
 // clang-format on
 
-/* The other metrics of a frame come from the table of statistics. */
-static const struct metric invalid_metric = {"stream_invalid_samples", "Latest frame: samples left out.",
-                                             "invalid", NULL, false};
-
-enum label { DAEMON, VERSION, BACKEND, DEVICE, REFERENCE, STREAM, CHANNEL, INDEX, LABELS };
+enum label {
+    DAEMON,
+    VERSION,
+    BACKEND,
+    DEVICE,
+    DECODER,
+    REFERENCE,
+    STREAM,
+    ALARM,
+    CHANNEL,
+    REGION,
+    INDEX,
+    LABELS
+};
 
 struct writer {
     FILE *out;
@@ -83,8 +95,9 @@ static void write_label_value(FILE *out, const char *text)
 
 static void write_labels(const struct writer *writer)
 {
-    const char *const names[LABELS] = {"daemon",    "version", "backend", "device",
-                                       "reference", "stream",  "channel", writer->index_label};
+    const char *const names[LABELS] = {"daemon",  "version",   "backend",          "device",
+                                       "decoder", "reference", "stream",           "alarm",
+                                       "channel", "region",    writer->index_label};
     bool any = false;
     for (size_t i = 0; i < LABELS; i++) {
         if (!writer->labels[i])
@@ -128,41 +141,92 @@ static void write_metric(struct writer *writer, const struct metric *metric, con
     }
 }
 
-static void write_streams(struct writer *writer, const struct metric *metric, const cJSON *streams,
-                          bool of_frame)
+/* For each member of an object, whose key is the label. */
+static void write_members(struct writer *writer, const struct metric *metric, const cJSON *object,
+                          enum label label)
 {
-    const cJSON *stream, *channel;
+    const cJSON *member;
+    cJSON_ArrayForEach (member, object) {
+        writer->labels[label] = member->string;
+        write_metric(writer, metric, member);
+    }
+    writer->labels[label] = NULL;
+}
+
+static void write_decoded(struct writer writer, const cJSON *decoded)
+{
+    const cJSON *count;
+    cJSON_ArrayForEach (count, decoded) {
+        writer.labels[DECODER] = count->string;
+        write_sample(&writer, "decoded_total", "Compressed frames decoded.", count->valuedouble);
+    }
+}
+
+static void write_last_times(struct writer writer, const cJSON *streams)
+{
+    const cJSON *stream;
     cJSON_ArrayForEach (stream, streams) {
-        const cJSON *source = of_frame ? fs_member(stream, "last") : stream;
-        writer->labels[STREAM] = stream->string;
-        write_metric(writer, metric, source);
-        cJSON_ArrayForEach (channel, fs_member(source, "channels")) {
-            writer->labels[CHANNEL] = channel->string;
-            write_metric(writer, metric, channel);
-        }
-        writer->labels[CHANNEL] = NULL;
+        writer.labels[STREAM] = stream->string;
+        double time = fs_last_time(stream);
+        if (!isnan(time))
+            write_sample(&writer, "stream_last_frame_timestamp_seconds", "When the latest frame came.", time);
     }
 }
 
-static void write_references(struct writer *writer, const struct metric *metric, const cJSON *references)
+static void write_alarms(struct writer writer, const cJSON *streams)
 {
-    const cJSON *reference;
-    cJSON_ArrayForEach (reference, references) {
-        writer->labels[REFERENCE] = reference->string;
-        write_metric(writer, metric, reference);
+    const cJSON *stream, *name;
+    cJSON_ArrayForEach (stream, streams) {
+        writer.labels[STREAM] = stream->string;
+        cJSON_ArrayForEach (name, fs_member(stream, "alarm_names")) {
+            writer.labels[ALARM] = name->valuestring;
+            write_sample(&writer, "stream_alarm", "Whether the alarm is active.",
+                         fs_lists(fs_member(stream, "alarms"), name->valuestring));
+        }
     }
-    writer->labels[REFERENCE] = NULL;
 }
 
-/* A figure of each stream's latest frame. */
-static void write_field(FILE *out, const char *daemon, const cJSON *streams,
-                        const struct fs_statistic *statistic, const struct fs_field *field)
+static void write_plane(struct writer *writer, const struct metric *metric, const cJSON *plane, bool regions)
+{
+    if (regions)
+        write_members(writer, metric, fs_member(plane, "regions"), REGION);
+    else
+        write_metric(writer, metric, plane);
+}
+
+/* A figure of each stream's latest frame. Regions' have names of their own, so that a query of whole frames
+ * never takes them in. */
+static void write_figure(struct writer writer, const cJSON *streams, const char *key,
+                         const struct fs_field *field, bool regions)
 {
     char name[128], help[256];
-    snprintf(name, sizeof name, "stream_%s", field->metric);
-    snprintf(help, sizeof help, "Latest frame: %s.", field->help);
-    struct writer writer = {.out = out, .labels = {[DAEMON] = daemon}, .index_label = statistic->index_label};
-    write_streams(&writer, &(struct metric){name, help, statistic->name, field->key, false}, streams, true);
+    snprintf(name, sizeof name, "%s_%s", regions ? "region" : "stream", field->metric);
+    snprintf(help, sizeof help, "Latest frame%s: %s.", regions ? "'s region" : "", field->help);
+    const struct metric metric = {name, help, key, field->key, false};
+    const cJSON *stream, *channel;
+    cJSON_ArrayForEach (stream, streams) {
+        const cJSON *last = fs_member(stream, "last");
+        writer.labels[STREAM] = stream->string;
+        write_plane(&writer, &metric, last, regions);
+        cJSON_ArrayForEach (channel, fs_member(last, "channels")) {
+            writer.labels[CHANNEL] = channel->string;
+            write_plane(&writer, &metric, channel, regions);
+        }
+        writer.labels[CHANNEL] = NULL;
+    }
+}
+
+static void write_figures(struct writer writer, const cJSON *streams, bool regions)
+{
+    static const struct fs_field invalid = {.metric = "invalid_samples", .help = "samples left out"};
+    write_figure(writer, streams, "invalid", &invalid, regions);
+    for (const struct fs_statistic *statistic = fs_statistics; statistic < fs_statistics + FS_STATISTICS;
+         statistic++) {
+        writer.index_label = statistic->index_label;
+        for (uint32_t i = 0; i < fs_field_count(statistic); i++)
+            if (statistic->fields[i].metric)
+                write_figure(writer, streams, statistic->name, &statistic->fields[i], regions);
+    }
 }
 
 void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
@@ -181,14 +245,13 @@ void fs_write_metrics(FILE *out, const cJSON *status, const char *daemon)
     const cJSON *streams = fs_member(status, "streams");
     for (size_t i = 0; i < FS_COUNT(daemon_metrics); i++)
         write_metric(&writer, &daemon_metrics[i], status);
+    write_decoded(writer, fs_member(status, "decoded"));
     for (size_t i = 0; i < FS_COUNT(reference_metrics); i++)
-        write_references(&writer, &reference_metrics[i], fs_member(status, "references"));
+        write_members(&writer, &reference_metrics[i], fs_member(status, "references"), REFERENCE);
     for (size_t i = 0; i < FS_COUNT(stream_metrics); i++)
-        write_streams(&writer, &stream_metrics[i], streams, false);
-    write_streams(&writer, &invalid_metric, streams, true);
-    for (const struct fs_statistic *statistic = fs_statistics; statistic < fs_statistics + FS_STATISTICS;
-         statistic++)
-        for (uint32_t i = 0; i < fs_field_count(statistic); i++)
-            if (statistic->fields[i].metric)
-                write_field(out, daemon, streams, statistic, &statistic->fields[i]);
+        write_members(&writer, &stream_metrics[i], streams, STREAM);
+    write_last_times(writer, streams);
+    write_alarms(writer, streams);
+    write_figures(writer, streams, false);
+    write_figures(writer, streams, true);
 }

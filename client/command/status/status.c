@@ -2,76 +2,16 @@
 #include "client/command/options/options.h"
 #include "client/command/output.h"
 #include "client/command/status/metrics.h"
-#include "client/command/status/summary.h"
+#include "client/command/status/request.h"
+#include "client/command/status/table.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-
-enum { NAME_BYTES = 257 };
 
 struct request {
     bool json, prometheus;
-    const char *output, *daemon;
+    const char *pattern, *output, *daemon;
 };
-
-static void write_stream(FILE *out, const cJSON *stream, int width)
-{
-    char name[NAME_BYTES], figures[FS_SUMMARY_BYTES];
-    int padding = width - (int)fs_printable(name, sizeof name, stream->string, NAME_BYTES);
-    fs_summarize_figures(fs_member(stream, "last"), figures);
-    fprintf(out, "%s%*s  %-9s %10.0f %7.0f %7.0f %7s %10s  %s\n", name, FS_MAX(padding, 0), "",
-            cJSON_IsTrue(fs_member(stream, "connected")) ? "connected" : "ended", fs_number(stream, "frames"),
-            fs_number(stream, "errors"), fs_number(stream, "dropped"),
-            fs_label_number(fs_number(stream, "missed")).text,
-            fs_label_seconds(fs_age(fs_number(stream, "last_time"))).text, figures);
-}
-
-/* The width of a column of the members' names. */
-static int name_width(const cJSON *object, const char *heading)
-{
-    char name[NAME_BYTES];
-    size_t width = strlen(heading);
-    for (const cJSON *member = object->child; member; member = member->next) {
-        size_t columns = fs_printable(name, sizeof name, member->string, 40);
-        width = FS_MAX(width, columns);
-    }
-    return (int)width;
-}
-
-static void write_streams(FILE *out, const cJSON *streams)
-{
-    if (!cJSON_GetArraySize(streams))
-        return;
-    int width = name_width(streams, "STREAM");
-    fprintf(out, "\n%-*s  %-9s %10s %7s %7s %7s %10s  %s\n", width, "STREAM", "STATE", "FRAMES", "ERRORS",
-            "DROPPED", "MISSED", "AGE", "LAST FRAME");
-    for (const cJSON *stream = streams->child; stream; stream = stream->next)
-        write_stream(out, stream, width);
-}
-
-static void write_references(FILE *out, const cJSON *references)
-{
-    if (!cJSON_GetArraySize(references))
-        return;
-    int width = name_width(references, "REFERENCE");
-    fprintf(out, "\n%-*s  %6s %6s %10s\n", width, "REFERENCE", "WIDTH", "HEIGHT", "FRAMES");
-    for (const cJSON *reference = references->child; reference; reference = reference->next) {
-        char name[NAME_BYTES];
-        fs_printable(name, sizeof name, reference->string, NAME_BYTES);
-        fprintf(out, "%-*s  %6.0f %6.0f %10.0f\n", width, name, fs_number(reference, "width"),
-                fs_number(reference, "height"), fs_number(reference, "frames"));
-    }
-}
-
-static void write_table(FILE *out, const cJSON *status)
-{
-    char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES];
-    fs_summarize_daemon(status, lines);
-    fprintf(out, "%s\n%s\n%s\n", lines[0], lines[1], lines[2]);
-    write_streams(out, fs_member(status, "streams"));
-    write_references(out, fs_member(status, "references"));
-}
 
 static void write_status(FILE *out, const struct request *request, const char *answer)
 {
@@ -81,7 +21,7 @@ static void write_status(FILE *out, const struct request *request, const char *a
     else if (request->json)
         fprintf(out, "%s\n", answer);
     else
-        write_table(out, status);
+        fs_write_table(out, status, request->pattern);
     cJSON_Delete(status);
 }
 
@@ -120,13 +60,18 @@ int fs_status_main(int argc, char **argv)
         {0},
     };
     const struct fs_usage usage = {
-        .synopsis = "status [OPTION...]",
-        .summary = "Shows the daemon's back end, totals, latest streams and shared references.",
+        .synopsis = "status [OPTION...] [PATTERN]",
+        .summary = "Shows the daemon's back end, totals, latest streams and shared references.\n"
+                   "Streams in trouble come first. A shell pattern picks streams, and adds their regions.",
         .examples = "  framestat status\n"
+                    "  framestat status 'line-*'\n"
                     "  framestat status --json | jq .streams.door.last\n"
                     "  framestat status --prometheus --output framestat.prom\n",
+        .most_operands = 1,
         .options = options};
-    const char *socket = fs_parse_options(argc, argv, &usage).socket;
+    struct fs_arguments arguments = fs_parse_options(argc, argv, &usage);
+    const char *socket = arguments.socket;
+    request.pattern = arguments.operand_count ? arguments.operands[0] : NULL;
     if (request.json && request.prometheus)
         fs_die(FS_EXIT_USAGE, "choose one of --json and --prometheus");
 
@@ -134,7 +79,7 @@ int fs_status_main(int argc, char **argv)
     int error = framestat_connect(&client, socket);
     if (!error) {
         framestat_set_timeout(client, FS_ANSWER_TIMEOUT_MS);
-        error = framestat_status(client);
+        error = fs_ask_status(client, request.pattern);
     }
     if (!error || request.prometheus)
         publish(&request, error ? NULL : framestat_answer(client));

@@ -45,6 +45,16 @@ void fs_summarize_references(const cJSON *status, char line[FS_SUMMARY_BYTES])
     }
 }
 
+void fs_summarize_names(const cJSON *names, char line[FS_SUMMARY_BYTES])
+{
+    line[0] = '\0';
+    const cJSON *name;
+    cJSON_ArrayForEach (name, names) {
+        append(line, "", name == names->child ? "" : ", ");
+        append(line, "", name->valuestring);
+    }
+}
+
 static void append_figure(char line[FS_SUMMARY_BYTES], const char *name, double value)
 {
     if (isnan(value))
@@ -92,6 +102,20 @@ void fs_summarize_figures(const cJSON *frame, char line[FS_SUMMARY_BYTES])
         append(line, channel->string, ":");
         append_figures(line, channel);
     }
+}
+
+void fs_summarize_region(const cJSON *region, char line[FS_SUMMARY_BYTES])
+{
+    fs_summarize_figures(region, line);
+    if (cJSON_IsNull(region))
+        append(line, "", "outside the frame");
+}
+
+double fs_last_time(const cJSON *stream)
+{
+    /* Until a frame comes, `last_time` is when the stream was named. */
+    double frames = fs_number(stream, "frames") + fs_number(stream, "errors") + fs_number(stream, "dropped");
+    return frames > 0 ? fs_number(stream, "last_time") : NAN;
 }
 
 double fs_age(double time)

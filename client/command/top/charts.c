@@ -28,6 +28,7 @@ void fs_charts_init(void)
     use_default_colors();
     init_pair(FS_INK_HEADING, COLOR_CYAN, -1);
     init_pair(FS_INK_WARNING, COLOR_RED, -1);
+    init_pair(FS_INK_NOTICE, COLOR_YELLOW, -1);
     init_pair(FS_INK_BARS, COLOR_GREEN, -1);
     for (int i = 0; has_heat_colours() && i < HEAT_LEVELS * HEAT_LEVELS; i++)
         init_pair((short)(FS_INKS + i), heat[i / HEAT_LEVELS], heat[i % HEAT_LEVELS]);
@@ -36,8 +37,18 @@ void fs_charts_init(void)
 void fs_draw_text(int row, int column, int width, const char *text)
 {
     char shown[1024];
-    fs_printable(shown, sizeof shown, text, FS_MAX(width, 0));
-    mvaddstr(row, column, shown);
+    if (width < 1)
+        return;
+    /* The mark keeps a cut number from being read as a whole one. */
+    bool cut = fs_text_width(text, width + 2) > width;
+    fs_printable(shown, sizeof shown, text, width - cut);
+    mvprintw(row, column, "%s%s", shown, cut ? "…" : "");
+}
+
+int fs_text_width(const char *text, int most)
+{
+    char shown[1024];
+    return (int)fs_printable(shown, sizeof shown, text, most);
 }
 
 static void find_range(struct grid *grid)
@@ -160,6 +171,11 @@ static void draw_histogram(struct fs_area area, const cJSON *histogram, const st
     }
     draw_bins(area, &bins);
     free(bins.values);
+}
+
+bool fs_has_charts(const cJSON *plane)
+{
+    return fs_member(plane, "block_sums") || fs_member(plane, "row_means") || fs_member(plane, "histogram");
 }
 
 void fs_draw_charts(struct fs_area area, const cJSON *plane)

@@ -1,64 +1,113 @@
 #include "client/command/top/streams.h"
 
+#include "client/command/status/request.h"
 #include "client/command/status/summary.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_MS = 2000, MOST_PATTERN = 256 };
-
-static int compare(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
-    const cJSON *a = ((const struct fs_top_stream *)left)->entry,
-                *b = ((const struct fs_top_stream *)right)->entry;
-    int live = cJSON_IsTrue(fs_member(b, "connected")) - cJSON_IsTrue(fs_member(a, "connected"));
-    return live ? live : strverscmp(a->string, b->string);
+    return strverscmp(((const struct fs_top_stream *)left)->name,
+                      ((const struct fs_top_stream *)right)->name);
 }
 
-static void clear(struct fs_top_streams *streams)
+/* The largest figure comes first, and an unknown one last. */
+static int compare_figures(double a, double b)
 {
-    for (size_t i = 0; i < streams->count; i++) {
-        fs_top_stream_unwatch(&streams->list[i]);
-        cJSON_Delete(streams->list[i].frame);
-    }
-    free(streams->list);
-    cJSON_Delete(streams->status);
+    return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b) : (a < b) - (a > b);
 }
 
-/* Takes over what the last list knew of a stream, and says whether it was the chosen one. */
-static bool inherit(struct fs_top_stream *stream, struct fs_top_streams *last, double seconds)
+static int compare_rows(const void *left, const void *right, void *context)
 {
-    for (size_t i = 0; i < last->count; i++) {
-        struct fs_top_stream *old = &last->list[i];
-        if (strcmp(old->entry->string, stream->entry->string) != 0)
-            continue;
-        double frames = fs_number(stream->entry, "frames") - fs_number(old->entry, "frames");
-        *stream = (struct fs_top_stream){stream->entry, frames < 0 ? NAN : frames / seconds, old->latency,
-                                         old->frame, old->watcher};
-        *old = (struct fs_top_stream){.entry = old->entry};
-        return i == last->chosen;
-    }
-    return false;
+    const struct fs_top_stream *a = left, *b = right;
+    const struct fs_top_streams *streams = context;
+    int order = streams->order == FS_TOP_STREAM ? compare_names(a, b)
+                : streams->order >= FS_TOP_RATE
+                    ? compare_figures(a->figures[streams->order], b->figures[streams->order])
+                    : 0;
+    order = order ? order : fs_compare_ranks(&a->rank, &b->rank);
+    return streams->reversed ? -order : order;
+}
+
+static bool matches(const struct fs_top_stream *stream, const char *search)
+{
+    const cJSON *alarm;
+    cJSON_ArrayForEach (alarm, fs_member(stream->rank.entry, "alarms"))
+        if (strcasestr(alarm->valuestring, search))
+            return true;
+    return strcasestr(stream->name, search);
+}
+
+static void list_rows(struct fs_top_streams *streams)
+{
+    free(streams->rows);
+    streams->rows = fs_need(calloc(streams->count + 1, sizeof *streams->rows));
+    streams->row_count = streams->chosen = 0;
+    for (size_t i = 0; i < streams->count; i++)
+        if (matches(&streams->all[i], streams->search))
+            streams->rows[streams->row_count++] = streams->all[i];
+    qsort_r(streams->rows, streams->row_count, sizeof *streams->rows, compare_rows, streams);
+    for (size_t i = 0; streams->followed && i < streams->row_count; i++)
+        if (strcmp(streams->rows[i].name, streams->followed) == 0)
+            streams->chosen = i;
+}
+
+void fs_top_streams_arrange(struct fs_top_streams *streams)
+{
+    free(streams->followed);
+    streams->followed = NULL;
+    list_rows(streams);
+}
+
+void fs_top_streams_move(struct fs_top_streams *streams, long rows)
+{
+    if (!streams->row_count)
+        return;
+    streams->chosen = FS_MIN((size_t)FS_MAX((long)streams->chosen + rows, 0), streams->row_count - 1);
+    free(streams->followed);
+    streams->followed = fs_need(strdup(streams->rows[streams->chosen].name));
+}
+
+const struct fs_top_stream *fs_top_chosen(const struct fs_top_streams *streams)
+{
+    return streams->row_count ? &streams->rows[streams->chosen] : NULL;
+}
+
+/* `last` is the refresh before, `seconds` ago. */
+static struct fs_top_stream read_stream(const cJSON *entry, const struct fs_top_streams *last, double seconds)
+{
+    struct fs_top_stream stream = {.rank = fs_rank(entry),
+                                   .name = entry->string,
+                                   .absence = fs_absence(entry),
+                                   .figures = {[FS_TOP_FRAMES] = fs_number(entry, "frames"),
+                                               [FS_TOP_ERRORS] = fs_number(entry, "errors"),
+                                               [FS_TOP_DROPPED] = fs_number(entry, "dropped"),
+                                               [FS_TOP_MISSED] = fs_number(entry, "missed"),
+                                               [FS_TOP_FAILED] = fs_number(entry, "failed"),
+                                               [FS_TOP_AGE] = fs_age(fs_last_time(entry))}};
+    const struct fs_top_stream *old =
+        last->count ? bsearch(&stream, last->all, last->count, sizeof stream, compare_names) : NULL;
+    double frames = old ? stream.figures[FS_TOP_FRAMES] - old->figures[FS_TOP_FRAMES] : NAN;
+    stream.figures[FS_TOP_RATE] = frames < 0 ? NAN : round(frames / seconds * 10) / 10;
+    return stream;
 }
 
 static void adopt(struct fs_top_streams *streams, cJSON *status)
 {
-    struct fs_top_streams last = *streams;
+    const struct fs_top_streams last = *streams;
     const cJSON *entries = fs_member(status, "streams"), *entry;
     streams->status = status;
     streams->refreshed = fs_now();
-    streams->list = fs_need(calloc(cJSON_GetArraySize(entries) + 1, sizeof *streams->list));
-    streams->count = streams->chosen = 0;
+    streams->all = fs_need(calloc(cJSON_GetArraySize(entries) + 1, sizeof *streams->all));
+    streams->count = 0;
     cJSON_ArrayForEach (entry, entries)
-        streams->list[streams->count++] = (struct fs_top_stream){.entry = entry, .rate = NAN, .latency = NAN};
-    qsort(streams->list, streams->count, sizeof *streams->list, compare);
-    for (size_t i = 0; i < streams->count; i++)
-        if (inherit(&streams->list[i], &last, streams->refreshed - last.refreshed))
-            streams->chosen = i;
-    clear(&last);
+        streams->all[streams->count++] = read_stream(entry, &last, streams->refreshed - last.refreshed);
+    qsort(streams->all, streams->count, sizeof *streams->all, compare_names);
+    list_rows(streams);
+    free(last.all);
+    cJSON_Delete(last.status);
 }
 
 void fs_top_streams_refresh(struct fs_top_streams *streams)
@@ -69,57 +118,17 @@ void fs_top_streams_refresh(struct fs_top_streams *streams)
     }
     if (streams->error)
         return;
-    framestat_set_timeout(streams->client, PATIENCE_MS);
-    streams->error = framestat_status(streams->client);
+    framestat_set_timeout(streams->client, FS_TOP_PATIENCE_MS);
+    streams->error = fs_ask_status(streams->client, streams->pattern);
     if (!streams->error)
         adopt(streams, fs_need(cJSON_Parse(framestat_answer(streams->client))));
 }
 
 void fs_top_streams_destroy(struct fs_top_streams *streams)
 {
-    clear(streams);
+    free(streams->all);
+    free(streams->rows);
+    free(streams->followed);
+    cJSON_Delete(streams->status);
     framestat_close(streams->client);
-}
-
-void fs_top_stream_watch(struct fs_top_stream *stream, const char *socket)
-{
-    if (stream->watcher || framestat_connect(&stream->watcher, socket))
-        return;
-    /* Escapes could pass the pattern's limit, so a special character matches any, and names are compared. */
-    char pattern[MOST_PATTERN + 1];
-    snprintf(pattern, sizeof pattern, "%s", stream->entry->string);
-    for (char *special = pattern; (special = strpbrk(special, "*[\\"));)
-        *special = '?';
-    framestat_set_timeout(stream->watcher, PATIENCE_MS);
-    if (framestat_watch(stream->watcher, pattern))
-        fs_top_stream_unwatch(stream);
-    fs_top_stream_collect(stream);
-}
-
-void fs_top_stream_unwatch(struct fs_top_stream *stream)
-{
-    framestat_close(stream->watcher);
-    stream->watcher = NULL;
-}
-
-void fs_top_stream_collect(struct fs_top_stream *stream)
-{
-    for (bool first = true; stream->watcher && (first || framestat_unread(stream->watcher)); first = false) {
-        const char *line;
-        int error = framestat_receive(stream->watcher, &line, NULL, 0);
-        if (error && error != -EAGAIN)
-            fs_top_stream_unwatch(stream);
-        if (error || !fs_line_has_type(line, "frame"))
-            continue;
-        double arrival = fs_age(0);
-        cJSON *frame = cJSON_Parse(line);
-        if (strcmp(fs_string(frame, "stream"), stream->entry->string) != 0) {
-            cJSON_Delete(frame);
-            continue;
-        }
-        cJSON_Delete(stream->frame);
-        stream->frame = frame;
-        stream->latency = arrival - fs_number(frame, "time");
-        fs_top_stream_unwatch(stream);
-    }
 }

@@ -1,8 +1,8 @@
 /* framestat top: the screen and the keys. */
 #include "client/command/options/options.h"
 #include "client/command/status/summary.h"
-#include "client/command/top/charts.h"
-#include "client/command/top/streams.h"
+#include "client/command/top/detail.h"
+#include "client/command/top/list.h"
 
 #include <curses.h>
 #include <math.h>
@@ -11,171 +11,183 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ROWS = 12, TABLE_TOP = FS_SUMMARY_LINES + 1, FIGURES_WIDTH = 70, MOST_TITLE_ROWS = 3 };
+enum { LIST_TOP = FS_SUMMARY_LINES + 1, LEAST_DETAIL_ROWS = 5, ESCAPE = 27, ESCAPE_MS = 50 };
 
 struct top {
     struct fs_top_streams streams;
-    size_t first, shown; /* the streams on the screen */
-    unsigned channel;
+    struct fs_top_sample sample;
+    struct fs_top_detail detail;
+    size_t first, page; /* the first row on the screen, and how many fit */
+    bool list_only, searching;
     double interval;
 };
 
-static void scroll_to_chosen(struct top *top)
+static void draw_header(const struct fs_top_streams *streams)
 {
-    size_t chosen = top->streams.chosen;
-    top->shown = FS_MIN(top->streams.count, (size_t)FS_MIN(MOST_ROWS, FS_MAX(LINES / 5, 1)));
-    top->first = FS_MIN(top->first, FS_MIN(chosen, top->streams.count - top->shown));
-    if (top->shown && chosen >= top->first + top->shown)
-        top->first = chosen + 1 - top->shown;
-}
-
-static void watch_shown(struct top *top)
-{
-    scroll_to_chosen(top);
-    for (size_t i = 0; i < top->streams.count; i++) {
-        struct fs_top_stream *stream = &top->streams.list[i];
-        if (!top->streams.error && i >= top->first && i < top->first + top->shown)
-            fs_top_stream_watch(stream, top->streams.socket);
-        else
-            fs_top_stream_unwatch(stream);
-    }
-}
-
-static void draw_row(int row, const char *name, const char *const cells[8])
-{
-    char figures[256];
-    snprintf(figures, sizeof figures, " %-5s %8s %10s %7s %7s %7s %9s %8s ", cells[0], cells[1], cells[2],
-             cells[3], cells[4], cells[5], cells[6], cells[7]);
-    int name_width = FS_MIN(FS_MAX(COLS - FIGURES_WIDTH, 8), 32);
-    mvprintw(row, 0, "%*s", FS_MIN(name_width, COLS), "");
-    fs_draw_text(row, 0, name_width, name);
-    fs_draw_text(row, name_width, COLS - name_width, figures);
-}
-
-static void draw_table(const struct top *top)
-{
-    attrset(COLOR_PAIR(FS_INK_HEADING));
-    draw_row(
-        TABLE_TOP, "STREAM",
-        (const char *[]){"STATE", "FRAMES/S", "FRAMES", "ERRORS", "DROPPED", "MISSED", "LATENCY", "AGE"});
-    for (size_t i = 0; i < top->shown; i++) {
-        const struct fs_top_stream *stream = &top->streams.list[top->first + i];
-        const cJSON *entry = stream->entry;
-        attrset(top->first + i == top->streams.chosen ? A_REVERSE : A_NORMAL);
-        draw_row(TABLE_TOP + 1 + (int)i, entry->string,
-                 (const char *[]){cJSON_IsTrue(fs_member(entry, "connected")) ? "live" : "ended",
-                                  fs_label_number(round(stream->rate * 10) / 10).text,
-                                  fs_label_number(fs_number(entry, "frames")).text,
-                                  fs_label_number(fs_number(entry, "errors")).text,
-                                  fs_label_number(fs_number(entry, "dropped")).text,
-                                  fs_label_number(fs_number(entry, "missed")).text,
-                                  fs_label_seconds(stream->latency).text,
-                                  fs_label_seconds(fs_age(fs_number(entry, "last_time"))).text});
-    }
-    attrset(A_NORMAL);
-}
-
-/* Breaks between figures, which stand two spaces apart. Returns the row below. */
-static int draw_title(int row, char *text)
-{
-    for (int rows = 1; rows < MOST_TITLE_ROWS && strlen(text) > (size_t)COLS; rows++) {
-        char *gap = NULL;
-        for (char *next = text; (next = strstr(next, "  ")) && next - text <= COLS; next++)
-            gap = next;
-        if (!gap)
-            break;
-        *gap = '\0';
-        fs_draw_text(row++, 0, COLS, text);
-        text = gap + 2;
-    }
-    fs_draw_text(row, 0, COLS, text);
-    return row + 1;
-}
-
-static void draw_chosen(const struct top *top, int row)
-{
-    const cJSON *frame = top->streams.count ? top->streams.list[top->streams.chosen].frame : NULL;
-    if (!frame) {
-        fs_draw_text(row, 0, COLS,
-                     top->streams.count ? "Waiting for its next frame." : "No frames have come yet.");
-        return;
-    }
-    const cJSON *channels = fs_member(frame, "channels");
-    unsigned count = cJSON_GetArraySize(channels);
-    const cJSON *plane = count ? cJSON_GetArrayItem(channels, (int)(top->channel % count)) : frame;
-    char figures[FS_SUMMARY_BYTES], title[3 * FS_SUMMARY_BYTES];
-    fs_summarize_figures(plane, figures);
-    snprintf(title, sizeof title, "%s%s%s  %.0fx%.0f  %s", fs_string(frame, "stream"),
-             count ? ", channel " : "", count ? plane->string : "", fs_number(plane, "width"),
-             fs_number(plane, "height"), figures);
-    attrset(A_BOLD);
-    row = draw_title(row, title);
-    fs_draw_charts((struct fs_area){row, 0, LINES - row - 1, COLS}, plane);
-}
-
-static void draw(struct top *top)
-{
-    char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES], references[FS_SUMMARY_BYTES], footer[512];
-    fs_summarize_daemon(top->streams.status, lines);
-    scroll_to_chosen(top);
-    erase();
+    char lines[FS_SUMMARY_LINES][FS_SUMMARY_BYTES];
+    fs_summarize_daemon(streams->status, lines);
     for (int i = 0; i < FS_SUMMARY_LINES; i++) {
         attrset(i ? A_NORMAL : A_BOLD);
         fs_draw_text(i, 0, COLS, lines[i]);
     }
-    fs_summarize_references(top->streams.status, references);
-    fs_draw_text(FS_SUMMARY_LINES, 0, COLS, references);
-    draw_table(top);
-    draw_chosen(top, TABLE_TOP + 2 + (int)top->shown);
+    fs_draw_tally(FS_SUMMARY_LINES, streams);
+}
 
-    if (top->streams.error)
-        snprintf(footer, sizeof footer, "Reconnecting: %s", framestat_strerror(top->streams.error));
+/* The list has up to half of the rows, or all where too few would be left. */
+static void draw_body(struct top *top)
+{
+    const struct fs_top_streams *streams = &top->streams;
+    int rows = FS_MAX(LINES - LIST_TOP - 2, 1);
+    top->page = top->list_only || rows < 2 * LEAST_DETAIL_ROWS ? rows : rows / 2;
+    size_t shown = FS_MIN(streams->row_count, top->page);
+    top->first = FS_MIN(top->first, FS_MIN(streams->chosen, streams->row_count - shown));
+    if (shown && streams->chosen >= top->first + shown)
+        top->first = streams->chosen + 1 - shown;
+    fs_draw_list(LIST_TOP, streams, top->first, shown);
+
+    struct fs_area below = {.top = LIST_TOP + 2 + (int)shown, .height = rows - 1 - (int)shown, .width = COLS};
+    if (!shown)
+        fs_draw_text(below.top, 0, COLS,
+                     streams->count || streams->pattern ? "No stream matches." : "No frames have come yet.");
+    else if (!top->list_only)
+        fs_draw_detail(below, &top->detail, fs_top_chosen(streams)->rank.entry, &top->sample);
+}
+
+static void draw_footer(const struct top *top)
+{
+    const struct fs_top_streams *streams = &top->streams;
+    char text[512], search[sizeof streams->search + 32] = "";
+    if (*streams->search)
+        snprintf(search, sizeof search, " with \"%s\" (Esc: all)", streams->search);
+    if (streams->error)
+        snprintf(text, sizeof text, "Reconnecting: %s", framestat_strerror(streams->error));
+    else if (top->searching)
+        snprintf(text, sizeof text, "/%s_   %zu found   Enter: keep  Esc: clear", streams->search,
+                 streams->row_count);
     else
-        snprintf(footer, sizeof footer, "up/down: stream (%zu of %zu)   c: channel   q: quit",
-                 FS_MIN(top->streams.chosen + 1, top->streams.count), top->streams.count);
-    attrset(COLOR_PAIR(top->streams.error ? FS_INK_WARNING : FS_INK_HEADING));
-    fs_draw_text(LINES - 1, 0, COLS, footer);
+        snprintf(text, sizeof text,
+                 "%zu of %zu%s by %s%s   q: quit  /: search  s, r: sort  Tab: %s  c: channel",
+                 FS_MIN(streams->chosen + 1, streams->row_count), streams->row_count, search,
+                 fs_top_order_name(streams->order), streams->reversed ? ", reversed" : "",
+                 top->list_only ? "frame" : "list");
+    attrset(COLOR_PAIR(streams->error ? FS_INK_WARNING : FS_INK_HEADING));
+    move(LINES - 1, 0);
+    clrtoeol();
+    fs_draw_text(LINES - 1, 0, COLS, text);
+}
+
+static void draw(struct top *top)
+{
+    erase();
+    draw_header(&top->streams);
+    draw_body(top);
+    draw_footer(top);
     refresh();
+}
+
+/* The keys that also work while a search is typed. False for any other. */
+static bool navigate(struct top *top, int key)
+{
+    struct fs_top_streams *streams = &top->streams;
+    if (key == KEY_UP || key == KEY_DOWN) {
+        fs_top_streams_move(streams, key == KEY_UP ? -1 : 1);
+    } else if (key == KEY_PPAGE || key == KEY_NPAGE) {
+        long rows = key == KEY_PPAGE ? -(long)top->page : (long)top->page;
+        top->first = FS_MAX((long)top->first + rows, 0);
+        fs_top_streams_move(streams, rows);
+    } else if (key == KEY_HOME) {
+        fs_top_streams_arrange(streams);
+    } else if (key == KEY_END) {
+        fs_top_streams_move(streams, (long)streams->row_count);
+    } else if (key == KEY_LEFT || key == KEY_RIGHT) {
+        top->detail.region_page += key == KEY_LEFT ? -1 : 1;
+    } else if (key == '\t') {
+        top->list_only = !top->list_only;
+    } else if (key == ESCAPE) {
+        top->searching = false;
+        streams->search[0] = '\0';
+        fs_top_streams_arrange(streams);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Keys come as bytes, so a character of UTF-8 may take several. */
+static void type_search(struct top *top, int key)
+{
+    char *search = top->streams.search;
+    size_t length = strlen(search);
+    if (key == KEY_BACKSPACE || key == '\b' || key == 0x7f) {
+        while (length && (search[--length] & 0xc0) == 0x80)
+            ;
+    } else if (key >= ' ' && key <= UINT8_MAX && length + 1 < sizeof top->streams.search) {
+        search[length++] = (char)key;
+    } else {
+        top->searching = key != '\n' && key != KEY_ENTER;
+        return;
+    }
+    search[length] = '\0';
+    fs_top_streams_arrange(&top->streams);
+}
+
+static void sort(struct fs_top_streams *streams, bool next_column)
+{
+    streams->reversed = !next_column && !streams->reversed;
+    for (; next_column; next_column = !fs_top_order_name(streams->order))
+        streams->order = (streams->order + 1) % FS_TOP_COLUMNS;
+    fs_top_streams_arrange(streams);
 }
 
 /* False to quit. */
 static bool read_keys(struct top *top)
 {
-    size_t *chosen = &top->streams.chosen;
     for (int key; (key = getch()) != ERR;) {
-        if (key == 'q' || key == 'Q')
+        if (navigate(top, key))
+            continue;
+        if (top->searching)
+            type_search(top, key);
+        else if (key == 'q' || key == 'Q')
             return false;
-        if ((key == KEY_UP || key == 'k') && *chosen > 0)
-            --*chosen;
-        if ((key == KEY_DOWN || key == 'j') && *chosen + 1 < top->streams.count)
-            ++*chosen;
-        top->channel += key == 'c';
+        else if (key == 'k' || key == 'j' || key == ' ')
+            navigate(top, key == 'k' ? KEY_UP : key == 'j' ? KEY_DOWN : KEY_NPAGE);
+        else if (key == 's' || key == 'r')
+            sort(&top->streams, key == 's');
+        else if (key == 'c')
+            top->detail.channel++;
+        else if (key == '/')
+            top->searching = true;
     }
     return true;
 }
 
 /* Waits for a key, a frame or a deadline. False if the terminal has gone. */
-static bool await_news(struct top *top, double deadline)
+static bool await_news(struct fs_top_sample *sample, double deadline)
 {
-    struct pollfd watched[1 + MOST_ROWS] = {{STDIN_FILENO, POLLIN, 0}};
-    struct fs_top_stream *shown = top->streams.list + top->first;
-    for (size_t i = 0; i < top->shown; i++)
-        watched[1 + i] = (struct pollfd){shown[i].watcher ? framestat_fd(shown[i].watcher) : -1, POLLIN, 0};
-    poll(watched, 1 + top->shown, (int)fmin(fmax(ceil((deadline - fs_now()) * 1000), 0), 60000));
-    for (size_t i = 0; i < top->shown; i++)
-        if (watched[1 + i].revents)
-            fs_top_stream_collect(&shown[i]);
+    struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0},
+                               {sample->watcher ? framestat_fd(sample->watcher) : -1, POLLIN, 0}};
+    poll(watched, FS_COUNT(watched), (int)fmin(fmax(ceil((deadline - fs_now()) * 1000), 0), 60000));
+    if (watched[1].revents)
+        fs_top_sample_collect(sample);
     return !(watched[0].revents & ~POLLIN);
+}
+
+static void sample_chosen(struct top *top, bool renew)
+{
+    const struct fs_top_stream *chosen = fs_top_chosen(&top->streams);
+    bool wanted = chosen && !top->streams.error && !top->list_only;
+    fs_top_sample_choose(&top->sample, top->streams.socket, wanted ? chosen->name : NULL, renew);
 }
 
 static void run(struct top *top)
 {
     for (;;) {
-        watch_shown(top);
+        sample_chosen(top, true);
         for (double deadline = fs_now() + top->interval; fs_now() < deadline;) {
             draw(top);
-            if (!await_news(top, deadline) || !read_keys(top))
+            if (!await_news(&top->sample, deadline) || !read_keys(top))
                 return;
+            sample_chosen(top, false);
         }
         fs_top_streams_refresh(&top->streams);
     }
@@ -183,18 +195,24 @@ static void run(struct top *top)
 
 int fs_top_main(int argc, char **argv)
 {
-    struct top top = {.interval = 1};
+    struct top top = {.streams.order = FS_TOP_ALARMS, .interval = 1};
     const struct fs_option options[] = {
         {"interval", "SECONDS", "between refreshes, from 0.05; default: 1", fs_read_amount, &top.interval},
         {0},
     };
     const struct fs_usage usage = {
-        .synopsis = "top [OPTION...]",
-        .summary = "Shows live streams, and the chosen one's block sums, row means and histogram.\n"
-                   "Up and down (or k and j) choose a stream, c a channel; q quits.",
-        .examples = "  framestat top --interval 0.2\n",
+        .synopsis = "top [OPTION...] [PATTERN]",
+        .summary = "Shows live streams, those in trouble first, and the chosen one's latest frame.\n\n"
+                   "Keys:\n"
+                   "  up, down, k, j, Page Up, Page Down, space, Home, End: choose a stream\n"
+                   "  /: search names and alarms   s: sort by the next column   r: reverse\n"
+                   "  Tab: only the list   left, right: more regions   c: channel   q: quit",
+        .examples = "  framestat top --interval 0.2 'line-*'\n",
+        .most_operands = 1,
         .options = options};
-    top.streams.socket = fs_parse_options(argc, argv, &usage).socket;
+    struct fs_arguments arguments = fs_parse_options(argc, argv, &usage);
+    top.streams.socket = arguments.socket;
+    top.streams.pattern = arguments.operand_count ? arguments.operands[0] : NULL;
     top.interval = fmax(top.interval, 0.05);
     top.streams.client = fs_connect(top.streams.socket);
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
@@ -213,10 +231,12 @@ int fs_top_main(int argc, char **argv)
     curs_set(0);
     keypad(stdscr, TRUE);
     nodelay(stdscr, TRUE);
+    set_escdelay(ESCAPE_MS);
     fs_charts_init();
     run(&top);
     endwin();
     delscreen(screen);
+    fs_top_sample_clear(&top.sample);
     fs_top_streams_destroy(&top.streams);
     return FS_EXIT_OK;
 }
