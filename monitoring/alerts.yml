@@ -15,32 +15,51 @@ groups:
         annotations:
           summary: "framestat's metrics are no longer written; check framestat-metrics.timer"
 
-      # A restarted daemon has forgotten its streams, so this looks a day back.
+      # With `health`, the stream's own `offline` decides. Otherwise this looks a day back, because a restarted
+      # daemon has forgotten its streams.
       - alert: FramestatCameraSilent
-        expr: time() - max_over_time(framestat_stream_last_frame_timestamp_seconds{stream!~"[0-9]+"}[1d]) > 60
+        expr: >
+          max without (alarm) (framestat_stream_alarm{alarm="offline"}) == 1
+          or (time() - max_over_time(framestat_stream_last_frame_timestamp_seconds{stream!~"[0-9]+"}[1d]) > 60
+              unless ignoring (alarm) framestat_stream_alarm{alarm="offline"})
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.stream }} has sent no frame for over a minute"
+          summary: "{{ $labels.stream }} has stopped sending frames"
 
-      # Needs the statistic `motion`. A live sensor's noise changes some block in every frame.
+      # The daemon has already waited before it raises an alarm, so these three have no `for`.
       - alert: FramestatPictureFrozen
-        expr: >
-          min without (channel) (framestat_stream_motion_identical{stream!~"[0-9]+"}) == 1
-          and increase(framestat_stream_frames_total[2m]) > 0
-        for: 5m
+        expr: max without (alarm) (framestat_stream_alarm{stream!~"[0-9]+", alarm="frozen"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.stream }} keeps sending the same picture"
 
-      # Needs the statistic `mean`. The level suits 8 bits, where video-range black is 16.
       - alert: FramestatPictureDark
-        expr: >
-          max without (channel) (framestat_stream_mean{stream!~"[0-9]+", channel!~"u|v"}) < 20
-          and increase(framestat_stream_frames_total[2m]) > 0
-        for: 5m
+        expr: max without (alarm) (framestat_stream_alarm{stream!~"[0-9]+", alarm="dark"}) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.stream }} is dark"
+
+      - alert: FramestatAlarm
+        expr: framestat_stream_alarm{stream!~"[0-9]+", alarm!~"offline|frozen|dark"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.stream }} has the alarm {{ $labels.alarm }}"
+
+      # A few rejects are a line's normal work. Change the share to suit yours.
+      - alert: FramestatChecksFailing
+        expr: >
+          rate(framestat_stream_failed_total{stream!~"[0-9]+"}[5m]) > 0.1 * (rate(framestat_stream_frames_total[5m])
+          + rate(framestat_stream_errors_total[5m]) + rate(framestat_stream_dropped_total[5m]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over a tenth of the frames of {{ $labels.stream }} fail their checks"
+
+      - alert: FramestatFramesMissed
+        expr: increase(framestat_stream_missed_total{stream!~"[0-9]+"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Frames of {{ $labels.stream }} are lost before they reach the daemon"
 
       - alert: FramestatFramesDropped
         expr: increase(framestat_stream_dropped_total[5m]) > 0

@@ -1,19 +1,30 @@
-"""Metrics and alert rules, and the recipes of docs/monitoring.md."""
+"""Metrics, alert rules and units, and the pipelines of docs/monitoring.md."""
 
 import os
 import re
 import select
 import shlex
 import signal
-import socket
 
 import pytest
 
-from commands import framestat, running, signed_beam
-from frames import random_frame, raw_frame
-from harness import BUILD, FRAMESTAT, ROOT, TIMEOUT, need_program, parse_line, run
+from brokers import Broker
+from commands import framestat, running
+from containers import jpeg
+from frames import random_frame
+from harness import FRAMESTAT, ROOT, TIMEOUT, need_program, parse_line, run
+from observed import laser, pixel
 
 MONITORING = ROOT / "monitoring"
+
+
+def samples_of(metrics):
+    return dict(line.rsplit(" ", 1) for line in metrics.decode().splitlines() if line[0] != "#")
+
+
+def assert_accepted(metrics):
+    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
+    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 
 
 @pytest.fixture
@@ -26,7 +37,7 @@ def metrics(daemon):
 
 
 def test_metrics_hold_the_status(daemon, metrics):
-    samples = dict(line.rsplit(" ", 1) for line in metrics.decode().splitlines() if line[0] != "#")
+    samples = samples_of(metrics)
     assert float(samples["framestat_frames_total"]) == daemon.status()["frames"]
     assert samples.items() >= {
         "framestat_up": "1",
@@ -35,31 +46,56 @@ def test_metrics_hold_the_status(daemon, metrics):
         'framestat_stream_connected{stream="rgb"}': "0",
         'framestat_stream_samples_above{stream="rgb",channel="g",threshold_index="0"}': "1",
         'framestat_stream_samples_above{stream="rgb",channel="g",threshold_index="1"}': "0"}.items()
-    used = set(re.findall(r"framestat_\w+", (MONITORING / "alerts.yml").read_text()))
-    assert used <= {name.partition("{")[0] for name in samples}
 
 
 def test_promtool_accepts_the_metrics(metrics):
-    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
-    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+    assert_accepted(metrics)
 
 
 def test_metrics_hold_beams_missed_frames_and_references(start_daemon):
-    daemon, samples = start_daemon(), signed_beam()
-    client = daemon.connect()
-    client.command("record", name="dark", shared=True, frames=2)
-    client.set(stream="cam", stats=["min", "peak", "net", "spots", "beam"], threshold=-500)
-    for number in 3, 11:
-        reply = client.ask(raw_frame(samples, "gray16s").message(number=number))
+    daemon = start_daemon()
+    _, samples, reply = laser(daemon)
     metrics = framestat(daemon.path, "status", "--prometheus").stdout
-    found = re.findall(r'^framestat_(\w+)\{(?:stream="cam"|reference="dark")\} (.*)', metrics.decode(), re.M)
+    found = re.findall(r'^framestat_(\w+)\{(?:stream="laser"|reference="dark")\} (.*)',
+                       metrics.decode(), re.M)
     assert {name: float(value) for name, value in found}.items() >= {
         "stream_missed_total": 7, "stream_min": samples.min(), "stream_peak_value": samples.max(),
         "stream_peak_x": 40, "stream_peak_y": 20, "stream_spots": 1, "stream_net": reply["net"],
         **{"stream_beam_" + key.replace("total", "weight"): value for key, value in reply["beam"].items()},
         "reference_frames": 2, "reference_width_pixels": 64, "reference_height_pixels": 48}.items()
-    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
-    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+    assert_accepted(metrics)
+
+
+def test_metrics_hold_verdicts_alarms_and_regions(start_daemon):
+    daemon = start_daemon()
+    regions = [pixel('c"ap', 1), pixel("out", 9)]
+    checks = [{"name": "lo\nw", "figure": "mean", "min": 10, "for": 0},
+              {"name": "high", "figure": "mean", "max": 200, "for": 0}]
+    line = daemon.connect()
+    line.set(stream="line", stats=["mean", "count"], threshold=[1, 7], regions=regions, checks=checks)
+    for pixels in b"\x20\x20", b"\x00\x00", b"\x02\x05":
+        line.ask(b"P5 2 1 255\n" + pixels)
+    daemon.exchange(b"P6 2 1 255\n\x01\x02\x03\x04\x05\x06", stream="rgb", channels="each", stats=["max"],
+                    regions=regions)
+    daemon.exchange(jpeg(1).data, stream="photo")
+    daemon.connect().command("tune", stream="later", settings={"threshold": 1})
+    metrics = framestat(daemon.path, "status", "--prometheus").stdout
+    samples = samples_of(metrics)
+    assert samples.items() >= {
+        'framestat_stream_failed_total{stream="line"}': "2",
+        'framestat_stream_senders{stream="line"}': "1",
+        r'framestat_stream_alarm{stream="line",alarm="lo\nw"}': "1",
+        'framestat_stream_alarm{stream="line",alarm="high"}': "0",
+        'framestat_stream_mean{stream="line"}': "3.5",
+        r'framestat_region_mean{stream="line",region="c\"ap"}': "5",
+        r'framestat_region_samples_above{stream="line",region="c\"ap",threshold_index="1"}': "0",
+        r'framestat_region_max{stream="rgb",channel="g",region="c\"ap"}': "5",
+        'framestat_stream_revision{stream="later"}': "1"}.items()
+    assert sum(int(samples[f'framestat_decoded_total{{decoder="{where}"}}']) for where in ("gpu", "cpu")) == 1
+    assert not re.search(rb'region="out"|timestamp_seconds\{stream="later"', metrics)
+    used = set(re.findall(r"framestat_\w+", (MONITORING / "alerts.yml").read_text()))
+    assert used <= {name.partition("{")[0] for name in samples}
+    assert_accepted(metrics)
 
 
 def test_labels_hold_no_control_characters_and_stay_distinct(daemon):
@@ -74,8 +110,7 @@ def test_labels_hold_no_control_characters_and_stay_distinct(daemon):
     series = re.findall(r'stream_frames_total\{daemon="(.*)",stream="(.*)"\} 1\n', metrics.decode())
     assert {name for name, _ in series} == {r"a\\u0007\\udc9b"}
     assert {stream for _, stream in series} > set(labels.values())
-    done = run([need_program("promtool"), "check", "metrics"], input=metrics)
-    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+    assert_accepted(metrics)
 
 
 def test_the_alert_rules_pass_their_tests():
@@ -97,12 +132,11 @@ def test_the_units_command_writes_a_file_even_without_a_daemon(daemon, tmp_path)
 
 
 def test_systemd_accepts_the_units(tmp_path):
-    service, timer = tmp_path / "framestat-metrics.service", tmp_path / "framestat-metrics.timer"
-    template = (MONITORING / "framestat-metrics.service.in").read_text()
-    service.write_text(template.replace("@command@", str(BUILD / "client/framestat")))
-    timer.write_text((MONITORING / timer.name).read_text())
+    units = {tmp_path / source.name.removesuffix(".in"): source for source in MONITORING.glob("framestat-*")}
+    for unit, source in units.items():
+        unit.write_text(source.read_text().replace("@command@", str(FRAMESTAT)))
     need_program("systemctl")
-    done = run([need_program("systemd-analyze"), "verify", "--man=no", service, timer], text=True)
+    done = run([need_program("systemd-analyze"), "verify", "--man=no", *units], text=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
@@ -126,13 +160,9 @@ def first_line_through(recipe, consumer, daemon, closing, **variables):
 
 
 def test_watch_into_mosquitto(daemon, closing, tmp_path):
-    broker = need_program("/usr/sbin/mosquitto")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    (tmp_path / "conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
-    assert any(b"running" in line for line in closing(running(broker, "-c", tmp_path / "conf")).stderr)
-    consumer = [need_program("mosquitto_sub"), "-h", "127.0.0.1", "-p", port, "-t", "framestat/#"]
-    line = first_line_through("mosquitto_pub", consumer, daemon, closing, BROKER=f"127.0.0.1:{port}")
+    broker = closing(Broker(tmp_path))
+    consumer = [*broker.client("mosquitto_sub"), "-t", "framestat/#"]
+    line = first_line_through("mosquitto_pub", consumer, daemon, closing, BROKER=f"127.0.0.1:{broker.port}")
     assert (line["stream"], line["mean"]) == ("cam-door", 3.5)
 
 
