@@ -13,6 +13,8 @@ const char *const fs_health_alarm_names[FS_HEALTH_ALARMS] = {
     [FS_ALARM_BLURRED] = "blurred", [FS_ALARM_SCENE_CHANGE] = "scene_change",
     [FS_ALARM_FROZEN] = "frozen",   [FS_ALARM_OFFLINE] = "offline"};
 
+_Static_assert(FS_SETTING_COUNT < 32, "a set of settings has 32 bits");
+
 static const uint32_t default_percentiles[] = {1000, 50000, 99000};
 
 void fs_settings_init(struct fs_settings *settings)

@@ -111,7 +111,6 @@ enum fs_setting { FS_SETTINGS(FS_SETTING_ID) FS_SETTING_COUNT };
 /* Sets of settings have a bit for each. */
 #define FS_SETTING_BIT(key) (1U << FS_SETTING_##key)
 #define FS_ALL_SETTINGS ((1U << FS_SETTING_COUNT) - 1)
-_Static_assert(FS_SETTING_COUNT < 32, "a set of settings has 32 bits");
 
 extern const char *const fs_filter_names[FS_FILTER_KINDS];
 
