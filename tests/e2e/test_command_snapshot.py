@@ -82,6 +82,11 @@ def test_the_spots_are_those_of_the_picture(camera):
     assert caption[2:] == ["spots: 1 of 1 drawn"]
 
 
+def test_a_spot_that_fills_the_picture_is_seen(camera):
+    drawn = painted(snapshot(camera, [gray8(1 + RAMP * 99)], stats=["spots"], threshold=0)[1], SPOT)
+    assert drawn[[0, -1]].all() and drawn[:, [0, -1]].all() and not drawn[2:-2, 2:-2].any()
+
+
 @pytest.mark.parametrize("region, inside", [
     ({"x": 20, "y": 30, "width": 50, "height": 40}, lambda x, y: (abs(x - 45) < 25) & (abs(y - 50) < 20)),
     ({"x": 100, "y": 30, "width": 80, "height": 60, "shape": "ellipse"},

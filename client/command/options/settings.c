@@ -103,7 +103,7 @@ const struct fs_option fs_statistic_options[] = {
     {"polygon", "NAME=X,Y,X,Y,...", "or a polygon with these corners", fs_read_polygon, NULL},
     {"region-stats", "NAME=A,B,...", "an earlier region's own statistics", fs_read_region_stats, NULL},
     {"region-threshold", "NAME=T", "and its own threshold", fs_read_region_threshold, NULL},
-    {"check", "CHECK", "limits that each frame passes or fails; repeatable", fs_read_check, NULL},
+    {"check", "CHECK", "limits, such as mean=50..200 or 'max<255'; repeatable", fs_read_check, NULL},
     {"health", "[=KEY=VALUE,...]", "alarms for a covered, blurred or dead camera", fs_read_health, NULL},
     {"stream", "NAME", "the name that watchers and status see", read_string, NULL},
     {0},

@@ -29,6 +29,12 @@ static inline struct fs_box fs_box_grown(struct fs_box box, int64_t margin)
     return (struct fs_box){box.left - margin, box.top - margin, box.right + margin, box.bottom + margin};
 }
 
+static inline struct fs_box fs_box_common(struct fs_box a, struct fs_box b)
+{
+    return (struct fs_box){FS_MAX(a.left, b.left), FS_MAX(a.top, b.top), FS_MIN(a.right, b.right),
+                           FS_MIN(a.bottom, b.bottom)};
+}
+
 void fs_canvas_fill(struct fs_canvas *canvas, struct fs_box box, struct fs_rgb colour);
 
 /* A line around the outside of `box`. */

@@ -39,7 +39,8 @@ static struct fs_box zoomed(const struct fs_overlay *overlay, struct fs_box box)
     return (struct fs_box){box.left * zoom, box.top * zoom, box.right * zoom, box.bottom * zoom};
 }
 
-/* The frame keeps its distance, so that a spot of one pixel is neither hidden nor overlooked. */
+/* The frame keeps its distance, so that a spot of one pixel is neither hidden nor overlooked, but it stays
+ * inside the picture. */
 static void draw_spot(struct fs_overlay *overlay, const cJSON *spot)
 {
     int64_t box[4];
@@ -48,7 +49,9 @@ static void draw_spot(struct fs_overlay *overlay, const cJSON *spot)
         box[i] = number ? number->valueint : 0;
     }
     struct fs_box around = zoomed(overlay, (struct fs_box){box[0], box[1], box[0] + box[2], box[1] + box[3]});
-    around = fs_box_grown(around, 2 * overlay->scale);
+    const struct fs_fetched *picture = &overlay->shot->picture;
+    struct fs_box whole = zoomed(overlay, (struct fs_box){0, 0, picture->width, picture->height});
+    around = fs_box_common(fs_box_grown(around, 2 * overlay->scale), fs_box_grown(whole, -overlay->scale));
     fs_canvas_frame(&overlay->canvas, fs_box_grown(around, -1), overlay->scale + 2, FS_BLACK);
     fs_canvas_frame(&overlay->canvas, around, overlay->scale, FS_SPOT_COLOUR);
     overlay->spots++;
@@ -70,9 +73,9 @@ static void draw_spots(struct fs_overlay *overlay, const cJSON *window) // NOLIN
 static struct fs_box part_in_picture(const struct fs_shot *shot, const struct fs_region *region)
 {
     const struct fs_rectangle *bounds = &region->outline.bounds;
-    return (struct fs_box){FS_MAX(bounds->x, 0), FS_MAX(bounds->y, 0),
-                           FS_MIN((int64_t)bounds->x + bounds->width, shot->picture.width),
-                           FS_MIN((int64_t)bounds->y + bounds->height, shot->picture.height)};
+    struct fs_box box = {bounds->x, bounds->y, (int64_t)bounds->x + bounds->width,
+                         (int64_t)bounds->y + bounds->height};
+    return fs_box_common(box, (struct fs_box){0, 0, shot->picture.width, shot->picture.height});
 }
 
 bool fs_region_is_outside(const struct fs_shot *shot, const struct fs_region *region)
