@@ -182,7 +182,7 @@ def test_control_characters_in_names_are_never_printed(start_daemon, tmp_path):
     assert (printed(sent)[0]["file"], printed(sent)[0]["stream"]) == (str(good), name)
 
     assert_harmless(*(framestat(daemon.path, "status", *flags).stdout for flags in ([], ["--json"])))
-    for status, arguments in [(2, [name]), (2, ["status", name]), (2, ["send", f"--{name}"]),
+    for status, arguments in [(2, [name]), (2, ["status", "*", name]), (2, ["send", f"--{name}"]),
                               (2, ["send", "--stats", name]), (2, ["bench", "--format", name]),
                               (1, ["bench", "--file", good / name]), (3, ["watch", "--socket", name]),
                               (1, ["status", "--output", good / name])]:

@@ -136,7 +136,7 @@ def test_odd_sizes_and_names(camera, shape):
     caption, png = snapshot(camera, [gray8(np.full(shape, 200))], stream=name, stats=["spots"],
                             regions=[{"name": name, "x": 0, "y": 0, "width": 1, "height": 1}])
     assert caption[0].startswith(name) and (camera.daemon.folder / f"_._{name[3:]}.png").exists()
-    assert png.shape[1] >= 600 and np.isin(png, (127, 128)).all(axis=2).any()
+    assert png.shape[1] == max(600, shape[1]) and caption[1].endswith("black 0, white 400")
 
 
 def test_standard_output_gets_the_png_alone(camera):

@@ -47,7 +47,8 @@ static void add_frame(struct fs_workload *workload, const struct fs_loaded_frame
     size_t repeated = frame != first && starts_with(first, "YUV4MPEG2") ? first_line_bytes(first) : 0;
     frame->size = repeated + size;
     frame->message = fs_need(malloc(frame->size));
-    memmove(frame->message, first->message, repeated);
+    if (repeated)
+        memcpy(frame->message, first->message, repeated);
     memcpy(frame->message + repeated, message, size);
     frame->header_bytes = workload->kind == FS_FRAMES_OTHER ? 0 : first_line_bytes(frame);
     workload->floats |= has_floats(frame);
