@@ -26,9 +26,7 @@ static void check_compression(const struct fs_raw *raw)
     if (!raw->frame_bytes)
         fs_die(FS_EXIT_USAGE, "a bslz4 chunk doesn't describe its pixels; give --size WxH and --format");
     struct fs_format format = fs_raw_frame(raw).format;
-    uint64_t samples = (uint64_t)raw->size.width * raw->size.height;
-    if (raw->stride || format.colour != FS_MONO ||
-        raw->frame_bytes != samples * fs_sample_bytes(fs_coding_sample(format.coding)))
+    if (raw->stride || format.colour != FS_MONO || fs_coding_is_packed(format.coding))
         fs_die(FS_EXIT_USAGE, "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no --stride");
 }
 
