@@ -139,7 +139,7 @@ static float median(float *values, size_t count)
 static void describe_tiles(const float *cells, struct fs_health_view *view)
 {
     const struct fs_grid *grid = &view->grid;
-    float squares[FS_MAX_TILES];
+    float squares[FS_MAX_TILES] = {0};
     size_t count = 0, pitch = fs_cell_pitch(grid);
     struct fs_tile *tile = view->tiles;
     for (size_t y = 0; y < grid->tiles_y; y++) {

@@ -2,10 +2,13 @@
 
 Pictures are float arrays from 0 (black) to 1 (white) until a `Signal` turns them into samples."""
 
+import itertools
 import subprocess
 from typing import Callable, NamedTuple
 
 import numpy as np
+
+from frames import raw_frame
 
 LEARNING_FRAMES = 4
 EVENT_FRAMES = 4  # an alarm takes three: two seconds from the first
@@ -124,11 +127,16 @@ def with_rests(events, clock=False):
     return [rest._replace(frames=LEARNING_FRAMES), *(part for event in events for part in (event, rest))]
 
 
+# Each is for a stream of its own.
+SCRIPTS = [with_rests(EVENTS), with_rests(EVENTS_BEHIND_A_CLOCK, clock=True)]
+
+
 def drawn_scene(width, height, seed=0):
     """Overlapping rectangles of all sizes, which have the statistics of a photograph's edges."""
     rng, picture = np.random.default_rng(seed), np.full((height, width), 0.5, np.float32)
     for size in np.geomspace(0.5, 0.02, 400):
-        paint(picture, *rng.uniform(0, 1 - size / 2, 2), *size * rng.uniform(0.3, 1, 2), rng.uniform(0.1, 0.75))
+        corner, sides = rng.uniform(0, 1 - size / 2, 2), size * rng.uniform(0.3, 1, 2)
+        paint(picture, *corner, *sides, rng.uniform(0.1, 0.75))
     return picture
 
 
@@ -187,3 +195,25 @@ def read_pictures(path, width, height, count=12, every=1):
                "-frames:v", str(count), "-f", "rawvideo", "-pix_fmt", "gray", "-"]
     data = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     return np.frombuffer(data, "u1").reshape(-1, height, width) / np.float32(255)
+
+
+class Outcome(NamedTuple):
+    event: Event
+    raised: set  # at any time, up to the end of the rest after it
+    held: set  # at its end
+    left: set  # at the end of the rest
+    figures: dict  # at its end
+
+    @property
+    def right(self):
+        return self.raised == self.held == self.event.alarms and not self.left
+
+
+def play(client, script, frames):
+    """Sends a script from with_rests() to a stream with `health`, and gives each event's outcome."""
+    seconds = itertools.count()
+    lines = [[client.ask(raw_frame(next(frames)).message(captured=next(seconds))) for _ in range(part.frames)]
+             for part in script]
+    return [Outcome(event, {name for line in during + after for name in line["alarms"]},
+                    set(during[-1]["alarms"]), set(after[-1]["alarms"]), during[-1]["health"])
+            for event, during, after in zip(script[1::2], lines[1::2], lines[2::2])]

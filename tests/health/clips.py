@@ -50,9 +50,6 @@ HELD_OUT = [
 
 SIZES = [(320, 240), (768, 576), (1920, 1080), (3840, 2160)]
 
-# Each is one stream.
-SCRIPTS = [footage.with_rests(footage.EVENTS), footage.with_rests(footage.EVENTS_BEHIND_A_CLOCK, clock=True)]
-
 
 def takes(scenes, widths):
     """Each scene at each size, but only every fourth in 4K, which is slow. Depths and ranges take turns."""
@@ -69,6 +66,6 @@ def clip(scene, signal, folder):
     if not path.exists():
         pictures = footage.read_pictures(scene.path, signal.width, signal.height, every=scene.every)
         partial = path.with_suffix(".partial")
-        signal.encode(footage.film(pictures * scene.light, sum(SCRIPTS, [])), partial)
+        signal.encode(footage.film(pictures * scene.light, sum(footage.SCRIPTS, [])), partial)
         partial.rename(path)
     return path
