@@ -69,14 +69,14 @@ def test_an_integer_planes_arrays_equal_the_text(client, buffer):
 
 @pytest.mark.parametrize("width", [40, 600], ids=["copied on the loop", "copied by a worker"])
 def test_watchers_never_see_what_the_client_writes_there(daemon, client, closing, width):
-    frame, shared = frames.random_frame(1, width, 200), closing(SharedBuffer(SIZE))
+    frame, shared = frames.random_frame(1, width, 200), closing(SharedBuffer(5 * SIZE))
     settings = {"stats": ["block_sums"], "block": 1, "stream": "overwritten"}
     client.attach(2, shared)
     client.set(**settings)
     watcher = daemon.watch("overwritten")
-    for _ in range(5):
-        client.send(frame.message(arrays={"buffer": 2, "size": SIZE}))
-        shared.write(0, os.urandom(SIZE))
+    for offset in range(0, 5 * SIZE, SIZE):
+        client.send(frame.message(arrays={"buffer": 2, "offset": offset, "size": SIZE}))
+        shared.write(offset, os.urandom(SIZE))
     assert_matches(watcher.replies(5), [oracle.measure(frame, **settings)] * 5)
 
 
