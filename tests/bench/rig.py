@@ -112,7 +112,9 @@ def daemon(build: Path, backend: str, *flags: str, **configuration: Any) -> Iter
                         raise RuntimeError(f"framestatd did not start: {log}")
                     log += line
                 yield Daemon(build, socket, process.pid)
+            except Exception:
+                stop(process)
+                print(process.stderr.read(), end="", file=sys.stderr)
+                raise
             finally:
-                if process.poll() is not None:
-                    print(process.stderr.read(), end="", file=sys.stderr)
                 stop(process)
