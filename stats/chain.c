@@ -8,9 +8,6 @@
 #define LEAST_ROW_WORK 128
 #define LEAST_PLANE_WORK (2 * FS_KIB)
 
-#define PLAIN_CODING(name, ...) FS_CODING_##name,
-static const enum fs_coding plain_codings[] = {FS_SAMPLES(PLAIN_CODING)};
-
 /* Two pieces of scratch that are written in turn, so that a step never writes what it reads. */
 struct buffers {
     unsigned turn;
@@ -58,7 +55,7 @@ static struct fs_plane add_step(struct chain *chain, struct fs_step step, enum f
     chain->plan->work += bytes / 4 + fs_plane_overhead(&step.to);
 
     view->source = (struct fs_source){.space = FS_SCRATCH,
-                                      .coding = plain_codings[sample],
+                                      .coding = fs_plain_coding(sample),
                                       .pitch = 1,
                                       .start_bit = (int64_t)step.to.offset * 8,
                                       .stride_bits = (int64_t)step.to.stride * 8};
@@ -72,7 +69,7 @@ static struct fs_plane settle(struct chain *chain)
     const struct fs_source *source = &chain->view.source;
     enum fs_sample sample = fs_coding_sample(source->coding);
     int64_t sample_bits = (int64_t)fs_sample_bytes(sample) * 8;
-    if (source->coding != plain_codings[sample] || source->luma || source->pitch != 1 ||
+    if (source->coding != fs_plain_coding(sample) || source->luma || source->pitch != 1 ||
         source->stride_bits < 0 || source->stride_bits / 8 > INT32_MAX || source->stride_bits % sample_bits ||
         source->start_bit % sample_bits)
         return add_step(chain, (struct fs_step){.kind = FS_STEP_GATHER, .source = *source}, sample);

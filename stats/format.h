@@ -51,6 +51,14 @@ bool fs_bayer_find(const char *name, enum fs_bayer *bayer);
 
 double fs_format_full_scale(const struct fs_format *format);
 
+/* The coding in which planes hold a sample type. */
+static inline enum fs_coding fs_plain_coding(enum fs_sample sample)
+{
+#define FS_PLAIN_CODING(name, ...) FS_CODING_##name,
+    static const enum fs_coding codings[] = {FS_SAMPLES(FS_PLAIN_CODING)};
+    return codings[sample];
+}
+
 /* Whether samples share bytes. */
 FS_INLINE bool fs_coding_is_packed(enum fs_coding coding)
 {

@@ -174,20 +174,26 @@ static float half_value(uint16_t bits)
     return bits >> 15 ? -value : value;
 }
 
+uint64_t fs_npy_item_bits(const struct fs_npy *npy, const uint8_t *item)
+{
+    uint64_t bits = read_bits(item, npy->item_bytes, npy->big_endian);
+    unsigned unused_bits = 64 - 8 * npy->item_bytes;
+    return npy->kind == 'i' ? (uint64_t)((int64_t)(bits << unused_bits) >> unused_bits) : bits;
+}
+
 static float item_value(const struct fs_npy *npy, const uint8_t *item)
 {
-    unsigned unused_bits = 64 - 8 * npy->item_bytes;
     union {
         uint64_t bits;
         double wide;
         float narrow;
-    } value = {read_bits(item, npy->item_bytes, npy->big_endian)};
+    } value = {fs_npy_item_bits(npy, item)};
     if (npy->kind == 'b')
         return value.bits != 0;
     if (npy->kind == 'u')
         return (float)value.bits;
     if (npy->kind == 'i')
-        return (float)((int64_t)(value.bits << unused_bits) >> unused_bits);
+        return (float)(int64_t)value.bits;
     return npy->item_bytes == 2   ? half_value(value.bits)
            : npy->item_bytes == 4 ? value.narrow
                                   : (float)value.wide;

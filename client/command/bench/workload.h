@@ -30,7 +30,7 @@ size_t fs_workload_fill(const struct fs_workload *workload, uint8_t *bytes, uint
 static inline bool fs_workload_is_plain(const struct fs_workload *workload)
 {
     enum fs_coding coding = workload->frame.format.coding;
-    return coding <= FS_CODING_S32;
+    return coding == fs_plain_coding(fs_coding_sample(coding));
 }
 
 static inline uint64_t fs_mix(uint64_t value)

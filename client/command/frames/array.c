@@ -92,16 +92,6 @@ static void write_floats(const struct fs_npy *plane, const uint8_t *items, FILE 
     free(values);
 }
 
-/* In two's complement. */
-static uint64_t integer_bits(const struct fs_npy *plane, const uint8_t *item)
-{
-    unsigned last = plane->item_bytes - 1;
-    uint64_t bits = plane->kind == 'i' && item[plane->big_endian ? 0 : last] >> 7 ? UINT64_MAX : 0;
-    for (unsigned i = 0; i <= last; i++)
-        bits = bits << 8 | item[plane->big_endian ? i : last - i];
-    return bits;
-}
-
 /* A recording may mix formats, so each plane is signed or not as its own values need. */
 static void write_integers(const struct fs_npy *plane, const uint8_t *items, const char *name, FILE *out)
 {
@@ -109,7 +99,7 @@ static void write_integers(const struct fs_npy *plane, const uint8_t *items, con
     uint32_t *values = fs_need(reallocarray(NULL, count, sizeof *values));
     bool fit_unsigned = true, fit_signed = plane->kind == 'i';
     for (uint64_t i = 0; i < count; i++) {
-        uint64_t bits = integer_bits(plane, items + i * plane->item_bytes);
+        uint64_t bits = fs_npy_item_bits(plane, items + i * plane->item_bytes);
         fit_unsigned &= bits <= UINT32_MAX;
         fit_signed &= (int64_t)bits >= INT32_MIN && (int64_t)bits <= INT32_MAX;
         values[i] = (uint32_t)bits;
