@@ -5,13 +5,14 @@ from pathlib import Path
 from statistics import median
 from typing import Iterator
 
-from daemon_rows import FRAME_BYTES, WORKING_SET
+from daemon_rows import FRAME_BYTES
 from rig import daemon
 from rows import Row
 from targets import at_most
 
 RATE, SECONDS, TURNS = 1000, 1, 3
 REPLY_BYTES = 14000
+WORKING_SET = 256 << 20  # more than a cache, and quick to fill for each turn
 BUSY_POLL_US = 2000  # longer than any interval
 TARGETS = {"p50": 1.15, "p99": 1.3}
 
