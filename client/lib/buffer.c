@@ -6,6 +6,49 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+int framestat_attach(framestat_client *client, int memfd, unsigned *buffer)
+{
+    if (fcntl(memfd, F_GETFD) < 0)
+        return -errno;
+    unsigned number = 0;
+    while (client->attached[number])
+        if (++number == FS_BUFFERS)
+            return -ENOSPC;
+
+    /* The descriptor must travel with the first byte of its own line. */
+    int error = framestat_flush(client);
+    if (error)
+        return error;
+    fs_outbox_number(&client->outbox, "{\"op\":\"attach\",\"buffer\":", number);
+    fs_outbox_text(&client->outbox, "}");
+    error = fs_command(client, memfd);
+    client->attached[number] = !error;
+    *buffer = number;
+    return error;
+}
+
+static int detach(framestat_client *client, unsigned number)
+{
+    client->attached[number] = false;
+    /* A connection that can't send detaches everything when it closes. */
+    if (client->send_error)
+        return client->send_error;
+    fs_outbox_number(&client->outbox, "{\"op\":\"detach\",\"buffer\":", number);
+    fs_outbox_text(&client->outbox, "}");
+    return fs_command(client, -1);
+}
+
+bool fs_buffer_is_callers(const framestat_client *client, unsigned number)
+{
+    return number < FS_BUFFERS && client->attached[number] && !client->rings[number] &&
+           !(client->arrays.memory && client->arrays.number == number);
+}
+
+int framestat_detach(framestat_client *client, unsigned buffer)
+{
+    return fs_buffer_is_callers(client, buffer) ? detach(client, buffer) : -EINVAL;
+}
+
 static int map_and_attach(struct fs_buffer *buffer, framestat_client *client, int memfd)
 {
     size_t bytes = buffer->spacing * buffer->parts;
@@ -15,14 +58,7 @@ static int map_and_attach(struct fs_buffer *buffer, framestat_client *client, in
     if (memory == MAP_FAILED)
         return -errno;
     buffer->memory = memory;
-
-    /* The descriptor must travel with the first byte of its own line. */
-    int error = framestat_flush(client);
-    if (error)
-        return error;
-    fs_outbox_number(&client->outbox, "{\"op\":\"attach\",\"buffer\":", buffer->number);
-    fs_outbox_text(&client->outbox, "}");
-    return fs_command(client, memfd);
+    return framestat_attach(client, memfd, &buffer->number);
 }
 
 int fs_buffer_attach(struct fs_buffer *buffer, framestat_client *client, size_t size, size_t alignment,
@@ -31,9 +67,6 @@ int fs_buffer_attach(struct fs_buffer *buffer, framestat_client *client, size_t 
     *buffer = (struct fs_buffer){.spacing = (size + alignment - 1) / alignment * alignment, .parts = parts};
     if (!buffer->spacing || !parts || parts > PTRDIFF_MAX / buffer->spacing)
         return -EINVAL;
-    while (client->attached[buffer->number])
-        if (++buffer->number == FS_BUFFERS)
-            return -ENOSPC;
 
     int memfd = fs_above_standard(memfd_create("framestat-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (memfd < 0)
@@ -42,7 +75,6 @@ int fs_buffer_attach(struct fs_buffer *buffer, framestat_client *client, size_t 
     close(memfd);
     if (error)
         fs_buffer_unmap(buffer);
-    client->attached[buffer->number] = !error;
     return error;
 }
 
@@ -50,13 +82,7 @@ void fs_buffer_detach(struct fs_buffer *buffer, framestat_client *client)
 {
     if (!buffer->memory)
         return;
-    /* A connection that can't send detaches everything when it closes. */
-    if (!client->send_error) {
-        fs_outbox_number(&client->outbox, "{\"op\":\"detach\",\"buffer\":", buffer->number);
-        fs_outbox_text(&client->outbox, "}");
-        fs_command(client, -1);
-    }
-    client->attached[buffer->number] = false;
+    detach(client, buffer->number);
     fs_buffer_unmap(buffer);
 }
 

@@ -54,7 +54,7 @@ int fs_above_standard(int fd)
     return moved;
 }
 
-static int open_socket(const char *path)
+static int open_socket(const char *path, int flags)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = strlen(path);
@@ -62,7 +62,7 @@ static int open_socket(const char *path)
         return length ? -ENAMETOOLONG : -ENOENT;
     memcpy(address.sun_path, path, length + 1);
 
-    int fd = fs_above_standard(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    int fd = fs_above_standard(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
     if (fd < 0)
         return -errno;
     while (connect(fd, (struct sockaddr *)&address, sizeof address) < 0) {
@@ -77,10 +77,10 @@ static int open_socket(const char *path)
     return fd;
 }
 
-int framestat_connect(framestat_client **client, const char *path)
+static int open_client(framestat_client **client, const char *path, int flags)
 {
     *client = NULL;
-    int fd = open_socket(path ? path : framestat_default_socket());
+    int fd = open_socket(path ? path : framestat_default_socket(), flags);
     if (fd < 0)
         return fd;
     *client = malloc(sizeof **client);
@@ -90,6 +90,16 @@ int framestat_connect(framestat_client **client, const char *path)
     }
     **client = (framestat_client){.fd = fd, .timeout_ms = -1};
     return 0;
+}
+
+int framestat_connect(framestat_client **client, const char *path)
+{
+    return open_client(client, path, 0);
+}
+
+int framestat_try_connect(framestat_client **client, const char *path)
+{
+    return open_client(client, path, SOCK_NONBLOCK);
 }
 
 void framestat_close(framestat_client *client)

@@ -60,6 +60,11 @@ void fs_begin_frame(framestat_client *client, const framestat_layout *layout, si
 /* Ends that line and counts the frame, unless memory ran out. */
 int fs_end_frame(framestat_client *client);
 
+/* The whole line of a frame in an attached buffer; then its sending, unless `flags` hold it back. */
+int fs_write_shared_frame(framestat_client *client, const framestat_layout *layout, unsigned buffer,
+                          size_t offset, size_t size, const char *id);
+int fs_flush_unless_more(framestat_client *client, unsigned flags);
+
 /* Takes a new descriptor, or -1, and returns one above 2, or -1 with errno set. In a program that has closed
  * standard output, whatever it prints would otherwise go to the daemon or into a ring. */
 int fs_above_standard(int fd);
@@ -70,6 +75,9 @@ int fs_buffer_attach(struct fs_buffer *buffer, framestat_client *client, size_t 
 
 /* Waits for the frames that use it, and frees it. */
 void fs_buffer_detach(struct fs_buffer *buffer, framestat_client *client);
+
+/* Whether framestat_attach() gave the caller that number. */
+bool fs_buffer_is_callers(const framestat_client *client, unsigned number);
 
 /* For a connection that is closing. */
 void fs_buffer_unmap(struct fs_buffer *buffer);

@@ -65,6 +65,16 @@ int fs_fields_set_string(struct fs_fields *fields, const char *name, const char 
     return commit(fields, true);
 }
 
+int fs_fields_set_list(struct fs_fields *fields, const char *name, const size_t *numbers, size_t count)
+{
+    fs_outbox_string(&fields->text, "", name);
+    fs_outbox_text(&fields->text, ":[");
+    for (size_t i = 0; numbers && i < count; i++)
+        fs_outbox_number(&fields->text, i ? "," : "", numbers[i]);
+    fs_outbox_text(&fields->text, "]");
+    return commit(fields, numbers);
+}
+
 void fs_fields_write(const struct fs_fields *fields, const struct fs_fields *overriding,
                      struct fs_outbox *outbox)
 {

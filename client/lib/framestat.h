@@ -31,6 +31,9 @@ const char *framestat_default_socket(void);
 /* A NULL `path` means framestat_default_socket(). */
 int framestat_connect(framestat_client **client, const char *path);
 
+/* The same, but it fails with -EAGAIN instead of waiting for a daemon that has stopped accepting. */
+int framestat_try_connect(framestat_client **client, const char *path);
+
 /* Destroys the connection's rings too. NULL is allowed. */
 void framestat_close(framestat_client *client);
 
@@ -46,7 +49,7 @@ int framestat_fd(const framestat_client *client);
  * daemon's refusal is -EREMOTEIO. */
 
 /* Any command of the protocol, such as "fetch" with {"name":"dark"}. `arguments` is a JSON object without
- * "op", or NULL for none. Attaching and detaching are left to the rings. */
+ * "op", or NULL for none. Attaching and detaching have calls of their own. */
 int framestat_command(framestat_client *client, const char *op, const char *arguments);
 
 /* `settings` is a JSON object, such as {"threshold":200}. */
@@ -73,6 +76,11 @@ void framestat_layout_destroy(framestat_layout *layout);
 
 /* Replaces an integer format's own full scale; 0 restores it. */
 int framestat_layout_set_full_scale(framestat_layout *layout, uint64_t full_scale);
+
+/* Where each of the format's planes starts, from the frame's first byte, and the bytes from one of its rows
+ * to the next. Either list may be NULL, for the usual values. `strides` replaces the layout's `stride`. */
+int framestat_layout_set_planes(framestat_layout *layout, size_t planes, const size_t *offsets,
+                                const size_t *strides);
 
 /* With "bslz4", each frame is one bitshuffle-LZ4 chunk, its 12-byte header included, and the size that is
  * sent or submitted is the chunk's. The layout describes the pixels inside. NULL means none. */
@@ -147,6 +155,16 @@ int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const c
 
 /* Gives a slot back unmeasured. */
 int framestat_ring_release(framestat_ring *ring, void *slot);
+
+/* Your own shared memory, for frames that outlive a connection or differ in size and layout */
+
+/* `memfd` must be sealed with F_SEAL_SHRINK, and stays yours. Both are commands. */
+int framestat_attach(framestat_client *client, int memfd, unsigned *buffer);
+int framestat_detach(framestat_client *client, unsigned buffer);
+
+/* Sends the frame that lies at `offset` in that buffer. Leave its bytes alone until its reply has arrived. */
+int framestat_submit(framestat_client *client, const framestat_layout *layout, unsigned buffer, size_t offset,
+                     size_t size, const char *id, unsigned flags);
 
 #pragma GCC visibility pop
 

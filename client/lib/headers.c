@@ -57,6 +57,18 @@ int framestat_layout_set_full_scale(framestat_layout *layout, uint64_t full_scal
                       : fs_fields_set(&layout->fields, "full_scale", NULL);
 }
 
+int framestat_layout_set_planes(framestat_layout *layout, size_t planes, const size_t *offsets,
+                                const size_t *strides)
+{
+    if (!planes && (offsets || strides))
+        return -EINVAL;
+    struct fs_fields *fields = &layout->fields;
+    bool failed = fs_fields_set_list(fields, "plane_offsets", offsets, planes) ||
+                  fs_fields_set_list(fields, "plane_strides", strides, planes) ||
+                  (strides && fs_fields_set(fields, "stride", NULL));
+    return failed ? -ENOMEM : 0;
+}
+
 int framestat_layout_set_compression(framestat_layout *layout, const char *compression)
 {
     return compression ? fs_fields_set_string(&layout->fields, "compression", compression)

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #define HELD UINT64_MAX
-#define MOST_HELD_BACK 16384 /* bytes of headers */
 
 struct framestat_ring {
     framestat_client *client;
@@ -105,19 +104,15 @@ int framestat_ring_submit(framestat_ring *ring, void *slot, size_t size, const c
     size_t index;
     if (!find_held(ring, slot, &index) || size > ring->slot_size || flags & ~FRAMESTAT_MORE)
         return -EINVAL;
-    int error = client->uncounted ? -EBUSY : fs_admit_frame(client);
-    if (error)
-        return error;
-
-    fs_begin_frame(client, &ring->layout, size, id);
-    fs_outbox_number(&client->outbox, ",\"buffer\":", ring->buffer.number);
-    fs_outbox_number(&client->outbox, ",\"offset\":", index * ring->buffer.spacing);
-    error = fs_end_frame(client);
+    if (client->uncounted)
+        return -EBUSY;
+    int error = fs_write_shared_frame(client, &ring->layout, ring->buffer.number,
+                                      index * ring->buffer.spacing, size, id);
     if (error)
         return error;
     ring->free_at[index] = client->sent;
     ring->queue[(ring->head + ring->queued++) % ring->buffer.parts] = index;
-    return flags & FRAMESTAT_MORE && client->outbox.length < MOST_HELD_BACK ? 0 : framestat_flush(client);
+    return fs_flush_unless_more(client, flags);
 }
 
 int framestat_ring_release(framestat_ring *ring, void *slot)
