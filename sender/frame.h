@@ -33,3 +33,8 @@ struct fs_sender_reply {
     const char *line;
     const char *code, *message; /* of an error, or NULL */
 };
+
+/* Once the queue is empty, these add up to the frames that were offered and the gaps in their numbers. */
+struct fs_sender_counts {
+    uint64_t measured, failed, missed;
+};

@@ -31,19 +31,14 @@ struct fs_sender_options {
     void *context;
 };
 
-/* Once the queue is empty, these add up to the frames that were offered and the gaps in their numbers. */
-struct fs_sender_counts {
-    uint64_t measured, failed, missed;
-};
-
 /* Copies the strings. NULL if memory, descriptors or threads ran out. */
 struct fs_sender *fs_sender_create(const struct fs_sender_options *options);
 
 /* Doesn't wait for the daemon. Queued frames are released. Returns the last counts. */
 struct fs_sender_counts fs_sender_destroy(struct fs_sender *sender);
 
-/* Replaces both, for the frames that are submitted from now on. False if memory ran out. */
-bool fs_sender_configure(struct fs_sender *sender, const char *stream, const char *settings);
+/* Replaces both, for the frames that are submitted from now on. */
+void fs_sender_configure(struct fs_sender *sender, const char *stream, const char *settings);
 
 /* Where frames must lie. Slots that are taken outlive the sender. */
 struct fs_slots *fs_sender_slots(const struct fs_sender *sender);
@@ -56,7 +51,7 @@ void fs_sender_submit(struct fs_sender *sender, const struct fs_sender_frame *fr
 /* Counts a frame as missed. A later frame's number would too, but the last one has no later. */
 void fs_sender_skip(struct fs_sender *sender, uint64_t number);
 
-/* Waits until the queue is empty, and says whether it is. -1 waits for ever; a time-out isn't waited for
+/* Waits until the queue is empty, and says whether it is. -1 waits for ever; any other time-out is 0
  * while the daemon is known to be away. */
 bool fs_sender_drain(struct fs_sender *sender, int timeout_ms);
 
