@@ -6,10 +6,15 @@
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 32")
 #define CACHE_LINE 64
 #define MOST_PLANES 32
 #define LANE 16 /* bytes are interleaved within so many */
+
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 #ifdef FS_AVX2
 #include <immintrin.h>
@@ -115,22 +120,19 @@ ALWAYS_INLINE void prefetch_ahead(const uint8_t *samples, size_t bytes)
 
 ALWAYS_INLINE void unshuffle(const uint8_t *planes, size_t bytes, size_t sample_bytes, uint8_t *samples)
 {
-    size_t count = 8 * sample_bytes, groups = bytes / count;
-    for (size_t group = 0; group < groups; group += GROUPS_AT_ONCE) {
-        uint8_t padded[MOST_PLANES][GROUPS_AT_ONCE], last[MOST_PLANES * GROUPS_AT_ONCE];
-        size_t left = groups - group;
-        bool whole = left >= GROUPS_AT_ONCE;
+    size_t count = 8 * sample_bytes, groups = bytes / count, group = 0;
+    for (; groups - group >= GROUPS_AT_ONCE; group += GROUPS_AT_ONCE) {
         prefetch_ahead(samples + group * count, count * GROUPS_AT_ONCE);
-        if (!whole) {
-            memset(padded, 0, count * GROUPS_AT_ONCE);
-            for (size_t plane = 0; plane < count; plane++)
-                memcpy(padded[plane], planes + plane * groups + group, left);
-        }
-        unshuffle_groups(whole ? planes + group : (const uint8_t *)padded, whole ? groups : GROUPS_AT_ONCE,
-                         sample_bytes, whole ? samples + group * count : last);
-        if (!whole)
-            memcpy(samples + group * count, last, left * count);
+        unshuffle_groups(planes + group, groups, sample_bytes, samples + group * count);
     }
+    if (group == groups)
+        return;
+    uint8_t padded[MOST_PLANES * GROUPS_AT_ONCE], last[MOST_PLANES * GROUPS_AT_ONCE];
+    memset(padded, 0, count * GROUPS_AT_ONCE);
+    for (size_t plane = 0; plane < count; plane++)
+        memcpy(padded + plane * GROUPS_AT_ONCE, planes + plane * groups + group, groups - group);
+    unshuffle_groups(padded, GROUPS_AT_ONCE, sample_bytes, last);
+    memcpy(samples + group * count, last, (groups - group) * count);
 }
 
 void UNSHUFFLE(const uint8_t *planes, size_t bytes, unsigned sample_bytes, uint8_t *samples)
