@@ -32,8 +32,8 @@ static uint64_t fingerprint(const struct fs_measured *measured)
 {
     const struct fs_window *window = fs_measured_window(measured);
     const uint8_t *sums = fs_measured_array(measured, FS_BLOCKS);
-    size_t size = (size_t)window->blocks_x * window->blocks_y * fs_cell_bytes(measured->plan->block_cell),
-           at = 0;
+    size_t size = (size_t)window->blocks_x * window->blocks_y * fs_cell_bytes(measured->plan->block_cell);
+    size_t at = 0;
     uint32_t lanes[32] = {0};
     for (; at + sizeof lanes <= size; at += sizeof lanes) {
         for (size_t i = 0; i < FS_COUNT(lanes); i++) {

@@ -50,8 +50,7 @@ static void follow(struct fs_scene *scene, const struct fs_health_view *view)
     scene->pending = 0;
 }
 
-/* Only a steady picture of something is a scene: not noise, a blank, or a camera that is still being aimed.
- */
+/* Only a steady picture of something is a scene: not noise, a blank, or a camera that is being aimed. */
 static void learn(struct fs_scene *scene, const struct fs_health_view *view)
 {
     if (scene->views && scene->pending < UPDATE_TIME && scene->age < LEARNING_TIME)
