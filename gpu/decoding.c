@@ -10,8 +10,7 @@ const struct fs_gpu_codec *const fs_gpu_codecs[FS_GPU_CODECS] = {
 bool fs_gpu_estimate_decoding(const struct fs_compressed *compressed, const struct fs_frame *frame,
                               struct fs_decoding *decoding)
 {
-    const struct fs_gpu_codec *codec = fs_gpu_codecs[compressed->kind];
-    if (!codec || !codec->estimate(compressed, frame, decoding))
+    if (!fs_gpu_codecs[compressed->kind]->estimate(compressed, frame, decoding))
         return false;
     decoding->cost += fs_gpu_upload_cost(compressed->size);
     decoding->saved = fs_gpu_upload_cost(fs_frame_bytes(frame));
@@ -21,15 +20,15 @@ bool fs_gpu_estimate_decoding(const struct fs_compressed *compressed, const stru
 
 bool fs_gpu_decoding_init(struct fs_gpu_decoding *decoding)
 {
-    for (size_t kind = 0; kind < FS_GPU_CODECS; kind++)
-        if (fs_gpu_codecs[kind] && !(decoding->states[kind] = calloc(1, fs_gpu_codecs[kind]->state_bytes)))
+    for (size_t kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++)
+        if (!(decoding->states[kind] = calloc(1, fs_gpu_codecs[kind]->state_bytes)))
             return false;
     return true;
 }
 
 void fs_gpu_decoding_destroy(struct fs_gpu_decoding *decoding)
 {
-    for (size_t kind = 0; kind < FS_GPU_CODECS; kind++)
+    for (size_t kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++)
         free(decoding->states[kind]);
 }
 
@@ -65,7 +64,7 @@ static void describe(struct fs_gpu_decoding *decoding, struct fs_gpu_codec_memor
 {
     for (struct fs_gpu_coded *frame = decoding->frames; frame < decoding->frames + decoding->count; frame++)
         frame->pixels = fs_gpu_take(&memory->spare, fs_frame_bytes(frame->frame));
-    for (size_t kind = 0; kind < FS_GPU_CODECS; kind++)
+    for (size_t kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++)
         if (count_of(decoding, kind))
             fs_gpu_codecs[kind]->describe(decoding->states[kind], decoding->frames + decoding->starts[kind],
                                           count_of(decoding, kind), memory);
@@ -76,7 +75,7 @@ void fs_gpu_decoding_size(struct fs_gpu_decoding *decoding, const struct fs_work
     decoding->batch = batch;
     decoding->work_count = count;
     decoding->count = 0;
-    for (enum fs_compression kind = FS_UNCOMPRESSED + 1; kind < FS_GPU_CODECS; kind++) {
+    for (enum fs_compression kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++) {
         find_frames(decoding, kind);
         decoding->starts[kind + 1] = decoding->count;
     }
@@ -117,7 +116,7 @@ bool fs_gpu_decoding_launch(const struct fs_gpu_decoding *decoding, cudaStream_t
         if (has_image(decoding, i) && !FS_CUDA(error, cudaMemsetAsync, decoding->frames[i].pixels, 0,
                                                fs_frame_bytes(decoding->frames[i].frame), stream))
             return false;
-    for (size_t kind = 0; kind < FS_GPU_CODECS; kind++)
+    for (size_t kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++)
         if (count_of(decoding, kind) && !fs_gpu_codecs[kind]->launch(decoding->states[kind], stream, error))
             return false;
     return true;

@@ -3,9 +3,10 @@
 
 #include "gpu/codec.h"
 
+#define FS_GPU_FIRST_CODEC (FS_UNCOMPRESSED + 1)
 #define FS_GPU_CODECS (FS_BSLZ4 + 1)
 
-/* By enum fs_compression; NULL where there is none. */
+/* By enum fs_compression. */
 extern const struct fs_gpu_codec *const fs_gpu_codecs[FS_GPU_CODECS];
 
 struct fs_gpu_decoding {

@@ -156,8 +156,8 @@ static bool load_kernels(struct fs_error *error)
     for (unsigned kernel = 0; kernel < FS_GPU_GENERAL_KERNELS; kernel++)
         if (!FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_general_kernels[kernel]))
             return false;
-    for (unsigned kind = 0; kind < FS_GPU_CODECS; kind++)
-        for (unsigned kernel = 0; fs_gpu_codecs[kind] && fs_gpu_codecs[kind]->kernels[kernel]; kernel++)
+    for (unsigned kind = FS_GPU_FIRST_CODEC; kind < FS_GPU_CODECS; kind++)
+        for (unsigned kernel = 0; fs_gpu_codecs[kind]->kernels[kernel]; kernel++)
             if (!FS_CUDA(error, cudaFuncGetAttributes, &attributes, fs_gpu_codecs[kind]->kernels[kernel]))
                 return false;
     return true;

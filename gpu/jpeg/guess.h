@@ -68,8 +68,9 @@ FS_INLINE bool fs_jpeg_find_flat(const struct fs_jpeg_task *task, struct fs_jpeg
     return true;
 }
 
-/* The span before, with a guess for its exit: that an MCU starts just there, which is right for the first. In
- * a flat area the bits repeat, and a wrong guess may never fall into step, but there the right one shows. */
+/* Gives the span before this one, with a guess for its exit: that an MCU starts just there, as it does in the
+ * first. In a flat area a wrong guess may never fall into step, but there the repeating bits show the right
+ * one. */
 FS_INLINE struct fs_jpeg_span fs_jpeg_guess(const struct fs_jpeg_task *task, const uint16_t *tables,
                                             uint32_t span)
 {

@@ -1,4 +1,5 @@
-/* What can be tuned in the JPEG decoder, each with -D for both compilers. None changes a pixel. */
+/* What can be tuned in the JPEG decoder, each with -D; only the rounds concern nvcc too. None changes a
+ * pixel. */
 #pragma once
 
 /* A span has about this many of the frame's average MCUs, because a wrong guess takes a few to fall into

@@ -37,40 +37,36 @@ static bool unstuff(const struct fs_jpeg_task *task)
     return sound;
 }
 
-/* Returns the rounds that it took, or more than are allowed. */
-static uint32_t settle(const struct fs_jpeg_task *task, struct walker *walkers, uint32_t count, uint32_t end,
-                       struct fs_jpeg_effort *effort)
+static bool settle(const struct fs_jpeg_task *task, struct walker *walkers, uint32_t count, uint32_t end,
+                   struct fs_jpeg_effort *effort)
 {
-    uint32_t rounds = 0;
-    while (count && ++rounds <= FS_JPEG_ROUNDS) {
+    for (uint32_t round = 0; round < FS_JPEG_ROUNDS; round++) {
         effort->walks += count;
-        effort->warp_walks += fs_ceil_div(count, FS_GPU_WARP);
         uint32_t left = 0;
         for (struct walker *walker = walkers; walker < walkers + count; walker++)
             if (fs_jpeg_rewalk(task, task->tables, walker->span, &walker->place) && ++walker->span < end)
                 walkers[left++] = *walker;
         count = left;
     }
-    return rounds;
+    return !count;
 }
 
 static bool synchronise(const struct fs_jpeg_task *task, struct fs_jpeg_effort *effort)
 {
     struct walker walkers[FS_JPEG_TILE];
     uint32_t spans = effort->spans = fs_jpeg_span_count(task), count = 0;
+    bool settled = true;
     for (uint32_t first = 0; first < spans; first += FS_JPEG_TILE) {
         uint32_t end = FS_MIN(first + FS_JPEG_TILE, spans);
         for (uint32_t span = first; span < end; span++) {
             walkers[span - first] = (struct walker){span, fs_jpeg_guess(task, task->tables, span).exit};
             task->spans[span] = fs_jpeg_guess(task, task->tables, span + 1);
         }
-        uint32_t rounds = settle(task, walkers, end - first, end, effort);
-        effort->tile_rounds = FS_MAX(effort->tile_rounds, rounds);
+        settled &= settle(task, walkers, end - first, end, effort);
     }
     for (uint32_t span = FS_JPEG_TILE; span < spans; span += FS_JPEG_TILE)
         walkers[count++] = (struct walker){span, task->spans[span - 1].exit};
-    effort->join_rounds = settle(task, walkers, count, spans, effort);
-    return effort->tile_rounds <= FS_JPEG_ROUNDS && effort->join_rounds <= FS_JPEG_ROUNDS;
+    return settled && settle(task, walkers, count, spans, effort);
 }
 
 static bool index_blocks(const struct fs_jpeg_task *task)
@@ -126,7 +122,7 @@ static enum fs_jpeg_verdict decode(const struct fs_jpeg_header *header, const ui
     for (uint32_t code = 0; code < FS_JPEG_CODES; code++)
         for (uint32_t slot = 0; slot < FS_JPEG_TABLE_ENTRIES; slot++)
             task.tables[code * FS_JPEG_TABLE_ENTRIES + slot] = fs_jpeg_table_entry(header, code, slot);
-    *effort = (struct fs_jpeg_effort){.span_bits = task.span_bits};
+    *effort = (struct fs_jpeg_effort){0};
     enum fs_jpeg_verdict verdict = !unstuff(&task)               ? FS_JPEG_BAD_MARKERS
                                    : !synchronise(&task, effort) ? FS_JPEG_SLOW
                                    : !index_blocks(&task)        ? FS_JPEG_BAD_SYMBOLS

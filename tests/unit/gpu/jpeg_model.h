@@ -15,9 +15,7 @@ enum fs_jpeg_verdict {
 };
 
 struct fs_jpeg_effort {
-    uint32_t span_bits, spans;
-    uint32_t tile_rounds, join_rounds; /* the first is the slowest tile's */
-    uint64_t walks, warp_walks;        /* in those rounds */
+    uint64_t spans, walks; /* the second, until they are synchronised */
 };
 
 /* Aborts if the model decodes a JPEG, but libjpeg gives other pixels or any message. Pictures of more than

@@ -34,6 +34,8 @@ static uint8_t sample_of(uint64_t *random, const struct jpeg_options *options, u
         return fs_random(random);
     if (options->picture == BLACK_AND_WHITE)
         return fs_one_in(random, 2) ? 0 : 255;
+    if (options->picture == DOT)
+        return x == 3 && y == 2 ? 255 : 128;
     if (options->picture == FLAT || (options->picture == WAVES_WITH_BARS && 4 * y / options->height % 2))
         return 250;
     return (uint8_t)(118 + 100 * sinf((float)x / 9 + (float)channel) * cosf((float)y / 14)) +

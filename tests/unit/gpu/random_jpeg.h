@@ -8,7 +8,7 @@ struct jpeg {
     size_t size;
 };
 
-enum picture { NOISE, BLACK_AND_WHITE, WAVES, WAVES_WITH_BARS, FLAT, PICTURES };
+enum picture { NOISE, BLACK_AND_WHITE, DOT, WAVES, WAVES_WITH_BARS, FLAT, PICTURES };
 
 /* All but the first are sound files that the card leaves to the host. */
 enum oddity { USUAL, PROGRESSIVE, ARITHMETIC, RGB, COARSE_LUMA, THREE_SCANS, WIDE_QUANTIZERS, ODDITIES };

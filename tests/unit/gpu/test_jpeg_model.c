@@ -22,11 +22,14 @@ static enum fs_jpeg_verdict judge(struct jpeg jpeg)
     return verdict;
 }
 
+/* Noise at the highest qualities fills every block, so no end of a block puts a wrong guess into step. */
 static void takes_every_usual_kind(void **state)
 {
     for (unsigned i = 0; i < cases; i++) {
         struct jpeg_options options = random_jpeg_options(&seed, 96);
-        assert_int_equal(judge(encode_jpeg(&seed, &options)), FS_JPEG_DECODED);
+        enum fs_jpeg_verdict verdict = judge(encode_jpeg(&seed, &options));
+        if (verdict != FS_JPEG_SLOW || options.quality < 95)
+            assert_int_equal(verdict, FS_JPEG_DECODED);
     }
 }
 
@@ -51,6 +54,20 @@ static void takes_damage_only_where_libjpeg_sees_none(void **state)
     }
     for (enum fs_jpeg_verdict verdict = 0; verdict < FS_JPEG_VERDICTS; verdict++)
         assert_true(verdicts[verdict] || verdict == FS_JPEG_SLOW);
+}
+
+static enum fs_jpeg_verdict judge_amplified(enum picture picture, uint8_t gain)
+{
+    struct jpeg jpeg = encode_jpeg(&seed, &(struct jpeg_options){8, 8, 100, 0x11, .picture = picture});
+    memset((uint8_t *)memmem(jpeg.bytes, jpeg.size, "\xFF\xDB", 2) + 5, gain, FS_JPEG_COEFFICIENTS);
+    return judge(jpeg);
+}
+
+static void declines_where_libjpegs_idcts_would_differ(void **state)
+{
+    assert_int_equal(judge_amplified(DOT, 3), FS_JPEG_DECODED);    /* a pixel of 128 + 381 saturates */
+    assert_int_equal(judge_amplified(DOT, 5), FS_JPEG_OVERFLOW);   /* one of 128 + 635 may wrap */
+    assert_int_equal(judge_amplified(FLAT, 67), FS_JPEG_OVERFLOW); /* in 16 bits, its DC would be small */
 }
 
 static void settles_in_a_few_passes_also_in_flat_areas(void **state)
@@ -90,6 +107,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {cmocka_unit_test(takes_every_usual_kind),
                                        cmocka_unit_test(leaves_unusual_kinds_by_their_headers),
                                        cmocka_unit_test(takes_damage_only_where_libjpeg_sees_none),
+                                       cmocka_unit_test(declines_where_libjpegs_idcts_would_differ),
                                        cmocka_unit_test(settles_in_a_few_passes_also_in_flat_areas),
                                        cmocka_unit_test(gives_up_on_a_flat_picture_with_codes_of_one_bit),
                                        cmocka_unit_test(refuses_a_size_that_its_bytes_cannot_fill)};
