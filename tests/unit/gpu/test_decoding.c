@@ -202,7 +202,7 @@ static void sound_jpegs_of_many_tiles_do_too(void **state)
     need_gpu();
     static const struct jpeg_options options[] = {
         {720, 540, 85, 0x221111, .picture = WAVES_WITH_BARS},
-        {721, 401, 95, 0x11, .picture = NOISE, .optimised = true},
+        {721, 401, 75, 0x11, .picture = NOISE, .optimised = true},
         {640, 360, 75, 0x211111, .restart_mcus = 40, .picture = WAVES, .without_codes = true},
     };
     struct frame frames[FS_COUNT(options)];
