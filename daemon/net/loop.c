@@ -116,8 +116,8 @@ static void measure_lone(struct fs_loop *loop)
     struct fs_job *job = loop->lone;
     loop->lone = NULL;
     loop->turns++; /* no other frame is taken until the next round, so none by a stand-in */
-    loop->left_at = fs_now();
     pthread_mutex_unlock(&loop->running);
+    loop->left_at = fs_now();
     bool measured = fs_pipeline_run_here(loop->pipeline, job);
     loop->left_at = 0;
     if (pthread_mutex_trylock(&loop->running) != 0) {

@@ -272,7 +272,9 @@ size_t fs_reply_watched_bytes(const struct fs_reply *reply)
 size_t fs_reply_copy_watched(const struct fs_reply *reply, char *to)
 {
     const struct fs_report *report = reply->with_arrays;
-    struct fs_array_walk walk = {.window = {report ? report->plan : NULL, report ? report->totals : NULL}};
+    struct fs_array_walk walk = {0};
+    if (report)
+        walk.window = (struct fs_measured){.plan = report->plan, .totals = report->totals};
     char *at = to;
     for (uint32_t i = 0; i <= reply->image_count; i++) {
         size_t from = i ? reply->images[i - 1].end : 0;

@@ -12,7 +12,8 @@ from harness import SharedBuffer, need_shared
 from measuring import check
 from recordings import fetch, tap
 
-FORMATS = ["gray8", "gray12", "gray16", "gray16be", "gray16s", "Z16", "gray32", "gray32s", "gray32f", "BayerRG8"]
+FORMATS = ["gray8", "gray12", "gray16", "gray16be", "gray16s", "Z16", "gray32", "gray32s", "gray32f",
+           "BayerRG8"]
 EXACT = {"stats": ["count", "row_means", "motion", "image"]}
 DECLINED_HEIGHT, OVERSIZED_HEIGHT = 79, 80  # stand_in_decoder.h
 DECLINED = "injected: declined a frame"
@@ -67,7 +68,8 @@ def test_a_real_detector_frame(daemon):
     width, height = bslz4.sample_size(name)
     data = need_shared(f"samples/{name}").read_bytes()
     samples = bslz4.decode(data, (height, width), "<i4")
-    header = {"width": width, "height": height, "format": "gray32s", "compression": "bslz4", "size": len(data)}
+    header = {"width": width, "height": height, "format": "gray32s", "compression": "bslz4",
+              "size": len(data)}
     reply, = daemon.exchange(frames.json_line(header) + data, stats=["sum", "max"], valid=[0, None])
     assert_matches(reply, {"sum": int(samples[samples >= 0].sum()), "max": int(samples.max()),
                            "invalid": int((samples < 0).sum())})
@@ -129,7 +131,8 @@ def test_ordinary_frames_are_decoded_on_the_gpu_unless_that_is_off(start_daemon,
 
 
 def test_declined_frames_keep_their_place_and_get_the_hosts_verdict(start_faulty):
-    daemon, host = start_faulty(fault="decoding"), start_faulty(fault="decoding", config={"gpu_decode": False})
+    daemon = start_faulty(fault="decoding")
+    host = start_faulty(fault="decoding", config={"gpu_decode": False})
     plain = jpeg(0)
     sent = [plain, with_data(plain, plain.data[:-2] + b"stray bytes" + plain.data[-2:]), jpeg(1),
             with_data(plain, plain.data[:-40]), jpeg(2), chunk(3), damaged(chunk(4)), chunk(5),
