@@ -177,7 +177,7 @@ static float half_value(uint16_t bits)
 uint64_t fs_npy_item_bits(const struct fs_npy *npy, const uint8_t *item)
 {
     uint64_t bits = read_bits(item, npy->item_bytes, npy->big_endian);
-    unsigned unused_bits = 64 - 8 * npy->item_bytes;
+    unsigned unused_bits = (64 - 8 * npy->item_bytes) % 64;
     return npy->kind == 'i' ? (uint64_t)((int64_t)(bits << unused_bits) >> unused_bits) : bits;
 }
 
