@@ -48,7 +48,7 @@ void fs_config_print_help(FILE *out)
           "  --socket PATH      listen here, instead of on the file's listeners\n"
           "                     (default " FS_DEFAULT_SOCKET ")\n"
           "  --config FILE      read this JSON file; flags win over it, and SIGHUP reads it again\n"
-          "  --state FOLDER     keep shared references here over a restart (default: nothing is stored)\n"
+          "  --state FOLDER     keep references, tuning and scenes here over a restart (default: none)\n"
           "  --backend NAME     auto (the GPU if it works, else the CPU), cuda or cpu\n"
           "  --device N         which GPU, as nvidia-smi numbers them (default 0)\n"
           "  --cuda-streams N   batches on the GPU at once, 1 to 16 (default 4)\n"
