@@ -1,7 +1,6 @@
 #include "stats/format.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -53,39 +52,12 @@ static const struct {
 static const char *const mosaics[] = {
     [FS_BAYER_RGGB] = "rggb", [FS_BAYER_BGGR] = "bggr", [FS_BAYER_GRBG] = "grbg", [FS_BAYER_GBRG] = "gbrg"};
 
-static bool matches(const char *known, const char *name)
-{
-    /* In lower case these two are ffmpeg's names for another layout. */
-    bool exact = strcmp(known, "RGB8") == 0 || strcmp(known, "BGR8") == 0;
-    return (exact ? strcmp(known, name) : strcasecmp(known, name)) == 0;
-}
-
-static bool find_listed(const char *name, struct fs_format *format)
+bool fs_layout_find(const char *name, struct fs_format *format)
 {
     for (size_t i = 0; i < FS_COUNT(formats); i++) {
-        for (const char *const *known = formats[i].names; *known; known++) {
-            if (matches(*known, name)) {
-                *format = formats[i].format;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool fs_format_find(const char *name, struct fs_format *format, enum fs_bayer *bayer)
-{
-    *bayer = FS_BAYER_NONE;
-    if (strncasecmp(name, "Bayer", strlen("Bayer")) != 0)
-        return find_listed(name, format);
-
-    const char *pattern = name + strlen("Bayer");
-    for (enum fs_bayer mosaic = FS_BAYER_RGGB; mosaic <= FS_BAYER_GBRG; mosaic++) {
-        if (strncasecmp(pattern, mosaics[mosaic], 2) == 0) {
-            char mono[32];
-            snprintf(mono, sizeof mono, "Mono%s", pattern + 2);
-            *bayer = mosaic;
-            return find_listed(mono, format);
+        if (name[0] == fs_format_name(i)[0] && strcmp(name, fs_format_name(i)) == 0) {
+            *format = formats[i].format;
+            return true;
         }
     }
     return false;
@@ -105,6 +77,11 @@ bool fs_bayer_find(const char *name, enum fs_bayer *bayer)
         }
     }
     return false;
+}
+
+const char *fs_bayer_name(enum fs_bayer bayer)
+{
+    return mosaics[bayer];
 }
 
 double fs_format_full_scale(const struct fs_format *format)

@@ -40,14 +40,15 @@ struct fs_format {
     uint8_t depth;                     /* 0 is no reading, so `valid` starts at 1 by default */
 };
 
-/* Looks up any name or alias except `jpeg`. `bayer` is the mosaic that the name implies, if any. */
-bool fs_format_find(const char *name, struct fs_format *format, enum fs_bayer *bayer);
+/* Looks up a main name, spelled exactly. fs_format_find() takes any tool's name. */
+bool fs_layout_find(const char *name, struct fs_format *format);
 
 /* The main name of each format in turn, then NULL. */
 const char *fs_format_name(size_t index);
 
 /* Looks up `rggb`, `bggr`, `grbg` or `gbrg`, in any case. */
 bool fs_bayer_find(const char *name, enum fs_bayer *bayer);
+const char *fs_bayer_name(enum fs_bayer bayer);
 
 double fs_format_full_scale(const struct fs_format *format);
 

@@ -1,5 +1,7 @@
 #include "stats/frame.h"
 
+#include "stats/names/lookup.h"
+
 #include <string.h>
 
 bool fs_frame_init(struct fs_frame *frame, const char *format, uint32_t width, uint32_t height)

@@ -1,6 +1,7 @@
 #include "protocol/requests/header.h"
 
-#include "protocol/requests/name_list.h"
+#include "stats/names/lookup.h"
+#include "stats/names/refusal.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -111,31 +112,22 @@ static bool read_positive(const struct fs_request *request, enum fs_key key, boo
     return fs_request_refuse(request, key, "a whole number from 1 up", error);
 }
 
-static bool refuse_format(const struct fs_request *request, struct fs_error *error)
-{
-    struct fs_name_list known = {"one of jpeg"};
-    for (size_t i = 0; fs_format_name(i); i++)
-        fs_name_list_add(&known, fs_format_name(i));
-    fs_name_list_add(&known, "a Bayer name such as BayerRG8, or an alias of these");
-    return fs_request_refuse(request, FS_KEY_FORMAT, known.text, error);
-}
-
 static bool read_format(struct fs_header *header, const struct fs_request *request,
                         struct fs_named_format *last, struct fs_error *error)
 {
     const struct fs_token *format = fs_request_value(request, FS_KEY_FORMAT);
     char name[sizeof last->name] = "gray8";
     if (format && (!fs_token_string(format, name, sizeof name) || !name[0]))
-        return refuse_format(request, error);
+        return fs_request_refuse(request, FS_KEY_FORMAT, "a name that `framestat formats` lists", error);
     if (strcmp(name, last->name) == 0) {
         header->frame = last->frame;
         return true;
     }
-    header->jpeg = strcasecmp(name, "jpeg") == 0 || strcasecmp(name, "mjpeg") == 0;
+    header->jpeg = fs_format_is_jpeg(name);
     if (header->jpeg)
         return true;
     if (!fs_frame_init(&header->frame, name, 0, 0))
-        return refuse_format(request, error);
+        return fs_format_refuse(name, error);
     memcpy(last->name, name, sizeof name);
     last->frame = header->frame;
     return true;

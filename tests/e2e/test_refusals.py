@@ -8,7 +8,7 @@ import pytest
 
 from containers import assert_measured, jpeg
 from expect import assert_error
-from frames import FORMATS, random_frame
+from frames import random_frame
 from senders import lossless_video, pipeline, still_files
 
 
@@ -70,9 +70,9 @@ def test_a_refusal_does_not_wait_for_more_input(client):
     assert_error(client.ask(b"help"), "bad_message", "JSON", fatal=True)
 
 
-def test_an_unknown_format_lists_the_known_ones(daemon):
-    error = refusal(daemon, {"width": 2, "height": 2, "format": "nv21", "id": "a"})
-    assert_error(error, "bad_message", "nv21", "jpeg", "BayerRG8", *FORMATS, fatal=True)
+def test_an_unknown_format_gets_the_nearest_name(daemon):
+    error = refusal(daemon, {"width": 2, "height": 2, "format": "gary8", "id": "a"})
+    assert_error(error, "bad_message", "gary8", "gray8", fatal=True)
     assert (error["seq"], error["id"]) == (1, "a")
 
 

@@ -79,7 +79,7 @@ def _as_stored(image: Image, format: str | None, size: tuple[int, int] | None,
                          "leave those out, or pass the plain array and the setting `mask`")
     else:
         data = np.ascontiguousarray(image).reshape(-1).view(np.uint8)
-    if not format or not (size or format.lower() in ("jpeg", "mjpeg")):
+    if not format or not (size or format.lower() in ("jpeg", "mjpeg", "mjpg")):
         raise ValueError("bytes need format='jpeg', or a raw format= and size=(width, height)")
     sides = (size[0], size[1]) if size else None
     return Frame(_header(format, sides, data.size, full_scale), data, "u1", data.size, sides,
@@ -126,6 +126,6 @@ def describe(image: Image, format: str | None = None, size: tuple[int, int] | No
         full_scale = whole("full_scale", full_scale, 1, _MOST_FULL_SCALE)
     if isinstance(image, Chunk):
         return _as_chunk(image, format, size, full_scale)
-    if size or isinstance(image, (bytes, bytearray)) or (format or "").lower() in ("jpeg", "mjpeg"):
+    if size or isinstance(image, (bytes, bytearray)) or (format or "").lower() in ("jpeg", "mjpeg", "mjpg"):
         return _as_stored(image, format, size, full_scale)
     return _as_array(image, format, full_scale)

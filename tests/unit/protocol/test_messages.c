@@ -74,7 +74,7 @@ static void bad_headers_are_fatal_and_name_the_key(void **state)
                   "fatal bad_message frame id=3: unknown key \"Width\"*");
     assert_parsed(ONE_PIXEL ",\"stream\":\"a\"}\n", REFUSED "unknown key \"stream\"*\"op\":\"set\"*");
     assert_parsed(ONE_PIXEL ",\"width\":1}\n", REFUSED "the key \"width\" is repeated\n");
-    assert_parsed(ONE_PIXEL ",\"format\":\"rgb8\"}\n", REFUSED "*gray8*Mono12p*yuv444p*not \"rgb8\"\n");
+    assert_parsed(ONE_PIXEL ",\"format\":\"rgb8\"}\n", REFUSED "*\"rgb8\" has more than one meaning*");
     assert_parsed(ONE_PIXEL ",\"format\":\"\"}\n", REFUSED "\"format\" must be *");
     assert_parsed(ONE_PIXEL ",\"format\":\"gray8\\u0000x\"}\n", REFUSED "\"format\" must be *");
     assert_parsed(ONE_PIXEL ",\"format\":\"rgb\",\"stride\":2}\n", REFUSED "\"stride\" is 2 *needs 3\n");
