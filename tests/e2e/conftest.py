@@ -30,6 +30,10 @@ def daemon(backend, shared_daemons):
     shared.close_clients()
     if shared.process.poll() is not None:
         running.pop(backend).stop()
+        return
+    with shared.connect() as operator:  # alarms and tuning would reach the next test
+        for name in operator.command("status", stream="*[!0-9]*")["streams"]:
+            operator.ask({"op": "forget", "stream": name})
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Starts daemons and talks to them. Every wait has a time-out."""
 
 import array
+import ctypes
 import fcntl
 import functools
 import json
@@ -34,6 +35,16 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|runtime error:|ERR
 def need_program(name):
     """The path of an outside program; skips the test without it."""
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def need_bitshuffle(module="bitshuffle"):
+    """Debian links it with -ffast-math, so importing it makes this process flush tiny floats to 0."""
+    libm, saved = ctypes.CDLL("libm.so.6"), ctypes.create_string_buffer(256)
+    libm.fegetenv(saved)
+    try:
+        pytest.importorskip(module)
+    finally:
+        libm.fesetenv(saved)
 
 
 def need_shared(path=""):

@@ -53,14 +53,16 @@ def test_without_captured_the_daemons_time_counts_across_senders(daemon):
     replies = [senders[1].ask(LOW)]
     while not replies[-1]["alarms"]:
         replies.append(senders[len(replies) % 2].ask(LOW))
-    assert replies[-2]["time"] - replies[0]["time"] < 0.2001 and replies[-1]["time"] - replies[0]["time"] > 0.1999
+    before, at = (round(reply["time"] - replies[0]["time"], 6) for reply in replies[-2:])
+    assert before < 0.2 <= at
 
 
 def test_alarms_outlast_connections_and_their_first_set(daemon):
     watcher, first = watch(daemon, "back"), camera(daemon, "back", too_low(seconds=1))
     assert [first.ask(LOW.message(captured=second))["alarms"] for second in (0, 1)] == [[], ["low"]]
     leave(first)
-    assert_matches(daemon.status()["streams"]["back"], {"senders": 0, "alarms": ["low"], "alarm_names": ["low"]})
+    assert_matches(daemon.status()["streams"]["back"],
+                   {"senders": 0, "alarms": ["low"], "alarm_names": ["low"]})
     second = camera(daemon, "back")
     second.set(checks=[too_low("other", 9), too_low(seconds=1)])
     assert [second.ask(HIGH.message(captured=at))["alarms"] for at in (5, 6)] == [["low"], []]

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import bslz4
+from harness import need_bitshuffle
 
-pytest.importorskip("bitshuffle", reason="the bitshuffle package is the oracle")
+need_bitshuffle()
 
 
 @pytest.mark.parametrize("dtype", ["u1", "<i2", "<u4"])

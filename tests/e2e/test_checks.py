@@ -35,7 +35,8 @@ def figures_in(value, path=()):
 def test_a_verdict_names_the_failed_checks_in_their_order(client):
     client.set(stream="verdicts", stats=["mean"], checks=[
         check('z "é"\n', "mean", high=MEAN - 1), check("fine", "mean", MEAN - 1, MEAN + 1),
-        check("a", "mean", MEAN + 1), check("not asked for", "max", 0), check("none missed", "missed", high=0),
+        check("a", "mean", MEAN + 1), check("not asked for", "max", 0),
+        check("none missed", "missed", high=0),
         check("none invalid", "invalid", high=0)])
     reply = client.ask(FRAME)
     assert (reply["pass"], reply["failed"]) == (False, ['z "é"\n', "a", "not asked for"])
@@ -86,8 +87,10 @@ def test_every_figure_is_judged_as_it_is_printed(client, format, settings):
 
 
 def test_what_cannot_be_judged_fails(client):
-    absent = ["regions.outside.count", "regions.outside.invalid", "regions.outside.width", "regions.unknown.count",
-              "regions.bare.count", "channels.r.count", "count.0", "motion.change", "motion.box.0", "centroid.x",
+    absent = ["regions.outside.count", "regions.outside.invalid", "regions.outside.width",
+              "regions.unknown.count",
+              "regions.bare.count", "channels.r.count", "count.0", "motion.change", "motion.box.0",
+              "centroid.x",
               "percentiles.3", "row_means.24", "block_sums.0.3", "block_sums.2.0", "spots.list.0.x", "number",
               "captured", "id", "filtered.0", "health.focus", "revision", "skipped_bytes", "index"]
     client.set(stats=["count", "motion", "centroid", "percentiles", "row_means", "block_sums", "spots"],
@@ -96,7 +99,8 @@ def test_what_cannot_be_judged_fails(client):
     assert client.ask(FRAME.message(id="7"))["failed"] == absent
     client.set(threshold=[1], channels="each", checks=[check(figure, figure, 0) for figure in (
         "count", "channels.y.count", "channels.y.count.0", "channels.y.count.1", "channels.u.count.0")])
-    assert client.ask(FRAME)["failed"] == ["count", "channels.y.count", "channels.y.count.1", "channels.u.count.0"]
+    assert client.ask(FRAME)["failed"] == ["count", "channels.y.count", "channels.y.count.1",
+                                           "channels.u.count.0"]
 
 
 def test_an_error_line_fails_but_an_upload_is_not_judged(client):
@@ -115,7 +119,8 @@ def test_motion_is_judged_against_the_frame_before_in_a_burst(client):
     levels = random.Random(0).choices([0, 100], k=300)
     client.set(stats=["motion"], checks=[check("still", "motion.identical", 1)])
     client.send(b"".join(frames.raw_frame(np.full((32, 32), level, np.uint8)).message() for level in levels))
-    assert [reply["pass"] for reply in client.replies(300)] == [a == b for a, b in zip([None, *levels], levels)]
+    assert [reply["pass"] for reply in client.replies(300)] == [a == b for a,
+                                                                b in zip([None, *levels], levels)]
 
 
 def test_checks_and_watchers_get_what_went_into_arrays(daemon):
@@ -148,15 +153,19 @@ def test_the_most_checks_beside_the_most_regions(start_daemon):
 @pytest.mark.parametrize("checks, words", [
     ([check("a", "mean")], ["min", "max"]), ([check("a", "mean", 2, 1)], ["above"]),
     ([check("a", "mean", 0)] * 2, ["two", "a"]), ([check("dark", "mean", 0)], ["dark", "health"]),
-    ([{**check("a", "mean", 0), "for": -1}], ["for", "seconds"]), ([{"name": "a", "min": 0}], ["figure", "missing"]),
+    ([{**check("a", "mean", 0), "for": -1}], ["for", "seconds"]),
+    ([{"name": "a", "min": 0}], ["figure", "missing"]),
     ([{**check("a", "mean", 0), "above": 1}], ["above"]), ([check("a", "mean", "0")], ["min"]),
     ([check(str(i), "mean", 0) for i in range(257)], ["256"]),
     *(([check("a", figure, 0)], ["checks[0]", "figure", *words]) for figure, *words in [
         ("meen", "meen"), ("",), ([],), (5,), ([True],), ("mean.x", "single"), ("centroid", "sigma_x"),
-        ("centroid.z", "sigma_x"), ("percentiles", "0 to 15"), ("percentiles.16", "0 to 15"), ("count.8", "0 to 7"),
-        (["percentiles", -1],), (["percentiles", 0.5],), ("block_sums.1", "position"), ("image.size", "no figure"),
+        ("centroid.z", "sigma_x"), ("percentiles", "0 to 15"), ("percentiles.16", "0 to 15"),
+        ("count.8", "0 to 7"),
+        (["percentiles", -1],), (["percentiles", 0.5],), ("block_sums.1", "position"),
+        ("image.size", "no figure"),
         ("regions", "region"), ("regions.a", "statistic"), ("regions.a.b.mean", "list of keys"),
-        ("regions.a.missed", "missed"), ("channels.x.mean", "gr"), ("channels.r", "statistic"), ("pass", "no figure"),
+        ("regions.a.missed", "missed"), ("channels.x.mean", "gr"), ("channels.r", "statistic"),
+        ("pass", "no figure"),
         ("motion.box", "0 to 3"), ("spots.list.0", "area"), ("health.x", "focus"), ("mean" + ".0" * 20,),
         (["regions", "x" * 257, "mean"],)])])
 def test_refusals(client, checks, words):

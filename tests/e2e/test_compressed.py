@@ -8,7 +8,7 @@ import containers
 import frames
 import oracle
 from expect import assert_error, assert_matches
-from harness import SharedBuffer, need_shared
+from harness import SharedBuffer, need_bitshuffle, need_shared
 from measuring import check
 from recordings import fetch, tap
 
@@ -61,7 +61,7 @@ def test_motion_compares_chunks_with_raw_frames(daemon):
 
 
 def test_a_real_detector_frame(daemon):
-    pytest.importorskip("bitshuffle")
+    need_bitshuffle()
     if "simulated" in (daemon.status()["device"] or ""):
         pytest.skip("the frame is too large for the simulated GPU")
     name = bslz4.SAMPLES[0]

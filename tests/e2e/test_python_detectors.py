@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bslz4
-from harness import TIMEOUT
+from harness import TIMEOUT, need_bitshuffle
 from test_python import framestat
 from test_python_docs import HDF5, PREAMBLE, STREAM, default_socket  # noqa: F401
 
@@ -61,7 +61,7 @@ def filter_skipped(file, name, stack):
 
 
 def by_the_plugin(file, name, stack, chunks=(1, *SHAPE)):
-    pytest.importorskip("bitshuffle.h5")
+    need_bitshuffle("bitshuffle.h5")
     file.create_dataset(name, data=stack, chunks=chunks, compression=BITSHUFFLE, compression_opts=(0, LZ4))
 
 

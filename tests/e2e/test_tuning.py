@@ -30,7 +30,8 @@ def test_tuned_settings_lie_over_the_senders_key_by_key(daemon):
     assert tune(operator, name, threshold=9, stats=["max"]) == (1, {"stats": ["max"], "threshold": 9})
     assert_matches(daemon.status()["streams"][name], {"senders": 0, "revision": 1, "last": None})
     client = daemon.connect()
-    own = client.command("set", stream=name, stats=["count", "block_sums"], threshold=200, block=8)["settings"]
+    own = client.command("set", stream=name, stats=["count", "block_sums"], threshold=200,
+                         block=8)["settings"]
     assert own["threshold"] == 200
     assert_matches(client.ask(FRAME), {
         **oracle.measure(FRAME, stats=["count", "block_sums", "max"], threshold=9, block=8), "revision": 1})
@@ -134,13 +135,15 @@ def test_forget_takes_the_tuning_from_a_running_camera(daemon):
 
 
 @pytest.mark.parametrize("command, words", [
-    *(({"op": "tune", "stream": "x", "settings": {"block": 2, key: value}}, [key, "tuned"]) for key, value in (
+    *(({"op": "tune", "stream": "x", "settings": {"block": 2, key: value}}, [key, "tuned"]) for key,
+      value in (
         ("stream", "y"), ("replies", True), ("max_pending", None), ("when_busy", "drop"))),
     ({"op": "tune", "stream": "x", "settings": {"stats": ["image"]}}, ["image"]),
     ({"op": "tune", "stream": "x", "settings": {"op": "set"}}, ["op"]),
     ({"op": "tune", "stream": "x", "settings": {"block": 0}}, ["block"]),
     ({"op": "tune", "stream": "x", "settings": []}, ["object"]),
-    ({"op": "tune", "stream": "x", "block": 2}, ["block", "settings"]), ({"op": "tune"}, ["stream", "missing"]),
+    ({"op": "tune", "stream": "x", "block": 2}, ["block", "settings"]),
+    ({"op": "tune"}, ["stream", "missing"]),
     ({"op": "tune", "stream": "x" * 257}, ["256"]), ({"op": "tune", "stream": "x\0"}, ["u0000"]),
     ({"op": "learn", "stream": "x"}, ["no stream", "x"]), ({"op": "forget", "stream": "x"}, ["no stream"]),
     ({"op": "forget", "stream": "x", "name": "x"}, ["not both"])])

@@ -17,7 +17,8 @@ def test_types(daemon):
     kinds = ["alarm", "frame", "error", "end"]
     watchers = {kind: watch(daemon, "types", [kind]) for kind in kinds}
     both, everything = watch(daemon, "types", ["end", "error"]), daemon.watch("types")
-    daemon.exchange(LOW, {"buffer": 1, "width": 1, "height": 1}, stream="types", stats=["mean"], checks=[too_low()])
+    daemon.exchange(LOW, {"buffer": 1, "width": 1, "height": 1}, stream="types", stats=["mean"],
+                    checks=[too_low()])
     lines = everything.replies(4)
     assert [line["type"] for line in lines] == kinds
     assert [watchers[kind].reply() for kind in kinds] == lines
@@ -37,7 +38,8 @@ def test_every_holds_for_each_stream_over_its_connections(daemon):
     for name in ("every1", "every2"):
         expected = []
         for line in sent:
-            if line["stream"] == name and (not expected or round(line["time"] - expected[-1]["time"], 6) >= 0.15):
+            if line["stream"] == name and (not expected or round(line["time"] - expected[-1]["time"],
+                                                                 6) >= 0.15):
                 expected.append(line)
         assert [line for line in lines if line["stream"] == name and line["type"] != "end"] == expected
 
@@ -46,11 +48,13 @@ def test_every_holds_for_each_stream_over_its_connections(daemon):
 def test_fields(daemon, size, channels):
     """Names that look like JSON, and lines that are longer than one write, confuse nothing."""
     name, odd = f'fields {size} {channels}",{{"mean":', '"},"mean":{["\\'
-    choices = [[], ["mean"], ["block_sums", "alarms", "id"], ["regions", "channels", "spots"], ["pass", "health"]]
+    choices = [[], ["mean"], ["block_sums", "alarms", "id"], ["regions", "channels", "spots"],
+               ["pass", "health"]]
     watchers = [watch(daemon, name, ["frame", "error"], fields=fields) for fields in choices]
     frame = frames.random_frame(0, size, size, "rgb24")
     reply, error = daemon.exchange(
-        frame.message(id=odd), {"buffer": 1, "width": 1, "height": 1}, stream=name, stats=oracle.STATISTICS, block=1,
+        frame.message(id=odd), {"buffer": 1, "width": 1, "height": 1}, stream=name, stats=oracle.STATISTICS,
+        block=1,
         channels=channels, checks=[{**too_low(odd), "min": 999}], health=True,
         regions=[region(odd, 0, 0, 9, 9), region("mean", 0, 0, 9, 9, stats=[]), region("", 999, 0, 1, 1)])
     for channel in reply.get("channels", {}).values():
@@ -61,7 +65,8 @@ def test_fields(daemon, size, channels):
 
 @pytest.mark.parametrize("keys, words", [
     ({"types": ["gap"]}, ["types", "alarm"]), ({"types": "alarm"}, ["list"]), ({"every": -1}, ["every"]),
-    ({"fields": ["meen"]}, ["meen"]), ({"fields": ["regions.a.mean"]}, ["top"]), ({"fields": [1]}, ["fields"]),
+    ({"fields": ["meen"]}, ["meen"]), ({"fields": ["regions.a.mean"]}, ["top"]),
+    ({"fields": [1]}, ["fields"]),
     ({"field": []}, ["field"])])
 def test_refusals(client, keys, words):
     assert_error(client.ask({"op": "watch", **keys}), "bad_request", *words, fatal=False)
