@@ -53,8 +53,8 @@ static void take_row_buffers(uint8_t **next, size_t narrow, size_t bytes, struct
 bool fs_workspace_prepare(struct fs_workspace *workspace, const struct fs_work *work, size_t analysis_bytes)
 {
     const struct fs_plan *plan = work->plan;
-    /* A row of chroma, or one that starts inside a byte, can be a byte longer than the first. */
-    size_t tail_bytes = FS_MIN(fs_frame_row_bytes(&plan->frame) + 1 + FS_SLACK, plan->input_bytes);
+    /* A row that starts inside a byte spans one more. */
+    size_t tail_bytes = FS_MIN(fs_frame_longest_row(&plan->frame) + 1 + FS_SLACK, plan->input_bytes);
     size_t narrow = padded(plan->frame.width * sizeof(float));
     size_t wide = padded(plan->frame.width * sizeof(double));
     size_t counters = padded(FS_COUNTERS * sizeof(uint32_t));

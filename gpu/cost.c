@@ -93,7 +93,7 @@ uint64_t fs_gpu_upload_cost(uint64_t bytes)
 
 uint64_t fs_gpu_cost(const struct fs_plan *plan)
 {
-    double cost = (double)plan->input_bytes / UPLOAD_RATE +
+    double cost = (double)fs_plan_input_span(plan) / UPLOAD_RATE +
                   (double)(plan->totals_bytes + plan->image_bytes) / DOWNLOAD_RATE;
     for (const struct fs_channel *channel = plan->channels; channel < plan->channels + plan->channel_count;
          channel++) {

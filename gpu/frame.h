@@ -7,7 +7,7 @@
 
 struct fs_gpu_frame {
     const struct fs_plan *plan;
-    uint8_t *input; /* aligned to 4 */
+    uint8_t *input; /* aligned to 4; the bytes before the plan's `input_start` are not this frame's */
     uint8_t *scratch;
     uint8_t *totals; /* those before the plan's `blocks_start`, which must be cleared */
     uint8_t *blocks; /* the rest */

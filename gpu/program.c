@@ -162,8 +162,10 @@ static void add_window(struct writer *writer, const struct fs_window *window)
 static bool scans_interleaved(const struct fs_plan *plan)
 {
     const struct fs_frame *frame = &plan->frame;
-    bool suits = plan->channel_count == 3 && frame->format.coding == FS_CODING_F32 &&
-                 frame->format.planes == 1 && frame->stride % sizeof(float) == 0 && !frame->bottom_up &&
+    if (plan->channel_count != 3 || frame->format.coding != FS_CODING_F32 || frame->format.planes != 1)
+        return false;
+    struct fs_frame_plane rows = fs_frame_plane(frame, 0);
+    bool suits = (rows.offset | rows.stride_bits / 8) % sizeof(float) == 0 && !frame->bottom_up &&
                  !plan->settings->filter_count && !(plan->needs & ~FS_GPU_PLAIN_NEEDS);
     for (uint32_t i = 0; i < plan->window_count && suits; i++) {
         const struct fs_window *window = &plan->channels[0].windows[i];
@@ -176,14 +178,15 @@ static bool scans_interleaved(const struct fs_plan *plan)
 static void add_interleaved(struct writer *writer)
 {
     const struct fs_plan *plan = writer->frame->plan;
-    uint64_t stride = fs_frame_plane(&plan->frame, 0).stride_bits / 8;
+    struct fs_frame_plane rows = fs_frame_plane(&plan->frame, 0);
+    uint64_t stride = rows.stride_bits / 8;
     for (uint32_t i = 0; i < plan->window_count; i++) {
         const struct fs_window *red = &plan->channels[0].windows[i];
         if (fs_plane_empty(&red->plane))
             continue;
         struct fs_gpu_scan scan = describe_scan(writer, red);
-        scan.plane.data = fs_gpu_address(writer->frame->input,
-                                         red->positions.y * stride + 3 * sizeof(float) * red->positions.x);
+        scan.plane.data = fs_gpu_address(writer->frame->input, rows.offset + red->positions.y * stride +
+                                                                   3 * sizeof(float) * red->positions.x);
         scan.plane.stride = stride;
         const struct fs_window *green = &plan->channels[1].windows[i];
         scan.channel_totals = green->totals - red->totals;

@@ -6,8 +6,8 @@ protocol_sources = files(
   'replies/judgement.c', 'replies/line_keys.c', 'replies/lines.c', 'replies/reply.c', 'replies/settings_print.c',
   'replies/status.c', 'replies/text.c',
   'requests/check_json.c', 'requests/command.c', 'requests/header.c', 'requests/json_scan.c',
-  'requests/json_value.c', 'requests/operator_json.c', 'requests/path.c', 'requests/region_json.c',
-  'requests/request.c', 'requests/settings_json.c',
+  'requests/json_value.c', 'requests/operator_json.c', 'requests/path.c', 'requests/planes.c',
+  'requests/region_json.c', 'requests/request.c', 'requests/settings_json.c',
   'checks/figures.c',
 )
 

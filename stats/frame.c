@@ -43,7 +43,9 @@ static struct fs_frame_plane plane_shape(const struct fs_frame *frame, unsigned 
     struct fs_frame_plane plane = {.row_bytes = fs_ceil_div(row_bits, 8),
                                    .stride_bits = row_bits,
                                    .rows = fs_ceil_div(frame->height, down)};
-    if (frame->stride) {
+    if (frame->plane_strides[index]) {
+        plane.stride_bits = frame->plane_strides[index] * 8;
+    } else if (frame->stride) {
         uint64_t stride = index ? fs_ceil_div(frame->stride * pitch, across) : frame->stride;
         plane.stride_bits = FS_MAX(stride, plane.row_bytes) * 8;
     }
@@ -55,14 +57,19 @@ static uint64_t padded_end(const struct fs_frame_plane *plane)
     return plane->offset + fs_ceil_div(plane->rows * plane->stride_bits, 8);
 }
 
+/* `start` is where the plane before it ends. */
+static struct fs_frame_plane place_plane(const struct fs_frame *frame, unsigned index, uint64_t start)
+{
+    struct fs_frame_plane plane = plane_shape(frame, index);
+    plane.offset = frame->has_offsets ? frame->plane_offsets[index] : start;
+    return plane;
+}
+
 struct fs_frame_plane fs_frame_plane(const struct fs_frame *frame, unsigned index)
 {
-    struct fs_frame_plane plane = plane_shape(frame, 0);
-    for (unsigned i = 1; i <= index; i++) {
-        uint64_t offset = padded_end(&plane);
-        plane = plane_shape(frame, i);
-        plane.offset = offset;
-    }
+    struct fs_frame_plane plane = place_plane(frame, 0, 0);
+    for (unsigned i = 1; i <= index; i++)
+        plane = place_plane(frame, i, padded_end(&plane));
     return plane;
 }
 
@@ -78,16 +85,31 @@ uint64_t fs_frame_row_bytes(const struct fs_frame *frame)
     return plane_shape(frame, 0).row_bytes;
 }
 
+uint64_t fs_frame_longest_row(const struct fs_frame *frame)
+{
+    uint64_t first = fs_frame_row_bytes(frame);
+    return frame->format.planes == 2 ? FS_MAX(first, plane_shape(frame, 1).row_bytes) : first;
+}
+
+static uint64_t furthest_end(const struct fs_frame *frame, bool padded)
+{
+    uint64_t furthest = 0, start = 0;
+    for (unsigned i = 0; i < frame->format.planes; i++) {
+        struct fs_frame_plane plane = place_plane(frame, i, start);
+        start = padded_end(&plane);
+        furthest = FS_MAX(furthest, padded ? start : fs_frame_plane_end(&plane));
+    }
+    return furthest;
+}
+
 uint64_t fs_frame_bytes(const struct fs_frame *frame)
 {
-    struct fs_frame_plane last = fs_frame_plane(frame, frame->format.planes - 1);
-    return padded_end(&last);
+    return furthest_end(frame, true);
 }
 
 uint64_t fs_frame_least_bytes(const struct fs_frame *frame)
 {
-    struct fs_frame_plane last = fs_frame_plane(frame, frame->format.planes - 1);
-    return fs_frame_plane_end(&last);
+    return furthest_end(frame, false);
 }
 
 bool fs_frame_alike(const struct fs_frame *a, const struct fs_frame *b)
@@ -95,4 +117,11 @@ bool fs_frame_alike(const struct fs_frame *a, const struct fs_frame *b)
     return a->width == b->width && a->height == b->height && a->bayer == b->bayer &&
            a->full_scale == b->full_scale && a->decoded == b->decoded &&
            memcmp(&a->format, &b->format, sizeof a->format) == 0;
+}
+
+bool fs_frame_same_rows(const struct fs_frame *a, const struct fs_frame *b)
+{
+    return a->stride == b->stride && a->bottom_up == b->bottom_up && a->has_offsets == b->has_offsets &&
+           memcmp(a->plane_offsets, b->plane_offsets, sizeof a->plane_offsets) == 0 &&
+           memcmp(a->plane_strides, b->plane_strides, sizeof a->plane_strides) == 0;
 }

@@ -4,16 +4,20 @@
 #include "stats/format.h"
 
 #define FS_MAX_SIDE 65535
-#define FS_MAX_STRIDE ((uint64_t)1 << 40) /* keeps every offset far inside 64 bits */
+#define FS_MAX_PLANES 4
+#define FS_MAX_STRIDE ((uint64_t)1 << 40) /* and offset: this keeps every position far inside 64 bits */
 
 struct fs_frame {
     struct fs_format format;
     enum fs_bayer bayer;
     uint32_t width, height; /* 1 to FS_MAX_SIDE */
     uint64_t stride;        /* 0 for tight rows, else from fs_frame_row_bytes() to FS_MAX_STRIDE */
+    /* In the order of the format's planes. A stride is 0 to follow `stride`, and else has its limits. */
+    uint64_t plane_offsets[FS_MAX_PLANES], plane_strides[FS_MAX_PLANES];
     double full_scale;
-    bool bottom_up; /* PFM */
-    bool decoded;   /* from a JPEG */
+    bool has_offsets; /* if not, each plane follows the one before */
+    bool bottom_up;   /* PFM */
+    bool decoded;     /* from a JPEG */
 };
 
 struct fs_frame_plane {
@@ -33,9 +37,15 @@ uint64_t fs_frame_plane_end(const struct fs_frame_plane *plane);
 /* The least stride. */
 uint64_t fs_frame_row_bytes(const struct fs_frame *frame);
 
+/* A plane of chroma may have longer rows than the first. */
+uint64_t fs_frame_longest_row(const struct fs_frame *frame);
+
 /* The default size, with the last row's padding, and the least size, without it. */
 uint64_t fs_frame_bytes(const struct fs_frame *frame);
 uint64_t fs_frame_least_bytes(const struct fs_frame *frame);
 
 /* Whether two frames have one size and format, whatever their strides. */
 bool fs_frame_alike(const struct fs_frame *a, const struct fs_frame *b);
+
+/* Whether alike frames have their rows in the same places. */
+bool fs_frame_same_rows(const struct fs_frame *a, const struct fs_frame *b);

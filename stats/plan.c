@@ -128,7 +128,7 @@ static void add_channels(struct fs_plan *plan, const struct fs_operands *operand
     plan->blocks_start = plan->totals_bytes;
     for (uint32_t i = 0; i < plan->channel_count * plan->window_count; i++)
         fs_window_lay_out(plan, plan->channels[0].windows + i, FS_BLOCKS);
-    plan->work += plan->input_bytes + plan->totals_bytes + plan->image_bytes;
+    plan->work += fs_plan_input_span(plan) + plan->totals_bytes + plan->image_bytes;
 }
 
 static bool check_recordable(const struct fs_plan *plan, struct fs_error *error)

@@ -8,6 +8,7 @@
 #include "stats/totals.h"
 
 #define FS_MAX_CHANNELS 4
+#define FS_INPUT_ALIGN 256
 #define FS_MAX_STEPS (FS_MAX_FILTERS + 2)
 #define FS_MAX_PLAN_REFERENCES (2 * FS_MAX_FILTERS + 2)
 
@@ -91,6 +92,7 @@ struct fs_plan {
     uint32_t window_count; /* in each channel */
     struct fs_channel channels[FS_MAX_CHANNELS];
 
+    uint64_t input_start; /* a multiple of FS_INPUT_ALIGN, before which no sample that it needs lies */
     uint64_t input_bytes; /* nothing past this many bytes of the frame may be read */
     uint64_t scratch_bytes, totals_bytes, image_bytes;
     /* Block sums come last in the totals, so that an engine can leave them uncleared. */
@@ -113,6 +115,12 @@ static inline uint64_t fs_plan_bytes(const struct fs_plan *plan)
 {
     return sizeof *plan + fs_settings_bytes(plan->settings) +
            (uint64_t)FS_MAX_CHANNELS * plan->window_count * sizeof(struct fs_window);
+}
+
+/* The bytes of the frame that a card must be sent. */
+static inline uint64_t fs_plan_input_span(const struct fs_plan *plan)
+{
+    return plan->input_bytes - plan->input_start;
 }
 
 /* One of a window's arrays, whether or not it is needed. */

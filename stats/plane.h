@@ -20,6 +20,11 @@ struct fs_plane {
 
 #define FS_ROW_ALIGN 32
 
+/* How far one colour's elements lie from another's: in row y, `bytes + y * per_row` bytes. */
+struct fs_distance {
+    int64_t bytes, per_row;
+};
+
 /* Samples that must be gathered to make a plane. Sample (x, y) is element `first + x * pitch` of the row that
  * starts `y * stride_bits` bits after `start_bit`. Only the BITS codings start rows inside a byte. */
 struct fs_source {
@@ -27,9 +32,14 @@ struct fs_source {
     enum fs_coding coding;
     uint32_t first, pitch;
     int64_t start_bit, stride_bits;
-    bool luma;           /* the element is red, to be mixed with those that lie... */
-    int64_t green, blue; /* ...this many bytes from it */
+    bool luma; /* the element is red, to be mixed with these two */
+    struct fs_distance green, blue;
 };
+
+FS_INLINE int64_t fs_distance_at(struct fs_distance distance, uint32_t y)
+{
+    return distance.bytes + y * distance.per_row;
+}
 
 FS_INLINE float fs_float_from_bits(uint32_t bits)
 {
@@ -92,8 +102,8 @@ FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_
     uint32_t red = fs_element(source->coding, base, bit, index);
     if (!source->luma)
         return red;
-    uint32_t green = fs_element(source->coding, base, bit + source->green * 8, index);
-    uint32_t blue = fs_element(source->coding, base, bit + source->blue * 8, index);
+    uint32_t green = fs_element(source->coding, base, bit + fs_distance_at(source->green, y) * 8, index);
+    uint32_t blue = fs_element(source->coding, base, bit + fs_distance_at(source->blue, y) * 8, index);
     if (fs_coding_sample(source->coding) != FS_F32) /* RGB integers are unsigned, of up to 16 bits */
         return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
     return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +

@@ -4,13 +4,18 @@ void fs_view_decimate(struct fs_view *view, uint32_t x, uint32_t y, uint32_t fac
 {
     view->source.first += x * view->source.pitch;
     view->source.start_bit += y * view->source.stride_bits;
+    view->source.green.bytes = fs_distance_at(view->source.green, y);
+    view->source.blue.bytes = fs_distance_at(view->source.blue, y);
     view->positions.x += x * view->positions.step_x;
     view->positions.y += y * view->positions.step_y;
     view->width = fs_ceil_div(view->width - x, factor);
     view->height = fs_ceil_div(view->height - y, factor);
     /* With one sample left its spacing no longer matters, and eight filters would overflow it. */
     view->source.pitch = view->width > 1 ? view->source.pitch * factor : 1;
-    view->source.stride_bits *= view->height > 1 ? factor : 1;
+    uint32_t rows = view->height > 1 ? factor : 1;
+    view->source.stride_bits *= rows;
+    view->source.green.per_row *= rows;
+    view->source.blue.per_row *= rows;
     view->positions.step_x = FS_MIN(view->positions.step_x * factor, FS_MAX_SIDE);
     view->positions.step_y = FS_MIN(view->positions.step_y * factor, FS_MAX_SIDE);
 }
@@ -20,6 +25,8 @@ static struct fs_view view_component(struct fs_plan *plan, unsigned index, const
     const struct fs_frame *frame = &plan->frame;
     const struct fs_component *component = &frame->format.components[index];
     struct fs_frame_plane plane = fs_frame_plane(frame, component->plane);
+    uint64_t start = plane.offset - plane.offset % FS_INPUT_ALIGN;
+    plan->input_start = plan->input_bytes ? FS_MIN(plan->input_start, start) : start;
     plan->input_bytes = FS_MAX(plan->input_bytes, fs_frame_plane_end(&plane));
 
     struct fs_view view = {
@@ -42,6 +49,12 @@ static struct fs_view view_component(struct fs_plan *plan, unsigned index, const
     return view;
 }
 
+static struct fs_distance distance_between(const struct fs_source *from, const struct fs_source *to)
+{
+    return (struct fs_distance){fs_source_first_byte(to) - fs_source_first_byte(from),
+                                (to->stride_bits - from->stride_bits) / 8};
+}
+
 static struct fs_view view_luma(struct fs_plan *plan)
 {
     struct fs_view view = view_component(plan, 0, "y");
@@ -49,8 +62,8 @@ static struct fs_view view_luma(struct fs_plan *plan)
         struct fs_view green = view_component(plan, 1, "g");
         struct fs_view blue = view_component(plan, 2, "b");
         view.source.luma = true;
-        view.source.green = fs_source_first_byte(&green.source) - fs_source_first_byte(&view.source);
-        view.source.blue = fs_source_first_byte(&blue.source) - fs_source_first_byte(&view.source);
+        view.source.green = distance_between(&view.source, &green.source);
+        view.source.blue = distance_between(&view.source, &blue.source);
     }
     return view;
 }

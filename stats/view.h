@@ -10,7 +10,7 @@ struct fs_view {
     struct fs_positions positions;
 };
 
-/* Splits the plan's frame into channels, and sets its `input_bytes`. Returns how many there are. */
+/* Splits the plan's frame into channels, and sets the range of its input. Returns how many there are. */
 uint32_t fs_view_channels(struct fs_plan *plan, struct fs_view *views);
 
 /* Keeps every nth sample, starting at (x, y). */

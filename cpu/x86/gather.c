@@ -233,7 +233,8 @@ static void mix(enum fs_sample sample, uint8_t *const rgb[3], size_t width, uint
 
 static void gather_luma(const struct fs_gather *gather, uint32_t y, uint8_t *out)
 {
-    const int64_t distances[3] = {0, gather->source.green, gather->source.blue};
+    const int64_t distances[3] = {0, fs_distance_at(gather->source.green, y),
+                                  fs_distance_at(gather->source.blue, y)};
     for (size_t i = 0; i < 3; i++)
         pick(gather, first_sample(gather, y, distances[i]), gather->ahead, gather->workspace->spare[i]);
     mix(gather->sample, gather->workspace->spare, gather->width, out);
@@ -241,7 +242,15 @@ static void gather_luma(const struct fs_gather *gather, uint32_t y, uint8_t *out
 
 static int64_t pixel_start(const struct fs_source *source)
 {
-    return FS_MIN(source->blue, 0);
+    return FS_MIN(source->blue.bytes, 0);
+}
+
+/* Whether pixels of three or four bytes have green between the other two. */
+static bool has_byte_pixels(const struct fs_source *source)
+{
+    return source->coding == FS_CODING_U8 && (source->pitch == 3 || source->pitch == 4) &&
+           llabs(source->green.bytes) == 1 && source->blue.bytes == 2 * source->green.bytes &&
+           !source->green.per_row && !source->blue.per_row;
 }
 
 /* Four pixels become pairs of words: red with green, and blue with green. */
@@ -252,8 +261,8 @@ static void prepare_byte_luma(struct fs_gather *gather)
     for (size_t i = 0; i < 4; i++) {
         int64_t red = (int64_t)i * source->pitch - pixel_start(source);
         gather->shuffles[0][4 * i] = red;
-        gather->shuffles[1][4 * i] = red + source->blue;
-        gather->shuffles[0][4 * i + 2] = gather->shuffles[1][4 * i + 2] = red + source->green;
+        gather->shuffles[1][4 * i] = red + source->blue.bytes;
+        gather->shuffles[0][4 * i + 2] = gather->shuffles[1][4 * i + 2] = red + source->green.bytes;
     }
 }
 
@@ -300,8 +309,7 @@ static void prepare_gather(struct fs_gather *gather)
         for (uint32_t phase = 0; phase < 8; phase += packed_bits(coding) - 8)
             prepare_unpacking(coding, phase, &gather->unpackings[phase / 2]);
         gather->row = gather_packed;
-    } else if (source->luma && coding == FS_CODING_U8 && source->green * 2 == source->blue &&
-               llabs(source->green) == 1 && (source->pitch == 3 || source->pitch == 4)) {
+    } else if (source->luma && has_byte_pixels(source)) {
         prepare_byte_luma(gather);
         gather->row = gather_byte_luma;
     } else {

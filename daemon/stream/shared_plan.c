@@ -46,7 +46,7 @@ static void estimate(struct fs_shared_plan *shared, const struct fs_engine *engi
     shared->write_cost_with_arrays = fs_reply_cost(plan, true);
     if (health) {
         /* The two share their upload. */
-        shared->work += health->work - FS_MIN(health->input_bytes, plan->input_bytes);
+        shared->work += health->work - FS_MIN(fs_plan_input_span(health), fs_plan_input_span(plan));
         shared->scratch_bytes += health->scratch_bytes;
         shared->measure_cost += engine->cost(health) + fs_health_cost(health);
     }
@@ -82,7 +82,7 @@ static bool suits(const struct fs_shared_plan *shared, const struct fs_plan_requ
 {
     const struct fs_frame *planned = &shared->plan->frame, *frame = request->frame;
     return shared->settings == request->settings && fs_frame_alike(planned, frame) &&
-           planned->stride == frame->stride && planned->bottom_up == frame->bottom_up;
+           fs_frame_same_rows(planned, frame);
 }
 
 /* False if a name has come to mean something else. */

@@ -1,5 +1,6 @@
 #include "protocol/requests/header.h"
 
+#include "protocol/requests/planes.h"
 #include "stats/names/lookup.h"
 #include "stats/names/refusal.h"
 
@@ -185,15 +186,9 @@ static bool read_compression(struct fs_header *header, const struct fs_request *
     return true;
 }
 
-static bool fit_raw_geometry(struct fs_header *header, struct fs_error *error)
+static bool fit_size(struct fs_header *header, struct fs_error *error)
 {
     const struct fs_frame *frame = &header->frame;
-    if (frame->stride > FS_MAX_STRIDE)
-        return fs_fail(error, FS_TOO_LARGE, "a \"stride\" of %" PRIu64 " is past any frame_bytes",
-                       frame->stride);
-    if (frame->stride && frame->stride < fs_frame_row_bytes(frame))
-        return fs_fail(error, FS_BAD_REQUEST, "\"stride\" is %" PRIu64 " bytes, but a row needs %" PRIu64,
-                       frame->stride, fs_frame_row_bytes(frame));
     if (!header->size)
         header->size = fs_frame_bytes(frame);
     else if (header->size < fs_frame_least_bytes(frame))
@@ -212,9 +207,8 @@ static bool read_geometry(struct fs_header *header, const struct fs_request *req
         !set_sides(&header->frame, width, height, error))
         return false;
     if (!fs_header_compressed(header))
-        return fit_raw_geometry(header, error);
-    return !header->frame.stride ||
-           fs_fail(error, FS_BAD_REQUEST, "a %s has no \"stride\"", header->jpeg ? "JPEG" : "bslz4 chunk");
+        return fs_planes_read(&header->frame, request, error) && fit_size(header, error);
+    return fs_planes_check_absent(request, header->jpeg ? "a JPEG" : "a bslz4 chunk", error);
 }
 
 static bool read_place(struct fs_place *place, const struct fs_request *request, struct fs_error *error)

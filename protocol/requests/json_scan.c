@@ -262,3 +262,28 @@ bool fs_token_whole(const struct fs_token *token, uint64_t *value)
     *value = number < 0x1p64 ? (uint64_t)number : UINT64_MAX;
     return true;
 }
+
+/* Unlike strspn(), it needs no NUL. */
+static const char *past(const char *at, const char *characters)
+{
+    while (strchr(characters, *at))
+        at++;
+    return at;
+}
+
+/* The token was scanned, so a list's bracket stops each of these spans. */
+bool fs_token_wholes(const struct fs_token *token, uint64_t *values, size_t count)
+{
+    const char *at = token->text;
+    for (size_t i = 0; i < count; i++) {
+        if (*at != (i ? ',' : '['))
+            return false;
+        at = past(at + 1, " \t\r\n");
+        const char *end = past(at, "0123456789+-.eE");
+        const struct fs_token number = {.text = at, .bytes = end - at, .kind = FS_TOKEN_NUMBER};
+        if (!number.bytes || !fs_token_whole(&number, &values[i]))
+            return false;
+        at = past(end, " \t\r\n");
+    }
+    return *at == ']';
+}

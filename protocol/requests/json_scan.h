@@ -34,3 +34,6 @@ bool fs_digits_value(const char *text, size_t bytes, uint64_t *value);
 
 /* False unless it is a whole number from 0 up, such as 16 or 16.0. */
 bool fs_token_whole(const struct fs_token *token, uint64_t *value);
+
+/* False unless it is a list of exactly `count` such numbers, which is at least one. */
+bool fs_token_wholes(const struct fs_token *token, uint64_t *values, size_t count);

@@ -28,7 +28,14 @@ static const char key_names[FS_KEYS][16] = {[FS_KEY_WIDTH] = "width",
                                             [FS_KEY_TIMEOUT] = "timeout",
                                             [FS_KEY_COMPRESSION] = "compression",
                                             [FS_KEY_ARRAYS] = "arrays",
+                                            [FS_KEY_PLANE_OFFSETS] = "plane_offsets",
+                                            [FS_KEY_PLANE_STRIDES] = "plane_strides",
                                             [FS_KEY_SPILL] = "spill"};
+
+const char *fs_key_name(enum fs_key key)
+{
+    return key_names[key];
+}
 
 static enum fs_key find_key(const struct fs_token *token)
 {

@@ -21,6 +21,8 @@ enum fs_key {
     FS_KEY_FULL_SCALE,
     FS_KEY_COMPRESSION,
     FS_KEY_ARRAYS,
+    FS_KEY_PLANE_OFFSETS,
+    FS_KEY_PLANE_STRIDES,
     FS_KEY_OP, /* those before it are a frame header's */
     FS_KEY_STREAM,
     FS_KEY_NAME,
@@ -40,6 +42,8 @@ struct fs_request {
     struct fs_token values[FS_KEYS];
     struct fs_token unknown, repeated, with_nul; /* the first such keys */
 };
+
+const char *fs_key_name(enum fs_key key);
 
 bool fs_request_scan(struct fs_request *request, const char *text, size_t bytes, struct fs_json_fault *fault);
 

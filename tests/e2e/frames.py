@@ -153,15 +153,18 @@ class MemoryPlane:
 
 
 def memory_planes(spec, width, height, stride=None):
+    """`stride` is the first plane's, or a list with each plane's."""
     planes = []
     for word in spec.layout.split():
         rows, columns = component_shape(spec, word[0], width, height)
         group_bits = len(bit_order(spec)) if spec.packing else len(word) * spec.dtype.itemsize * 8
         groups = ceil_div(columns, group_bits // spec.bits if spec.packing else word.count(word[0]))
         row_bits = stride_bits = groups * group_bits
-        if stride:
-            halved = word in ("u", "v") and spec.chroma_step[0] == 2
-            stride_bits = 8 * max(ceil_div(stride, 2) if halved else stride, ceil_div(row_bits, 8))
+        if isinstance(stride, list):
+            stride_bits = 8 * stride[len(planes)]
+        elif stride:
+            own = ceil_div(stride * len(word), spec.chroma_step[0]) if planes and word[0] in "uv" else stride
+            stride_bits = 8 * max(own, ceil_div(row_bits, 8))
         planes.append(MemoryPlane(word, rows, groups, row_bits, stride_bits))
     return planes
 
@@ -223,7 +226,9 @@ def unpack(header, data):
     name, bayer = resolve(header.get("format", "gray8"))
     spec, width, height = FORMATS[name], header["width"], header["height"]
     components, offset = {}, 0
-    for plane in memory_planes(spec, width, height, header.get("stride")):
+    strides = header.get("plane_strides", header.get("stride"))
+    for index, plane in enumerate(memory_planes(spec, width, height, strides)):
+        offset = header["plane_offsets"][index] if "plane_offsets" in header else offset
         part = np.frombuffer(data[offset:offset + plane.size].ljust(plane.size, b"\0"), np.uint8)
         offset += plane.size
         if spec.packing:
@@ -265,6 +270,21 @@ def raw_frame(samples, format=None, stride=None, bayer=None, full_scale=None):
     optional = {"stride": stride, "bayer": bayer, "full_scale": full_scale}
     header.update({key: value for key, value in optional.items() if value})
     return Frame(header, pack(format, planes, stride), picture)
+
+
+def with_planes(frame, strides=None, offsets=None):
+    """The same picture with `plane_strides` or `plane_offsets`. What lies between the planes is noise."""
+    format, (height, width) = frame.header["format"], frame.picture.shape
+    stride = strides or frame.header.get("stride")
+    data = pack(format, frame.picture.planes, stride)
+    if offsets:
+        sizes = [plane.size for plane in memory_planes(FORMATS[resolve(format)[0]], width, height, stride)]
+        moved = bytearray(np.random.default_rng(0).bytes(int(max(np.add(offsets, sizes)))))
+        for offset, size in zip(offsets, sizes, strict=True):
+            moved[offset:offset + size], data = data[:size], data[size:]
+        data = bytes(moved)
+    fields = {key: value for key, value in (("plane_strides", strides), ("plane_offsets", offsets)) if value}
+    return Frame({**frame.header, **fields}, data, frame.picture)
 
 
 def noise(rng, spec, shape):

@@ -74,6 +74,21 @@ static void choose_levels(uint64_t *state, struct fs_scene *scene)
     scene->span = levels[1];
 }
 
+/* Planes in any order, with gaps between them and strides of their own. */
+static void scatter_planes(uint64_t *state, struct fs_frame *frame)
+{
+    uint32_t unit = fs_one_in(state, 2) ? 4 : 1, planes = frame->format.planes;
+    uint64_t end = 0;
+    frame->has_offsets = true;
+    for (uint32_t turn = 0, first = fs_random_in(state, 0, 3); turn < planes; turn++) {
+        uint32_t i = (first + turn) % planes;
+        struct fs_frame_plane plane = fs_frame_plane(frame, i);
+        frame->plane_strides[i] = plane.row_bytes + fs_random_in(state, 0, 9) * unit;
+        frame->plane_offsets[i] = end + fs_random_in(state, 0, 200) * unit;
+        end = frame->plane_offsets[i] + plane.rows * frame->plane_strides[i];
+    }
+}
+
 struct fs_scene fs_random_scene(uint64_t *state, uint32_t width, uint32_t height)
 {
     struct fs_scene scene = {.format = choose_format(state)};
@@ -86,6 +101,8 @@ struct fs_scene fs_random_scene(uint64_t *state, uint32_t width, uint32_t height
     if (!frame->bottom_up && fs_one_in(state, 2)) {
         uint32_t unit = fs_one_in(state, 2) ? 4 : 1;
         frame->stride = fs_frame_row_bytes(frame) + fs_random_in(state, 0, 17) * unit;
+    } else if (!frame->bottom_up && fs_one_in(state, 3)) {
+        scatter_planes(state, frame);
     }
     choose_levels(state, &scene);
     return scene;
