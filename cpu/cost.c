@@ -64,10 +64,10 @@ static double step_cost(const struct fs_step *step)
         return filter_cost(step);
     const struct fs_source *source = &step->source;
     double passes = source->luma ? 4 : 1.5;
-    if (source->pitch > FS_MAX_SHUFFLES)
+    uint32_t pitch = fs_ceil_div(source->pitch, fs_coding_is_565(source->coding) ? FS_565_ELEMENTS : 1);
+    if (pitch > FS_MAX_SHUFFLES)
         return passes * (ROW_PASS_NS * step->to.height + SCALAR_NS * samples_of(&step->to));
-    return passes * pass_cost(&step->to) +
-           BYTE_PASS_NS * source->pitch * (double)fs_plane_tight_bytes(&step->to);
+    return passes * pass_cost(&step->to) + BYTE_PASS_NS * pitch * (double)fs_plane_tight_bytes(&step->to);
 }
 
 /* A polygon's edges cut as many rows as they span. */

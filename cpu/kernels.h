@@ -18,9 +18,13 @@ struct fs_gather {
     void (*row)(const struct fs_gather *gather, uint32_t y, uint8_t *out);
 
     int64_t ahead;
+    struct fs_picking {
+        uint32_t size, pitch; /* an element's bytes, and the elements from one to the next */
+        int shift;            /* the bits below each sample */
+    } picking;
     uint8_t shuffles[FS_MAX_SHUFFLES][16];
     struct fs_unpacking {
-        uint8_t shuffle[16];
+        uint8_t shuffle[16], lone_shuffle[16];
         uint16_t multipliers[8];
     } unpackings[4]; /* for rows that start 0, 2, 4 and 6 bits into a byte */
 };

@@ -13,12 +13,25 @@ enum fs_coding {
     FS_CODING_S32,
     FS_CODING_U16_BE,
     FS_CODING_F32_BE,
-    FS_CODING_BITS10, /* Mono10p; the packed ones start here */
+    FS_CODING_TOP10, /* the top bits of a word, as in P010 */
+    FS_CODING_TOP12,
+    FS_CODING_TOP10_BE,
+    FS_CODING_TOP12_BE,
+    /* The packed ones start here. A word of 5, 6 and 5 bits is FS_565_ELEMENTS: its fields from the top, each
+     * widened to a byte, and one that is unused. */
+    FS_CODING_565,
+    FS_CODING_565_BE,
+    FS_CODING_BITS10, /* Mono10p */
     FS_CODING_BITS12, /* Mono12p */
+    FS_CODING_BITS14, /* Mono14p */
+    FS_CODING_GIGE10, /* Mono10Packed */
     FS_CODING_GIGE12, /* Mono12Packed */
     FS_CODING_MIPI10, /* Y10P */
     FS_CODING_MIPI12, /* Y12P */
+    FS_CODING_MIPI14, /* Y14P */
 };
+
+#define FS_565_ELEMENTS 4
 
 enum fs_colour { FS_MONO, FS_RGB, FS_YUV };
 
@@ -63,13 +76,26 @@ static inline enum fs_coding fs_plain_coding(enum fs_sample sample)
 /* Whether samples share bytes. */
 FS_INLINE bool fs_coding_is_packed(enum fs_coding coding)
 {
-    return coding >= FS_CODING_BITS10;
+    return coding >= FS_CODING_565;
+}
+
+FS_INLINE bool fs_coding_is_565(enum fs_coding coding)
+{
+    return coding == FS_CODING_565 || coding == FS_CODING_565_BE;
+}
+
+FS_INLINE bool fs_coding_is_big_endian(enum fs_coding coding)
+{
+    return coding == FS_CODING_U16_BE || coding == FS_CODING_F32_BE || coding == FS_CODING_TOP10_BE ||
+           coding == FS_CODING_TOP12_BE || coding == FS_CODING_565_BE;
 }
 
 FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
 {
     switch (coding) {
     case FS_CODING_U8:
+    case FS_CODING_565:
+    case FS_CODING_565_BE:
         return FS_U8;
     case FS_CODING_F32:
     case FS_CODING_F32_BE:
@@ -82,11 +108,18 @@ FS_INLINE enum fs_sample fs_coding_sample(enum fs_coding coding)
         return FS_S32;
     case FS_CODING_U16:
     case FS_CODING_U16_BE:
+    case FS_CODING_TOP10:
+    case FS_CODING_TOP12:
+    case FS_CODING_TOP10_BE:
+    case FS_CODING_TOP12_BE:
     case FS_CODING_BITS10:
     case FS_CODING_BITS12:
+    case FS_CODING_BITS14:
+    case FS_CODING_GIGE10:
     case FS_CODING_GIGE12:
     case FS_CODING_MIPI10:
     case FS_CODING_MIPI12:
+    case FS_CODING_MIPI14:
         break;
     }
     return FS_U16;

@@ -16,15 +16,23 @@ bool fs_frame_init(struct fs_frame *frame, const char *format, uint32_t width, u
 static uint64_t bits_of_row(enum fs_coding coding, uint64_t elements)
 {
     switch (coding) {
+    case FS_CODING_565:
+    case FS_CODING_565_BE:
+        return elements / FS_565_ELEMENTS * 16;
     case FS_CODING_BITS10:
         return elements * 10;
     case FS_CODING_BITS12:
         return elements * 12;
+    case FS_CODING_BITS14:
+        return elements * 14;
     case FS_CODING_MIPI10:
         return fs_round_up(elements, 4) * 10;
+    case FS_CODING_GIGE10:
     case FS_CODING_GIGE12:
     case FS_CODING_MIPI12:
         return fs_round_up(elements, 2) * 12;
+    case FS_CODING_MIPI14:
+        return fs_round_up(elements, 4) * 14;
     default:
         return elements * 8 * fs_sample_bytes(fs_coding_sample(coding));
     }

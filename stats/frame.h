@@ -22,7 +22,7 @@ struct fs_frame {
 
 struct fs_frame_plane {
     uint64_t offset, row_bytes;
-    uint64_t stride_bits; /* tight rows of Mono10p and Mono12p run on in the middle of a byte */
+    uint64_t stride_bits; /* tight rows of the BITS codings run on in the middle of a byte */
     uint32_t rows;
 };
 

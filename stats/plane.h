@@ -55,6 +55,20 @@ FS_INLINE uint32_t fs_float_bits(float value)
     return bits;
 }
 
+/* Field 0, 1 or 2 from the top, widened to a byte by repeating its top bits. */
+FS_INLINE uint32_t fs_565_field(uint32_t word, size_t field)
+{
+    return field == 1 ? (word >> 5 & 63) * 65 >> 4 : (field ? word & 31 : word >> 11) * 33 >> 2;
+}
+
+/* 10, 12 or 14 bits that start `position` bits after `at`. Only 14 can reach a third byte. */
+FS_INLINE uint32_t fs_bit_field(const uint8_t *at, size_t position, uint32_t bits)
+{
+    at += position / 8;
+    uint32_t third = bits > 12 && position % 8 > 2 ? at[2] : 0;
+    return (at[0] | at[1] << 8 | third << 16) >> position % 8 & ((1U << bits) - 1);
+}
+
 /* Element `index` of the row that starts `bit` bits after `base`, as a plane's bits. */
 FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_t bit, size_t index)
 {
@@ -75,6 +89,28 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     case FS_CODING_F32_BE:
         at += 4 * index;
         return at[3] | at[2] << 8 | at[1] << 16 | (uint32_t)at[0] << 24;
+    case FS_CODING_TOP10:
+        return (at[2 * index] | at[2 * index + 1] << 8) >> 6;
+    case FS_CODING_TOP12:
+        return (at[2 * index] | at[2 * index + 1] << 8) >> 4;
+    case FS_CODING_TOP10_BE:
+        return (at[2 * index] << 8 | at[2 * index + 1]) >> 6;
+    case FS_CODING_TOP12_BE:
+        return (at[2 * index] << 8 | at[2 * index + 1]) >> 4;
+    case FS_CODING_565:
+        at += index / FS_565_ELEMENTS * 2;
+        return fs_565_field(at[0] | at[1] << 8, index % FS_565_ELEMENTS);
+    case FS_CODING_565_BE:
+        at += index / FS_565_ELEMENTS * 2;
+        return fs_565_field(at[0] << 8 | at[1], index % FS_565_ELEMENTS);
+    case FS_CODING_BITS14:
+        return fs_bit_field(at, (bit & 7) + index * 14, 14);
+    case FS_CODING_MIPI14:
+        at += index / 4 * 7;
+        return at[index % 4] << 6 | ((at[4] | at[5] << 8 | at[6] << 16) >> (index % 4 * 6) & 63);
+    case FS_CODING_GIGE10:
+        at += index / 2 * 3;
+        return at[index % 2 * 2] << 2 | (at[1] >> (index % 2 * 4) & 3);
     case FS_CODING_GIGE12:
         at += index / 2 * 3;
         return at[index % 2 * 2] << 4 | (at[1] >> (index % 2 * 4) & 15);
@@ -84,13 +120,20 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     case FS_CODING_MIPI12:
         at += index / 2 * 3;
         return at[index % 2] << 4 | (at[2] >> (index % 2 * 4) & 15);
-    default: { /* FS_CODING_BITS10 and FS_CODING_BITS12 */
-        uint32_t bits = coding == FS_CODING_BITS10 ? 10 : 12;
-        size_t position = (bit & 7) + index * bits;
-        at += position / 8;
-        return (at[0] | at[1] << 8) >> position % 8 & ((1U << bits) - 1);
+    case FS_CODING_BITS10:
+        return fs_bit_field(at, (bit & 7) + index * 10, 10);
+    case FS_CODING_BITS12:
+        break;
     }
-    }
+    return fs_bit_field(at, (bit & 7) + index * 12, 12);
+}
+
+/* The element that lies `distance` bytes from another. Those of 565 count as a byte each. */
+FS_INLINE uint32_t fs_element_beside(enum fs_coding coding, const uint8_t *base, int64_t bit, size_t index,
+                                     int64_t distance)
+{
+    bool widened = fs_coding_is_565(coding);
+    return fs_element(coding, base, widened ? bit : bit + distance * 8, widened ? index + distance : index);
 }
 
 /* Sample (x, y) of a source whose space starts at `base`, as a plane's bits. */
@@ -102,8 +145,8 @@ FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_
     uint32_t red = fs_element(source->coding, base, bit, index);
     if (!source->luma)
         return red;
-    uint32_t green = fs_element(source->coding, base, bit + fs_distance_at(source->green, y) * 8, index);
-    uint32_t blue = fs_element(source->coding, base, bit + fs_distance_at(source->blue, y) * 8, index);
+    uint32_t green = fs_element_beside(source->coding, base, bit, index, fs_distance_at(source->green, y));
+    uint32_t blue = fs_element_beside(source->coding, base, bit, index, fs_distance_at(source->blue, y));
     if (fs_coding_sample(source->coding) != FS_F32) /* RGB integers are unsigned, of up to 16 bits */
         return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
     return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +

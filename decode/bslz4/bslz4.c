@@ -12,26 +12,9 @@
 
 unsigned fs_bslz4_sample_bytes(const struct fs_format *format)
 {
-    if (format->colour != FS_MONO)
-        return 0;
-    switch ((enum fs_coding)format->coding) {
-    case FS_CODING_U8:
-    case FS_CODING_U16:
-    case FS_CODING_F32:
-    case FS_CODING_S16:
-    case FS_CODING_U32:
-    case FS_CODING_S32:
-    case FS_CODING_U16_BE:
-    case FS_CODING_F32_BE:
-        return fs_sample_bytes(fs_coding_sample(format->coding));
-    case FS_CODING_BITS10:
-    case FS_CODING_BITS12:
-    case FS_CODING_GIGE12:
-    case FS_CODING_MIPI10:
-    case FS_CODING_MIPI12:
-        break;
-    }
-    return 0;
+    bool suits =
+        format->colour == FS_MONO && format->components[0].pitch == 1 && !fs_coding_is_packed(format->coding);
+    return suits ? fs_sample_bytes(fs_coding_sample(format->coding)) : 0;
 }
 
 /* A block as it was sent, and its bit planes. */

@@ -179,7 +179,8 @@ static bool read_compression(struct fs_header *header, const struct fs_request *
         return fs_request_refuse(request, FS_KEY_COMPRESSION,
                                  "\"bslz4\" (for a JPEG, give \"format\" instead)", error);
     const struct fs_format *format = &header->frame.format;
-    if (header->jpeg || format->colour != FS_MONO || fs_coding_is_packed(format->coding))
+    if (header->jpeg || format->colour != FS_MONO || format->components[0].pitch != 1 ||
+        fs_coding_is_packed(format->coding))
         return fs_fail(error, FS_BAD_REQUEST,
                        "\"compression\" needs a one-channel \"format\" of 1, 2 or 4 bytes, such as gray16");
     header->bslz4 = true;

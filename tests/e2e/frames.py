@@ -56,12 +56,14 @@ class Format:
     layout: str = "y"
     word: str = "u1"
     chroma_step: tuple = (1, 1)
-    packing: str = None
+    packing: str = None  # how grey samples share bytes
+    shift: int = 0  # the bits of a word below its sample
+    fields: tuple = ()  # the bits of each colour, from the top of their one word
     aliases: tuple = ()
 
     @property
     def dtype(self):
-        return np.dtype(self.word).newbyteorder("=")
+        return np.dtype("u1" if self.fields else self.word).newbyteorder("=")
 
     @property
     def full_scale(self):
@@ -80,6 +82,7 @@ def low_aligned(bits, *aliases):
     return Format(bits, word="<u2", aliases=(f"gray{bits}le", f"Mono{bits}", f"Y{bits}", *aliases))
 
 
+# One or more of each kind, for the sweeps. LAYOUTS has them all.
 FORMATS = {
     "gray8": Format(8, aliases=("gray", "grey", "Mono8")),
     "gray10": low_aligned(10),
@@ -110,9 +113,62 @@ FORMATS = {
     "yuv420p": Format(8, "y u v", chroma_step=(2, 2), aliases=("I420", "YUV420")),
     "yuv422p": Format(8, "y u v", chroma_step=(2, 1)),
     "yuv444p": Format(8, "y u v"),
+    "Mono14p": Format(14, word="<u2", packing="bits"),
+    "rgb565le": Format(8, "rgb", "<u2", fields=(5, 6, 5)),
+    "p010le": Format(10, "y uv", "<u2", (2, 2), shift=6),
+    "nv42": Format(8, "y vu"),
+}
+CHROMA_STEPS = {"410": (4, 4), "411": (4, 1), "420": (2, 2), "422": (2, 1), "440": (1, 2), "444": (1, 1)}
+
+
+def families(order, word, real):
+    """The formats whose names end in `le` or `be`."""
+    for bits in (9, 10, 12, 14):
+        yield f"gray{bits}{order}", Format(bits, word=word)
+    yield f"grayf32{order}", Format(32, word=real)
+    yield f"ya16{order}", Format(16, "yx", word)
+    for colours in ("rgb", "bgr"):
+        yield f"{colours}48{order}", Format(16, colours, word)
+        yield f"{colours}a64{order}", Format(16, colours + "x", word)
+        yield f"a{colours}64{order}", Format(16, "x" + colours, word)
+        yield f"{colours}565{order}", Format(8, colours, word, fields=(5, 6, 5))
+    for bits in (9, 10, 12, 14, 16):
+        yield f"gbrp{bits}{order}", Format(bits, "g b r", word)
+        if bits in (10, 12, 16):
+            yield f"gbrap{bits}{order}", Format(bits, "g b r x", word)
+        for chroma in ("420", "422", "444"):
+            step = CHROMA_STEPS[chroma]
+            yield f"yuv{chroma}p{bits}{order}", Format(bits, "y u v", word, step)
+            if bits in (10, 12, 16):
+                yield f"p{chroma[2]}{bits}{order}", Format(bits, "y uv", word, step, shift=16 - bits)
+            if bits in (10, 16) or (bits == 12 and chroma != "420"):
+                yield f"yuva{chroma}p{bits}{order}", Format(bits, "y u v x", word, step)
+    yield f"gbrpf32{order}", Format(32, "g b r", real)
+    yield f"gbrapf32{order}", Format(32, "g b r x", real)
+
+
+LAYOUTS = {
+    **FORMATS,
+    **{name: spec for name, spec in (*families("le", "<u2", "<f4"), *families("be", ">u2", ">f4"))
+       if name not in ("gray10le", "gray12le", "gray14le", "grayf32le", "rgb48le")},
+    "Mono10Packed": Format(10, word="<u2", packing="gige"),
+    "Y14P": Format(14, word="<u2", packing="mipi"),
+    **{name: Format(8, layout) for name, layout in {
+        "ya8": "yx", "argb": "xrgb", "abgr": "xbgr", "gbrp": "g b r", "gbrap": "g b r x", "RGB8_Planar": "r g b",
+        "BGR8_Planar": "b g r", "YUV3": "yuv", "YUV8_UYV": "uyv", "ayuv": "xyuv", "vuya": "vuyx", "YUVA": "yuvx",
+        "nv24": "y uv"}.items()},
+    **{name: Format(8, layout, chroma_step=(2, 1)) for name, layout in {
+        "yvyu422": "yvyu", "vyuy422": "vyuy", "nv16": "y uv", "nv61": "y vu"}.items()},
+    "nv21": Format(8, "y vu", chroma_step=(2, 2)),
+    **{f"{order}{chroma}p": Format(8, " ".join(order.replace("a", "x")), chroma_step=CHROMA_STEPS[chroma])
+       for order, chromas in (("yuv", "410 411 440"), ("yvu", "410 420 422 444"), ("yuva", "420 422 444"))
+       for chroma in chromas.split()},
+    **{f"{order}{bits}": Format(bits, order.lower().replace("a", "x"), "<u2")
+       for order in ("RGB", "BGR", "RGBa", "BGRa") for bits in (10, 12, 14)},
+    **{f"RGB{bits}_Planar": Format(bits, "r g b", "<u2") for bits in (10, 12, 16)},
 }
 MONO_FORMATS = [name for name, spec in FORMATS.items() if spec.components == "y"]
-CANONICAL = {alias.lower(): name for name, spec in FORMATS.items() for alias in (name, *spec.aliases)}
+CANONICAL = {alias.lower(): name for name, spec in LAYOUTS.items() for alias in (name, *spec.aliases)}
 
 
 def resolve(name):
@@ -131,11 +187,12 @@ def component_shape(spec, name, width, height):
 def bit_order(spec):
     """For one group of a packed format: the sample bit (sample × bits + bit) at each bit of its bytes."""
     low = spec.bits - 8
-    samples = np.arange(8 // low * spec.bits).reshape(-1, spec.bits)
+    if spec.packing == "gige":  # each sample has half of the middle byte, and spare bits come last in a group
+        samples, spare = np.arange(2 * spec.bits).reshape(2, -1), np.arange(2 * spec.bits, 24).reshape(2, -1)
+        return np.concatenate([samples[0, low:], np.hstack([samples[:, :low], spare]).ravel(), samples[1, low:]])
+    samples = np.arange(np.lcm(low, 8) // low * spec.bits).reshape(-1, spec.bits)
     if spec.packing == "mipi":
         return np.concatenate([samples[:, low:].ravel(), samples[:, :low].ravel()])
-    if spec.packing == "gige":
-        return np.concatenate([samples[0, low:], samples[:, :low].ravel(), samples[1, low:]])
     return samples[0]
 
 
@@ -154,10 +211,10 @@ class MemoryPlane:
 
 def memory_planes(spec, width, height, stride=None):
     """`stride` is the first plane's, or a list with each plane's."""
-    planes = []
+    planes, word_bits = [], spec.dtype.itemsize * 8
     for word in spec.layout.split():
         rows, columns = component_shape(spec, word[0], width, height)
-        group_bits = len(bit_order(spec)) if spec.packing else len(word) * spec.dtype.itemsize * 8
+        group_bits = len(bit_order(spec)) if spec.packing else sum(spec.fields) or len(word) * word_bits
         groups = ceil_div(columns, group_bits // spec.bits if spec.packing else word.count(word[0]))
         row_bits = stride_bits = groups * group_bits
         if isinstance(stride, list):
@@ -171,7 +228,7 @@ def memory_planes(spec, width, height, stride=None):
 
 def row_bytes(format, width):
     """The smallest stride."""
-    return ceil_div(memory_planes(FORMATS[resolve(format)[0]], width, 1)[0].row_bits, 8)
+    return ceil_div(memory_planes(LAYOUTS[resolve(format)[0]], width, 1)[0].row_bits, 8)
 
 
 def positions(word, name, count):
@@ -181,27 +238,40 @@ def positions(word, name, count):
 
 def pack_bits(spec, plane, samples, noise):
     order = bit_order(spec)
-    bits = np.resize(np.unpackbits(noise), (plane.rows, plane.row_bits))
-    spread = samples[..., None] >> np.arange(spec.bits, dtype=np.uint16) & 1
-    bits[:, : samples.shape[1] * spec.bits] = spread.reshape(plane.rows, -1)
+    padded = np.resize(noise.astype(np.uint16) * 257, (plane.rows, plane.groups * (len(order) // spec.bits)))
+    padded[:, : samples.shape[1]] = samples
+    spread = (padded[..., None] >> np.arange(spec.bits, dtype=np.uint16) & 1).reshape(plane.rows, plane.groups, -1)
+    bits = np.resize(np.unpackbits(noise), (plane.rows, plane.groups, len(order)))
+    bits[..., : spread.shape[2]] = spread
     rows = np.unpackbits(noise)
     view = rows[: plane.rows * plane.stride_bits].reshape(plane.rows, -1)
-    view[:, : plane.row_bits] = bits.reshape(plane.rows, -1, len(order))[..., order].reshape(plane.rows, -1)
+    view[:, : plane.row_bits] = bits[..., order].reshape(plane.rows, -1)
     return np.packbits(rows, bitorder="little")
+
+
+def widened(samples, bits):
+    """The bytes that keep their top `bits`, and repeat them below."""
+    top = samples >> 8 - bits << 8 - bits
+    return top | top >> bits
 
 
 def pack_words(spec, plane, components, noise):
     rows = noise.reshape(plane.rows, -1)
     words = rows[:, : plane.row_bits // 8].copy().view(spec.word)
-    for name in set(plane.word) - {"x"}:
-        words[:, positions(plane.word, name, components[name].shape[1])] = components[name]
+    if spec.fields:
+        words[:] = 0
+        for name, bits in zip(plane.word, spec.fields):
+            words[:] = words << bits | components[name] >> 8 - bits
+    for name in () if spec.fields else set(plane.word) - {"x"}:
+        at, samples = positions(plane.word, name, components[name].shape[1]), components[name]
+        words[:, at] = samples << spec.shift | words[:, at] % 2**spec.shift if spec.shift else samples
     rows[:, : plane.row_bits // 8] = words.view(np.uint8)
     return noise
 
 
 def pack(format, components, stride=None):
     """The bytes of a frame. Padding is noise, so a reader that strays into it gets a wrong answer."""
-    spec = FORMATS[resolve(format)[0]]
+    spec = LAYOUTS[resolve(format)[0]]
     height, width = components[spec.components[0]].shape
     if spec.layout == "y" and not spec.packing and not stride:
         return components["y"].astype(spec.word).tobytes()
@@ -218,13 +288,14 @@ def unpack_bits(spec, plane, data):
     order = bit_order(spec)
     bits = np.unpackbits(data, bitorder="little")[: plane.rows * plane.stride_bits].reshape(plane.rows, -1)
     bits = bits[:, : plane.row_bits].reshape(plane.rows, -1, len(order))[..., np.argsort(order)]
+    bits = bits[..., : len(order) // spec.bits * spec.bits]
     return bits.reshape(plane.rows, -1, spec.bits) @ (1 << np.arange(spec.bits, dtype=np.uint16))
 
 
 def unpack(header, data):
     """The picture in a raw frame."""
     name, bayer = resolve(header.get("format", "gray8"))
-    spec, width, height = FORMATS[name], header["width"], header["height"]
+    spec, width, height = LAYOUTS[name], header["width"], header["height"]
     components, offset = {}, 0
     strides = header.get("plane_strides", header.get("stride"))
     for index, plane in enumerate(memory_planes(spec, width, height, strides)):
@@ -235,6 +306,11 @@ def unpack(header, data):
             components["y"] = unpack_bits(spec, plane, part)[:, :width]
             continue
         words = part.reshape(plane.rows, -1)[:, : plane.row_bits // 8].copy().view(spec.word)
+        if spec.fields:
+            for component, bits in reversed(list(zip(plane.word, spec.fields))):
+                components[component], words = widened((words << 8 - bits).astype(np.uint8), bits), words >> bits
+            continue
+        words = words >> spec.shift if spec.shift else words
         for component in set(plane.word) - {"x"}:
             columns = component_shape(spec, component, width, height)[1]
             components[component] = words[:, positions(plane.word, component, columns)].astype(spec.dtype)
@@ -262,9 +338,10 @@ def raw_frame(samples, format=None, stride=None, bayer=None, full_scale=None):
     """From a 2-D array, or a dict of them by component. An array's type gives the default format."""
     format = format or PLAIN_FORMATS[samples.dtype.name]
     name, implied_bayer = resolve(format)
-    spec = FORMATS[name]
+    spec = LAYOUTS[name]
     given = samples if isinstance(samples, dict) else {"y": samples}
     planes = {component: given[component].astype(spec.dtype) for component in spec.components}
+    planes.update({colour: widened(planes[colour], bits) for colour, bits in zip(spec.layout, spec.fields)})
     picture = Picture(planes, full_scale or spec.full_scale, spec.chroma_step, bayer or implied_bayer, name)
     header = {"width": picture.shape[1], "height": picture.shape[0], "format": format}
     optional = {"stride": stride, "bayer": bayer, "full_scale": full_scale}
@@ -278,7 +355,7 @@ def with_planes(frame, strides=None, offsets=None):
     stride = strides or frame.header.get("stride")
     data = pack(format, frame.picture.planes, stride)
     if offsets:
-        sizes = [plane.size for plane in memory_planes(FORMATS[resolve(format)[0]], width, height, stride)]
+        sizes = [plane.size for plane in memory_planes(LAYOUTS[resolve(format)[0]], width, height, stride)]
         moved = bytearray(np.random.default_rng(0).bytes(int(max(np.add(offsets, sizes)))))
         for offset, size in zip(offsets, sizes, strict=True):
             moved[offset:offset + size], data = data[:size], data[size:]
@@ -296,6 +373,6 @@ def noise(rng, spec, shape):
 def random_frame(seed, width=40, height=24, format="gray8", padding=None, bayer=None, fill=noise):
     """`seed` is a number or a NumPy generator. With `padding`, rows have a stride of that many more bytes."""
     rng = np.random.default_rng(seed)
-    spec = FORMATS[resolve(format)[0]]
+    spec = LAYOUTS[resolve(format)[0]]
     planes = {name: fill(rng, spec, component_shape(spec, name, width, height)) for name in spec.components}
     return raw_frame(planes, format, None if padding is None else row_bytes(format, width) + padding, bayer)

@@ -15,7 +15,7 @@ I420 = frames.random_frame(0, 8, 6, "yuv420p")
 
 def scattered(rng, format, width, height):
     """Planes in any order, with gaps between them and strides of their own."""
-    spec = frames.FORMATS[format]
+    spec = frames.LAYOUTS[format]
     unit = int(rng.choice([1, 4]))
     strides = [frames.ceil_div(plane.row_bits, 8) + unit * int(rng.integers(9))
                for plane in frames.memory_planes(spec, width, height)]
@@ -32,7 +32,7 @@ def scattered(rng, format, width, height):
 def test_every_format_with_scattered_planes(daemon, settings):
     rng = np.random.default_rng(len(str(settings)))
     check(daemon, [scattered(rng, format, int(rng.integers(1, 80)), int(rng.integers(1, 9)))
-                   for format in frames.FORMATS], **settings)
+                   for format in frames.LAYOUTS], **settings)
 
 
 def test_frames_that_differ_only_in_their_planes_keep_their_history(daemon):

@@ -37,10 +37,21 @@ static const char *choose_format(uint64_t *state)
 {
     static const char *const plain[] = {"gray8",   "gray12", "gray16", "gray32f",
                                         "gray16s", "gray32", "gray32s"};
-    uint32_t count = 0;
-    while (fs_format_name(count))
-        count++;
-    return fs_one_in(state, 2) ? FS_ONE_OF(state, plain) : fs_format_name(fs_random_in(state, 0, count - 1));
+    static const char *const common[] = {"Z16",    "rgb24",         "bgr24", "rgba", "rgb48", "rgb32f",
+                                         "rgb32f", "rgb32f_planar", "gbrp",  "yuyv", "nv12",  "yuv420p"};
+    if (fs_one_in(state, 2))
+        return FS_ONE_OF(state, plain);
+    if (fs_one_in(state, 3))
+        return FS_ONE_OF(state, common);
+    /* Some codings have one format and others dozens, so the coding is chosen first. */
+    enum fs_coding coding = fs_random_in(state, 0, FS_CODING_MIPI14);
+    const char *chosen = NULL;
+    struct fs_format format;
+    for (uint32_t i = 0, found = 0; fs_format_name(i); i++)
+        if (fs_layout_find(fs_format_name(i), &format) && format.coding == coding &&
+            fs_one_in(state, ++found))
+            chosen = fs_format_name(i);
+    return chosen;
 }
 
 /* Containers make codings, depths and row orders that have no name. */
@@ -189,7 +200,7 @@ static void store(enum fs_coding coding, uint8_t *at, double value)
     enum fs_sample sample = fs_coding_sample(coding);
     uint32_t bytes = fs_sample_bytes(sample);
     uint32_t bits = fs_sample_is_float(sample) ? fs_float_bits(value) : (uint32_t)llrint(value);
-    if (coding == FS_CODING_U16_BE || coding == FS_CODING_F32_BE)
+    if (fs_coding_is_big_endian(coding))
         bits = __builtin_bswap32(bits) >> (32 - 8 * bytes);
     memcpy(at, &bits, bytes);
 }
@@ -226,7 +237,7 @@ uint8_t *fs_random_pixels(uint64_t *state, struct fs_scene *scene)
     size_t bytes = fs_frame_bytes(&scene->frame);
     uint8_t *pixels = fs_test_memory(bytes, 1);
     struct drawing drawing = choose_drawing(state, &scene->frame);
-    bool packed = scene->frame.format.coding >= FS_CODING_BITS10;
+    bool packed = fs_coding_is_packed(scene->frame.format.coding);
     drawing.pattern = packed ? BYTES : drawing.pattern;
     scene->pattern = pattern_names[drawing.pattern];
     fill_bytes(state, pixels, bytes);
