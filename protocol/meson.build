@@ -5,9 +5,9 @@ protocol_sources = files(
   'replies/arrays.c', 'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c',
   'replies/judgement.c', 'replies/line_keys.c', 'replies/lines.c', 'replies/reply.c', 'replies/settings_print.c',
   'replies/status.c', 'replies/text.c',
-  'requests/check_json.c', 'requests/command.c', 'requests/header.c', 'requests/json_scan.c',
-  'requests/json_value.c', 'requests/operator_json.c', 'requests/path.c', 'requests/planes.c',
-  'requests/region_json.c', 'requests/request.c', 'requests/settings_json.c',
+  'requests/check_json.c', 'requests/command.c', 'requests/format_refusal.c', 'requests/header.c',
+  'requests/json_scan.c', 'requests/json_value.c', 'requests/operator_json.c', 'requests/path.c',
+  'requests/planes.c', 'requests/region_json.c', 'requests/request.c', 'requests/settings_json.c',
   'checks/figures.c',
 )
 

@@ -188,11 +188,6 @@ bool fs_bayer_find(const char *name, enum fs_bayer *bayer)
     return false;
 }
 
-const char *fs_bayer_name(enum fs_bayer bayer)
-{
-    return mosaics[bayer];
-}
-
 double fs_format_full_scale(const struct fs_format *format)
 {
     return fs_sample_is_float(fs_coding_sample(format->coding)) ? 1 : ldexp(1, format->bits) - 1;

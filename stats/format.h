@@ -61,7 +61,6 @@ const char *fs_format_name(size_t index);
 
 /* Looks up `rggb`, `bggr`, `grbg` or `gbrg`, in any case. */
 bool fs_bayer_find(const char *name, enum fs_bayer *bayer);
-const char *fs_bayer_name(enum fs_bayer bayer);
 
 double fs_format_full_scale(const struct fs_format *format);
 

@@ -1,6 +1,6 @@
 #include "stats/frame.h"
 
-#include "stats/names/lookup.h"
+#include "stats/format_names.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "protocol/requests/header.h"
 
+#include "protocol/requests/format_refusal.h"
 #include "protocol/requests/planes.h"
-#include "stats/names/lookup.h"
-#include "stats/names/refusal.h"
+#include "stats/format_names.h"
 
 #include <inttypes.h>
 #include <math.h>

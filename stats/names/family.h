@@ -2,14 +2,14 @@
  * uses differently is listed under both, which is how it comes to be refused. */
 #pragma once
 
-#include "stats/format.h"
+#include <stdbool.h>
 
 struct fs_alias {
     const char *name;
     const char *layout; /* a main name, or `jpeg`; for a `foreign` one, a description */
-    enum fs_bayer bayer;
-    bool foreign; /* we lack its layout, and list it only because it is also another tool's name */
-    bool exact;   /* in this letter case it has no other meaning */
+    char bayer[5];      /* the mosaic that it implies, or empty */
+    bool foreign;       /* we lack its layout, and list it only because it is also another tool's name */
+    bool exact;         /* in this letter case it has no other meaning */
 };
 
 struct fs_family {
@@ -18,12 +18,12 @@ struct fs_family {
 };
 
 // clang-format off
-#define FS_ALIAS(alias, main) {.name = alias, .layout = main}
-#define FS_EXACT(alias, main) {.name = alias, .layout = main, .exact = true}
-#define FS_FOREIGN(alias, description) {.name = alias, .layout = description, .foreign = true}
-#define FS_MOSAIC(alias, main, mosaic) {.name = alias, .layout = main, .bayer = FS_BAYER_##mosaic}
-#define FS_MOSAICS(rggb, bggr, grbg, gbrg, main) \
-    FS_MOSAIC(rggb, main, RGGB), FS_MOSAIC(bggr, main, BGGR), FS_MOSAIC(grbg, main, GRBG), FS_MOSAIC(gbrg, main, GBRG)
+#define FS_ALIAS(alias, main) {.name = (alias), .layout = (main)}
+#define FS_EXACT(alias, main) {.name = (alias), .layout = (main), .exact = true}
+#define FS_FOREIGN(alias, description) {.name = (alias), .layout = (description), .foreign = true}
+#define FS_MOSAIC(alias, main, mosaic) {.name = (alias), .layout = (main), .bayer = #mosaic}
+#define FS_MOSAICS(rg, bg, gr, gb, main) \
+    FS_MOSAIC(rg, main, rggb), FS_MOSAIC(bg, main, bggr), FS_MOSAIC(gr, main, grbg), FS_MOSAIC(gb, main, gbrg)
 // clang-format on
 
 extern const struct fs_family fs_own_names, fs_v4l2_names, fs_libcamera_names, fs_genicam_names, fs_ros_names,

@@ -1,8 +1,7 @@
 #include "stats/names/unsupported.h"
 
-#include "stats/util.h"
-
 #include <fnmatch.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,16 +15,19 @@ static const struct fs_unsupported formats[] = {
     {"[ab][BGR]A8|BD10", "Bayer samples compressed by A-law or DPCM",
      "ask the camera for an uncompressed format, such as RG10"},
     {"H26[345]|AVC1|HEVC|[MS]26[45]|VP[89][0F]|VP[89]|AV1|AV1F|AV01|MPEG|MPG[124]|MG2S|XVID|VC1[GL]|dvsd|"
-     "FWHT",
-     "compressed video",
-     "decode it with ffmpeg -i SOURCE -fps_mode passthrough -autoscale 0 -f yuv4mpegpipe -"},
+     "FWHT|SFWH",
+     "compressed video", "decode it to Y4M with ffmpeg, as docs/recipes.md shows"},
+    {"CPIA|WNVA|S9[12]0|PWC[12]|E625|S50[158]|S561|P207|M310|JL20|SONX|905C|PJPG|O51[18]|S680|TM60|CITV|KONI|"
+     "JPGL|S401|S5CI",
+     "one maker's own compression or order",
+     "capture through libv4l, which converts most of these to YU12 or RGB3"},
     {"cuda|vaapi|vdpau|qsv|mmal|xvmc|vulkan|opencl|drm_prime|mediacodec|d3d1*|*_vld|DMA_DRM",
      "a handle to a frame in a device's memory",
      "download the frame, as ffmpeg's hwdownload filter does, and name the format that it then has"},
     {"[VHST][TM]12|T010|NA12|NT12*|M[MT]21|Q08C|Q10C|NV12_[0-9]*[LZ][0-9]*|NV12_10*_[0-9]*L[0-9]*",
      "stored in tiles, not rows", "ask the device for NV12 or P010"},
-    {"ip3?|*_IPU3|Y10B|GRAY10_LE32", "a packing of 10-bit samples that is not supported",
-     "ask for one sample in each 16-bit word, as in Y10 or SRGGB10, or for MIPI's packing"},
+    {"ip3?|*_IPU3|Y10B|CR[12][024]|*pmsb|GRAY10_LE32", "a packing of samples that is not supported",
+     "ask for one sample in each 16-bit word, as in Y10, SRGGB10 or Mono10"},
     {"Y012|B312|B412", "12 bits at the top of each word",
      "name it gray16, bgr48le or bgra64le, which measures 16 times each value"},
     {"Mono[124]p|Bayer??4p|Confidence1*|mono[wb]|Y0[46]|CNF4", "samples of less than a byte",
@@ -53,8 +55,11 @@ static const struct fs_unsupported formats[] = {
     {"v21[06]|UYVP|Y[24]1[026]*|ayuv64*|xv[34][068]*|v30x*|nv20*|NV15|NV??_10LE[34][02]|YCbCr*1[02]*",
      "deep YUV in an order or packing that is not supported",
      "convert it to planes of the same depth and chroma, such as yuv422p10le, which keeps its values"},
+    {"yuva4??p9*|yuv440p1*", "planar YUV of a depth and chroma that are not supported together",
+     "send its first plane, the luma, as the gray format of that depth"},
     {"YYUV|M420|YUV[OP]|uyva|vyu444", "YUV in an order or packing that is not supported",
      "ask for or convert it to yuv420p, yuv422p or yuv444p"},
+    {0},
 };
 
 static bool matches_any(const char *patterns, const char *name)
@@ -72,8 +77,8 @@ static bool matches_any(const char *patterns, const char *name)
 
 const struct fs_unsupported *fs_unsupported_find(const char *name)
 {
-    for (size_t i = 0; i < FS_COUNT(formats); i++)
-        if (matches_any(formats[i].names, name))
-            return &formats[i];
+    for (const struct fs_unsupported *format = formats; format->names; format++)
+        if (matches_any(format->names, name))
+            return format;
     return NULL;
 }

@@ -4,9 +4,9 @@
 // clang-format off
 /* Only the letter case tells these two green mosaics apart. */
 #define PACKED(depth, main) \
-    FS_MOSAIC("pR" depth, main, RGGB), FS_MOSAIC("pB" depth, main, BGGR), \
-    {.name = "pg" depth, .layout = main, .bayer = FS_BAYER_GRBG, .exact = true}, \
-    {.name = "pG" depth, .layout = main, .bayer = FS_BAYER_GBRG, .exact = true}
+    FS_MOSAIC("pR" depth, main, rggb), FS_MOSAIC("pB" depth, main, bggr), \
+    {.name = "pg" depth, .layout = (main), .bayer = "grbg", .exact = true}, \
+    {.name = "pG" depth, .layout = (main), .bayer = "gbrg", .exact = true}
 
 static const struct fs_alias aliases[] = {
     FS_ALIAS("GREY", "gray8"), FS_ALIAS("Y10", "gray10"), FS_ALIAS("Y12", "gray12"), FS_ALIAS("Y14", "gray14"),

@@ -13,7 +13,9 @@ from gi.repository import GLib, Gst, GstRtspServer  # noqa: E402
 
 def hold_back_the_end(factory, media):
     def probe(pad, info):
-        return Gst.PadProbeReturn.DROP if info.get_event().type == Gst.EventType.EOS else Gst.PadProbeReturn.OK
+        ending = info.get_event().type == Gst.EventType.EOS
+        return Gst.PadProbeReturn.DROP if ending else Gst.PadProbeReturn.OK
+
     pad = media.get_element().get_by_name("pay0").get_static_pad("src")
     pad.add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, probe)
 

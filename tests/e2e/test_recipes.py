@@ -164,7 +164,8 @@ def test_a_damaged_video_is_not_filled_in(daemon, tmp_path):
 
 def test_an_http_camera_that_stalls(daemon, tmp_path, closing):
     frames, pictures = jpeg_files(tmp_path)
-    address = closing(silent_server(b"HTTP/1.0 200 OK\r\n\r\n" + b"".join(part(frame.data) for frame in frames)))
+    body = b"".join(part(frame.data) for frame in frames)
+    address = closing(silent_server(b"HTTP/1.0 200 OK\r\n\r\n" + body))
     status, settings, replies = follow("HTTP camera", daemon, tmp_path, {r"camera\.example": address}, 3)
     assert_measured(replies, pictures, **settings)
     assert status

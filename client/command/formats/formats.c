@@ -1,8 +1,8 @@
 /* framestat formats: the names of pixel formats, and what each means. */
 #include "client/command/command.h"
 #include "client/command/options/options.h"
-#include "stats/names/lookup.h"
-#include "stats/names/refusal.h"
+#include "protocol/requests/format_refusal.h"
+#include "stats/format_names.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -10,10 +10,10 @@
 
 #define COLUMNS "%-31s%-11s%s"
 
-static void print_mosaic(enum fs_bayer bayer)
+static void print_mosaic(const char *bayer)
 {
-    if (bayer)
-        printf(", bayer %s", fs_bayer_name(bayer));
+    if (*bayer)
+        printf(", bayer %s", bayer);
 }
 
 static void print_aliases(const char *layout)

@@ -1,6 +1,7 @@
 /* From any tool's name for a pixel format to its layout. */
 #pragma once
 
+#include "stats/format.h"
 #include "stats/names/family.h"
 
 /* Longer than any name. */

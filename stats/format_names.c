@@ -1,4 +1,4 @@
-#include "stats/names/lookup.h"
+#include "stats/format_names.h"
 
 #include <string.h>
 #include <strings.h>
@@ -26,7 +26,7 @@ bool fs_alias_matches(const struct fs_alias *alias, const char *name)
 
 bool fs_alias_agrees(const struct fs_alias *a, const struct fs_alias *b)
 {
-    return a->bayer == b->bayer && strcmp(a->layout, b->layout) == 0;
+    return strcmp(a->bayer, b->bayer) == 0 && strcmp(a->layout, b->layout) == 0;
 }
 
 static const char *find_main(const char *name, const char *ending)
@@ -66,7 +66,8 @@ struct fs_alias fs_format_meaning(const char *name)
 bool fs_format_find(const char *name, struct fs_format *format, enum fs_bayer *bayer)
 {
     struct fs_alias meaning = fs_format_meaning(name);
-    *bayer = meaning.bayer;
+    if (!*meaning.bayer || !fs_bayer_find(meaning.bayer, bayer))
+        *bayer = FS_BAYER_NONE;
     return meaning.layout && fs_layout_find(meaning.layout, format);
 }
 

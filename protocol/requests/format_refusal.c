@@ -1,6 +1,6 @@
-#include "stats/names/refusal.h"
+#include "protocol/requests/format_refusal.h"
 
-#include "stats/names/lookup.h"
+#include "stats/format_names.h"
 #include "stats/names/unsupported.h"
 
 #include <ctype.h>
@@ -28,8 +28,8 @@ static bool tell_meanings(const char *name, struct fs_error *error)
                 continue;
             append(error, "%s %s's %s is %s%s", found ? ";" : "has more than one meaning:", (*family)->tool,
                    alias->name, alias->layout, alias->foreign ? " (not supported)" : "");
-            if (alias->bayer)
-                append(error, " with \"bayer\":\"%s\"", fs_bayer_name(alias->bayer));
+            if (*alias->bayer)
+                append(error, " with \"bayer\":\"%s\"", alias->bayer);
             found = true;
         }
     }
