@@ -11,10 +11,6 @@
 /* A turn on the loop ends after this much reading, or this much time. */
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
-#define LEAST_WATCHED_BYTES (4 * FS_KIB)
-#define WATCHED_BYTES (64 * FS_KIB)
-
-_Static_assert(LEAST_WATCHED_BYTES >= FS_ALARM_LINE_BYTES, "a replay writes whole lines");
 
 bool fs_session_init(struct fs_session *session, struct fs_server *server, struct fs_loop *loop,
                      struct fs_wakeup *wakeup, int socket, const struct fs_listener_config *listener,
@@ -92,8 +88,8 @@ static void end_input(struct fs_session *session, const struct fs_error *error, 
     fs_receiver_abort(&session->receiver, &receipt);
     if (error)
         fs_reply_queue_add_error(&session->replies, label ? label : receipt.label, error);
-    if (session->watcher)
-        fs_watcher_stop(session->watcher);
+    if (session->feed.watcher)
+        fs_watcher_stop(session->feed.watcher);
 }
 
 static void add_error(struct fs_session *session, const struct fs_label *label, const struct fs_error *error)
@@ -164,7 +160,7 @@ static void use_result(struct fs_session *session, enum fs_command_state state,
     if (result->set.renamed)
         session->receiver.numbered = false;
     if (result->watcher)
-        session->watcher = result->watcher;
+        session->feed.watcher = result->watcher;
     free(result->allocated);
 }
 
@@ -193,7 +189,7 @@ static bool handle_message(struct fs_session *session, const struct fs_message *
 {
     struct fs_receiver *receiver = &session->receiver;
     struct fs_receipt receipt;
-    if (session->watcher) {
+    if (session->feed.watcher) {
         fs_fail(&receipt.error, FS_BAD_MESSAGE, "a connection sends nothing after \"watch\": open another");
         end_input(session, &receipt.error, NULL);
         return true;
@@ -263,13 +259,13 @@ static enum fs_wait read_step(struct fs_session *session)
     if (!session->has_message) {
         if (receiver->active && receiver->header.payload == FS_PAYLOAD_FOLLOWS)
             return read_payload(session);
-        if (!receiver->active && !session->watcher && too_much_unread(session))
+        if (!receiver->active && !session->feed.watcher && too_much_unread(session))
             return FS_WAIT_FOR_DAEMON;
         enum fs_parsed parsed = fs_reader_parse(&session->reader);
         if (parsed == FS_PARSED_ALL)
             return fill(session);
         if (parsed == FS_PARSED_END) {
-            if (!session->watcher)
+            if (!session->feed.watcher)
                 end_input(session, NULL, NULL);
             return FS_WAIT_FOR_DAEMON;
         }
@@ -313,7 +309,7 @@ static bool send_answers(struct fs_session *session, bool *more)
 {
     uint32_t frames = session->replies.frames;
     uint64_t until = 0;
-    for (struct fs_block *block; !session->inside_line && (block = next_answer(session));) {
+    for (struct fs_block *block; !session->feed.inside_line && (block = next_answer(session));) {
         fs_writer_add(&session->writer, block);
         uint64_t now = fs_now();
         until = until ? until : now + TURN_US;
@@ -327,38 +323,6 @@ static bool send_answers(struct fs_session *session, bool *more)
         fs_loop_note_frame(session->loop);
     }
     return fs_writer_flush(&session->writer) || until;
-}
-
-static void stop_watching(struct fs_session *session)
-{
-    fs_alarm_replay_stop(&session->replay);
-    if (fs_watcher_remove(session->watcher))
-        session->watcher = NULL;
-    /* No line can follow half of one. */
-    if (session->inside_line)
-        fs_writer_discard(&session->writer);
-    session->inside_line = false;
-}
-
-/* Lines stay in the watchers' memory until the socket has taken the piece before. False if none waited. */
-static bool send_watched_lines(struct fs_session *session)
-{
-    char text[WATCHED_BYTES];
-    /* The piece is charged to the connection, and must stay within its own share: a watcher never times out.
-     */
-    size_t room = FS_MAX(session->server->budget.own_share / 2, LEAST_WATCHED_BYTES);
-    size_t bytes = fs_alarm_replay_read(&session->replay, &session->server->streams.registry,
-                                        session->watcher, text, FS_MIN(room, sizeof text));
-    if (!bytes)
-        return session->replay.stream;
-    if (!fs_writer_copy(&session->writer, text, bytes)) {
-        fs_session_fail(session);
-        stop_watching(session);
-        return true;
-    }
-    session->inside_line = text[bytes - 1] != '\n';
-    fs_writer_flush(&session->writer);
-    return true;
 }
 
 static bool hung_up(const struct fs_session *session)
@@ -391,7 +355,7 @@ static bool serve_watcher(struct fs_session *session)
     stop_sending(session);
     /* Read before the lines, so that the last senders' are among them. */
     bool last_lines = server->phase != FS_SERVING && !server->senders;
-    if (fs_watcher_cut_off(session->watcher)) {
+    if (fs_watcher_cut_off(session->feed.watcher)) {
         struct fs_error error;
         fs_fail(&error, FS_TIMEOUT,
                 "the watcher stalled inside a line whose memory other watchers needed (watcher_total_bytes)");
@@ -399,16 +363,20 @@ static bool serve_watcher(struct fs_session *session)
     } else if (session->writer.gone || (session->reader.ended && hung_up(session))) {
         end_input(session, NULL, NULL);
         fs_writer_discard(&session->writer);
-    } else if (session->state == FS_READING || session->inside_line) {
+    } else if (session->state == FS_READING || session->feed.inside_line) {
         if (session->writer.bytes)
             return false;
-        if (send_watched_lines(session))
+        enum fs_fed fed = fs_feed_send(&session->feed, server, &session->writer);
+        if (fed == FS_FED_SOME)
             return !session->writer.bytes;
-        if (!last_lines)
+        if (fed == FS_FED_NO_MEMORY)
+            fs_session_fail(session);
+        else if (last_lines)
+            end_for_shutdown(session);
+        else
             return false;
-        end_for_shutdown(session);
     }
-    stop_watching(session);
+    fs_feed_stop(&session->feed, &session->writer);
     return true;
 }
 
@@ -430,7 +398,7 @@ static void check_outer_causes(struct fs_session *session)
                 "the daemon has its limit of %" PRIu64 " connections: try again, or raise \"connections\"",
                 session->limits.connections);
         end_input(session, &error, NULL);
-    } else if (session->server->phase != FS_SERVING && !session->watcher) {
+    } else if (session->server->phase != FS_SERVING && !session->feed.watcher) {
         end_for_shutdown(session);
     }
 }
@@ -438,7 +406,7 @@ static void check_outer_causes(struct fs_session *session)
 static void move_toward_closing(struct fs_session *session)
 {
     if (session->state == FS_ANSWERING && fs_reply_queue_empty(&session->replies) &&
-        !session->commands.running && !session->watcher) {
+        !session->commands.running && !session->feed.watcher) {
         fs_stream_end(&session->stream, session->fatal_code ? session->fatal_code : "closed");
         if (!session->replies.abandoned)
             fs_stream_drop_references(&session->stream);
@@ -468,7 +436,7 @@ bool fs_session_run(struct fs_session *session)
         fs_session_fail(session);
     bool made_room = send_answers(session, &more);
     fs_stream_apply_posts(&session->stream);
-    if (session->watcher)
+    if (session->feed.watcher)
         more |= serve_watcher(session);
     move_toward_closing(session);
     return more || (session->state == FS_READING && (session->wait == FS_WAIT_FOR_TURN ||
@@ -490,7 +458,7 @@ static struct fs_waits waits_for_client(const struct fs_session *session)
             .since = FS_MAX(session->frame_since, received_at >= resumed_at ? resumed_at : 0),
             .progress_at = FS_MAX(received_at, resumed_at)};
     }
-    if (writer->bytes && !(reading && session->watcher)) {
+    if (writer->bytes && !(reading && session->feed.watcher)) {
         bool stop_reading =
             reading && held_up && !session->commands.running &&
             (!session->replies.frames || session->account.waiting || too_much_unread(session));

@@ -4,13 +4,13 @@
 
 #include "config/config.h"
 #include "daemon/net/commands.h"
+#include "daemon/net/feed.h"
 #include "daemon/net/loop.h"
 #include "daemon/net/reader.h"
 #include "daemon/net/receiver.h"
 #include "daemon/net/reply_queue.h"
 #include "daemon/net/timeouts.h"
 #include "daemon/net/writer.h"
-#include "daemon/registry/replay.h"
 
 enum fs_session_state {
     FS_READING,
@@ -39,9 +39,6 @@ struct fs_session {
     uint64_t frame_since,
         resumed_at; /* when the arriving frame began; when the daemon last stopped holding it up */
     struct fs_task_list complete; /* frames to submit together */
-    struct fs_watcher *watcher;
-    struct fs_alarm_replay replay;
-    bool inside_line; /* the writer has had only the start of a watched line */
 
     struct fs_account account;
     struct fs_job_source source;
@@ -51,6 +48,7 @@ struct fs_session {
     struct fs_receiver receiver;
     struct fs_commands commands;
     struct fs_reply_queue replies;
+    struct fs_feed feed;
     struct fs_writer writer;
     struct fs_timeouts timeouts;
 };

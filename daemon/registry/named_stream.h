@@ -3,9 +3,9 @@
 #pragma once
 
 #include "daemon/registry/alarms.h"
+#include "daemon/registry/audience.h"
 #include "daemon/registry/files.h"
 #include "daemon/registry/shared_settings.h"
-#include "daemon/registry/watchers.h"
 #include "protocol/checks/figures.h"
 #include "protocol/replies/status.h"
 

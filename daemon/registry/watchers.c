@@ -4,7 +4,6 @@
 #include "protocol/replies/lines.h"
 #include "stats/clock.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,46 +15,17 @@ struct fs_watched_line {
 };
 
 /* A line in one watcher's queue. */
-struct item {
+struct fs_queued_line {
     TAILQ_ENTRY(item) link;
     struct fs_watched_line *line;
     uint64_t missed_before;
 };
 
-/* A watcher in one stream's audience. */
-struct fs_viewer {
-    struct fs_watcher *watcher;
-    uint64_t last_frame_us; /* for `every` */
-};
-
-/* Who would take a line. */
-struct demand {
-    bool any, with_room, with_fields;
-    uint64_t matched;
-};
-
 #define MALLOC_OVERHEAD 16
-#define ITEM_CHARGE (sizeof(struct item) + MALLOC_OVERHEAD)
+#define ITEM_CHARGE (sizeof(struct fs_queued_line) + MALLOC_OVERHEAD)
 
 /* Enough that the search for who pays is rare, and few enough that the lock is soon free. */
 #define DROPS_AT_ONCE 1024
-
-struct fs_watcher {
-    struct fs_watchers *watchers;
-    LIST_ENTRY(fs_watcher) link;
-    uint64_t serial;
-    unsigned references; /* its connection's, and one for each audience */
-    bool stopped;
-    atomic_bool cut_off;
-    struct fs_wakeup *wakeup;
-    char pattern[FS_MAX_NAME + 1];
-    struct fs_watch_filter filter;
-    bool read_gap;
-    TAILQ_HEAD(item_list, item) items;
-    size_t offset; /* how much of the first line has been read */
-    uint64_t bytes, limit;
-    uint64_t missed; /* after the last of `items` */
-};
 
 void fs_watchers_init(struct fs_watchers *watchers)
 {
@@ -97,13 +67,13 @@ static size_t charge_of(const struct fs_watched_line *line)
     return sizeof *line + MALLOC_OVERHEAD + line->bytes + (line->index ? sizeof *line->index : 0);
 }
 
-static void release_watcher(struct fs_watcher *watcher)
+void fs_watcher_release(struct fs_watcher *watcher)
 {
     if (--watcher->references == 0)
         free(watcher);
 }
 
-static void release_line(struct fs_watchers *watchers, struct fs_watched_line *line)
+void fs_watched_line_release(struct fs_watchers *watchers, struct fs_watched_line *line)
 {
     if (--line->references)
         return;
@@ -111,25 +81,25 @@ static void release_line(struct fs_watchers *watchers, struct fs_watched_line *l
     free(line);
 }
 
-static void unqueue(struct fs_watcher *watcher, struct item *item)
+static void unqueue(struct fs_watcher *watcher, struct fs_queued_line *item)
 {
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it can't see that TAILQ_REMOVE changes the first and last
      */
     TAILQ_REMOVE(&watcher->items, item, link);
     watcher->bytes -= item->line->bytes;
     watcher->watchers->bytes -= ITEM_CHARGE;
-    release_line(watcher->watchers, item->line);
+    fs_watched_line_release(watcher->watchers, item->line);
     free(item);
 }
 
 static bool has_only_a_begun_line(const struct fs_watcher *watcher)
 {
-    return watcher->offset && TAILQ_FIRST(&watcher->items) == TAILQ_LAST(&watcher->items, item_list);
+    return watcher->offset && TAILQ_FIRST(&watcher->items) == TAILQ_LAST(&watcher->items, fs_queued_lines);
 }
 
 static void drop_newest(struct fs_watcher *watcher)
 {
-    struct item *item = TAILQ_LAST(&watcher->items, item_list);
+    struct fs_queued_line *item = TAILQ_LAST(&watcher->items, fs_queued_lines);
     if (has_only_a_begun_line(watcher)) {
         watcher->offset = 0;
         watcher->stopped = true;
@@ -158,7 +128,7 @@ bool fs_watcher_remove(struct fs_watcher *watcher)
     bool empty = !watcher->bytes;
     if (empty) {
         LIST_REMOVE(watcher, link);
-        release_watcher(watcher);
+        fs_watcher_release(watcher);
     }
     pthread_mutex_unlock(&watchers->lock);
     return empty;
@@ -200,25 +170,30 @@ static void make_room(struct fs_watchers *watchers, uint64_t bytes)
     }
 }
 
-/* One that has read everything can take a line of any size. */
-static bool has_room(const struct fs_watcher *watcher, size_t bytes)
+void fs_watched_line_admit(struct fs_watchers *watchers, const struct fs_watched_line *line, size_t takers)
+{
+    watchers->bytes += charge_of(line);
+    make_room(watchers, takers * ITEM_CHARGE);
+}
+
+bool fs_watcher_has_room(const struct fs_watcher *watcher, size_t bytes)
 {
     return !watcher->stopped && (!watcher->bytes || watcher->bytes + bytes <= watcher->limit);
 }
 
-/* `line` is NULL if there was no memory for it. */
-static void offer(struct fs_watcher *watcher, struct fs_watched_line *line)
+void fs_watcher_offer(struct fs_watcher *watcher, struct fs_watched_line *line)
 {
     if (watcher->stopped)
         return;
     if (!watcher->bytes && !watcher->missed)
         fs_wakeup_post(watcher->wakeup);
-    struct item *item = line && has_room(watcher, line->bytes) ? malloc(sizeof *item) : NULL;
+    struct fs_queued_line *item =
+        line && fs_watcher_has_room(watcher, line->bytes) ? malloc(sizeof *item) : NULL;
     if (!item) {
         watcher->missed++;
         return;
     }
-    *item = (struct item){.line = line, .missed_before = watcher->missed};
+    *item = (struct fs_queued_line){.line = line, .missed_before = watcher->missed};
     TAILQ_INSERT_TAIL(&watcher->items, item, link);
     line->references++;
     watcher->missed = 0;
@@ -226,74 +201,7 @@ static void offer(struct fs_watcher *watcher, struct fs_watched_line *line)
     watcher->watchers->bytes += ITEM_CHARGE;
 }
 
-static bool matches(const struct fs_watcher *watcher, const char *stream)
-{
-    return !watcher->stopped && fnmatch(watcher->pattern, stream, 0) == 0;
-}
-
-static bool join(struct fs_audience *audience, struct fs_watcher *watcher)
-{
-    if (audience->count == audience->capacity) {
-        size_t capacity = 2 * audience->capacity + 4;
-        struct fs_viewer *grown = reallocarray(audience->viewers, capacity, sizeof *grown);
-        if (!grown)
-            return false;
-        audience->viewers = grown;
-        audience->capacity = capacity;
-    }
-    audience->viewers[audience->count++] = (struct fs_viewer){.watcher = watcher};
-    audience->types |= watcher->filter.types;
-    watcher->references++;
-    return true;
-}
-
-static void forget_stopped(struct fs_audience *audience)
-{
-    size_t kept = 0, count = audience->count;
-    unsigned types = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct fs_viewer *viewer = &audience->viewers[i];
-        if (viewer->watcher->stopped) {
-            release_watcher(viewer->watcher);
-        } else {
-            types |= viewer->watcher->filter.types;
-            audience->viewers[kept++] = *viewer;
-        }
-    }
-    if (kept < count) {
-        audience->count = kept;
-        audience->types = types;
-    }
-}
-
-static void miss(struct fs_watcher *watcher, const struct fs_news *news)
-{
-    if (watcher->filter.types & 1U << news->type)
-        offer(watcher, NULL);
-}
-
-/* Tries the watchers that came since the last time. If memory runs out they miss this line, and are tried
- * again with the next. */
-static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *audience,
-                            const struct fs_news *news)
-{
-    size_t known = audience->count;
-    bool joined = true;
-    struct fs_watcher *watcher = LIST_FIRST(&watchers->all);
-    for (; watcher && watcher->serial > audience->matched; watcher = LIST_NEXT(watcher, link)) {
-        if (matches(watcher, news->stream) && !(joined = joined && join(audience, watcher)))
-            miss(watcher, news);
-    }
-    if (joined && audience->matched != watchers->newest)
-        audience->matched = watchers->newest;
-    while (!joined && audience->count > known) {
-        watcher = audience->viewers[--audience->count].watcher;
-        watcher->references--;
-        miss(watcher, news);
-    }
-}
-
-static struct fs_watched_line *create_line(const struct fs_reply *reply, bool indexed)
+struct fs_watched_line *fs_watched_line_create_as(const struct fs_reply *reply, bool indexed)
 {
     size_t bound = fs_reply_watched_bytes(reply),
            behind = indexed ? sizeof(struct fs_line_index) + sizeof(size_t) : 0;
@@ -316,87 +224,7 @@ static struct fs_watched_line *create_line(const struct fs_reply *reply, bool in
 
 struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply)
 {
-    return create_line(reply, true);
-}
-
-static bool takes(const struct fs_viewer *viewer, const struct fs_news *news)
-{
-    const struct fs_watch_filter *filter = &viewer->watcher->filter;
-    /* Either way, because the clock may be set back. */
-    uint64_t apart =
-        FS_MAX(news->time_us, viewer->last_frame_us) - FS_MIN(news->time_us, viewer->last_frame_us);
-    return filter->types & 1U << news->type && (news->type != FS_FRAME_LINE || apart >= filter->every_us);
-}
-
-static struct demand find_demand(struct fs_watchers *watchers, struct fs_audience *audience,
-                                 const struct fs_news *news)
-{
-    struct demand demand = {0};
-    /* In this order: `types` is complete before `matched` is set. */
-    if (audience->matched == watchers->newest && !(audience->types & 1U << news->type))
-        return demand;
-    size_t bytes = fs_reply_watched_bytes(news->reply);
-    pthread_mutex_lock(&watchers->lock);
-    forget_stopped(audience);
-    match_newcomers(watchers, audience, news);
-    for (size_t i = 0; i < audience->count; i++) {
-        const struct fs_viewer *viewer = &audience->viewers[i];
-        if (takes(viewer, news)) {
-            demand.any = true;
-            demand.with_room |= has_room(viewer->watcher, bytes) && bytes <= watchers->limit;
-            demand.with_fields |= viewer->watcher->filter.fields && news->type == FS_FRAME_LINE;
-        }
-    }
-    demand.matched = audience->matched;
-    pthread_mutex_unlock(&watchers->lock);
-    return demand;
-}
-
-bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const struct fs_news *news)
-{
-    return find_demand(watchers, audience, news).with_room;
-}
-
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
-                         const struct fs_news *news, struct fs_watched_line *copy)
-{
-    struct demand demand = find_demand(watchers, audience, news);
-    if (!demand.any) {
-        free(copy);
-        return;
-    }
-    struct fs_watched_line *line =
-        copy || !demand.with_room ? copy : create_line(news->reply, demand.with_fields);
-
-    pthread_mutex_lock(&watchers->lock);
-    if (line) {
-        watchers->bytes += charge_of(line);
-        make_room(watchers, audience->count * ITEM_CHARGE);
-    }
-    for (size_t i = 0; i < audience->count; i++) {
-        struct fs_viewer *viewer = &audience->viewers[i];
-        /* Another sender of the stream may have let a newcomer in meanwhile. */
-        if (viewer->watcher->serial > demand.matched || !takes(viewer, news))
-            continue;
-        if (news->type == FS_FRAME_LINE)
-            viewer->last_frame_us = news->time_us;
-        offer(viewer->watcher, line);
-    }
-    if (line)
-        release_line(watchers, line);
-    pthread_mutex_unlock(&watchers->lock);
-}
-
-void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience)
-{
-    if (audience->count) {
-        pthread_mutex_lock(&watchers->lock);
-        for (size_t i = 0; i < audience->count; i++)
-            release_watcher(audience->viewers[i].watcher);
-        pthread_mutex_unlock(&watchers->lock);
-    }
-    free(audience->viewers);
-    *audience = (struct fs_audience){0};
+    return fs_watched_line_create_as(reply, true);
 }
 
 static char *write_gap(struct fs_watcher *watcher, char *at, uint64_t *missed)
@@ -414,7 +242,7 @@ size_t fs_watcher_read(struct fs_watcher *watcher, char *to, size_t room)
     char *at = to, *end = to + room;
     pthread_mutex_lock(&watcher->watchers->lock);
     while (watcher->bytes && (watcher->offset || !watcher->stopped) && end - at >= FS_SHORT_LINE_BYTES) {
-        struct item *item = TAILQ_FIRST(&watcher->items);
+        struct fs_queued_line *item = TAILQ_FIRST(&watcher->items);
         at = write_gap(watcher, at,
                        &item->missed_before); // NOLINT(clang-analyzer-unix.Malloc): as in unqueue()
         const struct fs_watched_line *line = item->line;

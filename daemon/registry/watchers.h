@@ -1,12 +1,11 @@
-/* Passes streams' lines to the connections that watch them. A line is stored once, however many get it.
- * Publishing never waits for a watcher: a line that finds no room is counted, and becomes a `gap`. */
+/* The watchers, with the lines that wait for each. A line is stored once, however many get it. Nobody waits
+ * for a watcher: a line that finds no room is counted, and becomes a `gap`. */
 #pragma once
 
 #include "daemon/base/wakeup.h"
 #include "protocol/limits.h"
 #include "protocol/replies/reply.h"
 
-struct fs_watcher;
 struct fs_watched_line;
 
 /* Shared by all loops. The lock covers the watchers and their lines too. */
@@ -17,22 +16,21 @@ struct fs_watchers {
     LIST_HEAD(, fs_watcher) all; /* the newest first */
 };
 
-/* The watchers that match one stream. All zeros has not been matched yet. The atomic members may be read
- * without the lock. */
-struct fs_audience {
-    atomic_uint_fast64_t matched; /* watchers up to this serial number have been tried */
-    atomic_uint types;            /* of line that any of them takes */
-    atomic_size_t count;
-    size_t capacity;
-    struct fs_viewer *viewers;
-};
-
-/* A line for a stream's watchers. */
-struct fs_news {
-    const char *stream;
-    enum fs_line_type type;
-    uint64_t time_us; /* of a frame */
-    const struct fs_reply *reply;
+struct fs_watcher {
+    struct fs_watchers *watchers;
+    LIST_ENTRY(fs_watcher) link;
+    uint64_t serial;
+    unsigned references; /* its connection's, and one for each audience */
+    bool stopped;
+    atomic_bool cut_off;
+    struct fs_wakeup *wakeup;
+    char pattern[FS_MAX_NAME + 1];
+    struct fs_watch_filter filter;
+    bool read_gap;
+    TAILQ_HEAD(fs_queued_lines, fs_queued_line) items;
+    size_t offset; /* how much of the first line has been read */
+    uint64_t bytes, limit;
+    uint64_t missed; /* after the last of `items` */
 };
 
 void fs_watchers_init(struct fs_watchers *watchers);
@@ -41,15 +39,20 @@ void fs_watchers_configure(struct fs_watchers *watchers, const struct fs_limits 
 /* A frame's reply as watchers get it. Any thread may make one; NULL if memory ran out. */
 struct fs_watched_line *fs_watched_line_create(const struct fs_reply *reply);
 
-/* Whether any watcher of the stream would take the line now. */
-bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const struct fs_news *news);
+/* The same for any line. Watchers pick their `fields` only from one that is `indexed`. */
+struct fs_watched_line *fs_watched_line_create_as(const struct fs_reply *reply, bool indexed);
 
-/* Each watcher's pattern is tried once for each audience; if none takes this type of line, this takes no
- * lock. It takes over `copy`, or if that is NULL makes its own. */
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
-                         const struct fs_news *news, struct fs_watched_line *copy);
+/* These five are for audiences, which hold the lock. A line is admitted, which makes room for it in that many
+ * queues, then offered, and then released. */
+void fs_watched_line_admit(struct fs_watchers *watchers, const struct fs_watched_line *line, size_t takers);
+void fs_watched_line_release(struct fs_watchers *watchers, struct fs_watched_line *line);
 
-void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience);
+/* One that has read everything can take a line of any size. */
+bool fs_watcher_has_room(const struct fs_watcher *watcher, size_t bytes);
+
+/* `line` is NULL if there was no memory for it. */
+void fs_watcher_offer(struct fs_watcher *watcher, struct fs_watched_line *line);
+void fs_watcher_release(struct fs_watcher *watcher);
 
 /* The rest is for the watcher's own loop. `wakeup` is posted when there is something to read. NULL if memory
  * ran out. */
