@@ -16,7 +16,7 @@ struct fs_watched_line {
 
 /* A line in one watcher's queue. */
 struct fs_queued_line {
-    TAILQ_ENTRY(item) link;
+    TAILQ_ENTRY(fs_queued_line) link;
     struct fs_watched_line *line;
     uint64_t missed_before;
 };
