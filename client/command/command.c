@@ -28,13 +28,28 @@ void fs_say(const char *format, ...)
     va_end(arguments);
 }
 
+static void (*report_failure)(void *context, const char *message);
+static void *failure_context;
+
+void fs_divert_failure(void (*report)(void *context, const char *message), void *context)
+{
+    report_failure = report;
+    failure_context = context;
+}
+
 void fs_die(enum fs_exit code, const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    if (report_failure) {
+        char message[4096];
+        vsnprintf(message, sizeof message, format, arguments);
+        report_failure(failure_context, message);
+        abort();
+    }
     /* Never unlocked: of several threads that fail together, one speaks. */
     flockfile(stderr);
     fflush(stdout);
-    va_list arguments;
-    va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
     quick_exit(code);

@@ -32,6 +32,9 @@ int fs_bench_main(int argc, char **argv);
 void fs_say(const char *format, ...) FS_PRINTF(1);
 _Noreturn void fs_die(enum fs_exit code, const char *format, ...) FS_PRINTF(2);
 
+/* For a child process: fs_die() then hands its message to `report`, which must not return. */
+void fs_divert_failure(void (*report)(void *context, const char *message), void *context);
+
 /* Returns `allocated`, unless it is NULL. */
 void *fs_need(void *allocated) __attribute__((returns_nonnull));
 

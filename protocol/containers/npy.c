@@ -174,7 +174,8 @@ static float half_value(uint16_t bits)
     return bits >> 15 ? -value : value;
 }
 
-uint64_t fs_npy_item_bits(const struct fs_npy *npy, const uint8_t *item)
+/* In the host's byte order. A signed integer's sign is extended. */
+static uint64_t item_bits(const struct fs_npy *npy, const uint8_t *item)
 {
     uint64_t bits = read_bits(item, npy->item_bytes, npy->big_endian);
     unsigned unused_bits = (64 - 8 * npy->item_bytes) % 64;
@@ -187,7 +188,7 @@ static float item_value(const struct fs_npy *npy, const uint8_t *item)
         uint64_t bits;
         double wide;
         float narrow;
-    } value = {fs_npy_item_bits(npy, item)};
+    } value = {item_bits(npy, item)};
     if (npy->kind == 'b')
         return value.bits != 0;
     if (npy->kind == 'u')
@@ -204,6 +205,14 @@ void fs_npy_read_items(const struct fs_npy *npy, const uint8_t *items, uint64_t 
 {
     if (npy->kind == 'f' && npy->item_bytes == sizeof *plane && !npy->big_endian && !npy->fortran_order) {
         memcpy(plane + first, items, count * sizeof *plane);
+        return;
+    }
+    if (npy->kind == 'f' && npy->item_bytes == sizeof(double) && !npy->big_endian && !npy->fortran_order) {
+        for (uint64_t i = 0; i < count; i++) {
+            double value;
+            memcpy(&value, items + i * sizeof value, sizeof value);
+            plane[first + i] = (float)value;
+        }
         return;
     }
     uint64_t height = npy->shape[0], width = npy->shape[1];

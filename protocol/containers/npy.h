@@ -18,11 +18,9 @@ struct fs_npy {
     uint64_t frames;                  /* that were recorded; 1 unless framestat wrote the file */
 };
 
-/* `bytes` are the file's first FS_NPY_MAX_HEADER, or all of a shorter one. Fails with FS_BAD_FRAME. */
+/* `bytes` are the file's first FS_NPY_MAX_HEADER, or all of a shorter one. Fails with FS_BAD_FRAME. The first
+ * 12 are enough for it to set `data_offset`. */
 bool fs_npy_read_header(struct fs_npy *npy, const uint8_t *bytes, size_t count, struct fs_error *error);
-
-/* One item in the host's byte order. A signed integer's sign is extended. */
-uint64_t fs_npy_item_bits(const struct fs_npy *npy, const uint8_t *item);
 
 /* Converts `count` items of an array of two dimensions, from the file's item `first` on, and puts each in its
  * place in `plane`, which has tight rows. */

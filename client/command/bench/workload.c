@@ -73,7 +73,7 @@ static bool load_file(struct fs_workload *workload, const char *name, struct fs_
     int fd = open(name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         fs_die(FS_EXIT_FAILED, "%s: %s", name, strerror(errno));
-    struct fs_frame_reader *reader = fs_frame_reader_open(name, fd, &raw);
+    struct fs_frame_reader *reader = fs_frame_reader_open(name, fd, &raw, false);
     size_t first = workload->loaded_count, size;
     bool room = true;
     const char *message;

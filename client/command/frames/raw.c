@@ -44,10 +44,9 @@ struct fs_raw fs_raw_of_file(const struct fs_raw *raw, const char *name)
 static void settle_geometry(struct fs_raw *raw)
 {
     if (!raw->size.width) {
-        if (raw->format || raw->stride || raw->bayer || raw->full_scale)
-            fs_die(FS_EXIT_USAGE,
-                   "--format, --stride, --bayer and --full-scale describe raw frames, which need --size WxH; "
-                   "JPEG, Netpbm and Y4M need none of them");
+        if (raw->format || raw->stride)
+            fs_die(FS_EXIT_USAGE, "--format and --stride describe raw frames, which need --size WxH; "
+                                  "other files describe themselves");
         return;
     }
     raw->format = raw->format ? raw->format : "gray8";
@@ -55,8 +54,6 @@ static void settle_geometry(struct fs_raw *raw)
     uint64_t row_bytes = fs_frame_row_bytes(&frame);
     if (raw->stride && (raw->stride < row_bytes || raw->stride > FS_MAX_STRIDE))
         fs_die(FS_EXIT_USAGE, "--stride is out of range: a row has %" PRIu64 " bytes", row_bytes);
-    if (raw->bayer && !fs_bayer_find(raw->bayer, &frame.bayer))
-        fs_die(FS_EXIT_USAGE, "--bayer takes rggb, bggr, grbg or gbrg, not \"%s\"", raw->bayer);
     if (raw->full_scale && fs_sample_is_float(fs_coding_sample(frame.format.coding)))
         fs_die(FS_EXIT_USAGE, "--full-scale is for integer formats; for %s, give --threshold and --range",
                raw->format);
@@ -65,6 +62,9 @@ static void settle_geometry(struct fs_raw *raw)
 
 void fs_raw_settle(struct fs_raw *raw)
 {
+    enum fs_bayer bayer;
+    if (raw->bayer && !fs_bayer_find(raw->bayer, &bayer))
+        fs_die(FS_EXIT_USAGE, "--bayer takes rggb, bggr, grbg or gbrg, not \"%s\"", raw->bayer);
     settle_geometry(raw);
     if (raw->compression)
         check_compression(raw);

@@ -4,7 +4,7 @@
 #include "client/command/options/option.h"
 #include "stats/frame.h"
 
-#define FS_HEADER_BYTES 320
+#define FS_HEADER_BYTES 640
 
 /* There are none if the width is 0. */
 struct fs_raw {

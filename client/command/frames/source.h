@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 struct fs_source {
-    const char *name; /* for messages */
+    const char *name; /* for messages, or NULL */
     int fd;
     bool seekable; /* it is read at `offset`, so threads may share the descriptor */
     uint64_t offset;
@@ -42,3 +42,25 @@ static inline const uint8_t *fs_source_take(struct fs_source *source, size_t byt
 
 /* Takes all of a frame's `bytes`, or ends the process. */
 const uint8_t *fs_source_take_whole(struct fs_source *source, size_t bytes);
+
+/* The same, into the caller's memory. */
+void fs_source_copy_whole(struct fs_source *source, uint8_t *to, size_t bytes);
+
+/* Makes `offset` the place of the next byte in a regular file, with none waiting, and returns how many are
+ * left. A pipe is read to its end for this, into a temporary file, which becomes `fd`. The caller closes
+ * both. */
+uint64_t fs_source_make_seekable(struct fs_source *source);
+
+struct fs_mapping {
+    uint8_t *bytes;
+    size_t size;
+    uint8_t *pages;
+    size_t page_bytes;
+};
+
+/* Does that, and maps the rest of the file, with at least `zeros` bytes of zeros behind it. It takes none. */
+struct fs_mapping fs_source_map(struct fs_source *source, size_t zeros);
+
+/* Gives back the memory of what has been read. It can be read again. */
+void fs_mapping_forget(const struct fs_mapping *mapping);
+void fs_mapping_close(const struct fs_mapping *mapping);

@@ -117,10 +117,9 @@ int fs_record_main(int argc, char **argv)
     };
     const struct fs_usage usage = {
         .synopsis = "record [OPTION...] NAME [FILE...]",
-        .summary =
-            "Makes a shared reference, such as a dark frame or a mask, which every client may use.\n"
-            "It takes .npy and whatever send does, from files or standard input, or a running stream.\n"
-            "It needs control: by default, root and the daemon's own user have that.",
+        .summary = "Makes a shared reference, such as a dark frame or a mask, which every client may use.\n"
+                   "It takes whatever send does, from files or standard input, or a running stream.\n"
+                   "It needs control: by default, root and the daemon's own user have that.",
         .examples = "  framestat record dark --stream cam1 --frames 100\n"
                     "  framestat record flat --filtered --filter correct=dark flats/*.pgm\n"
                     "  framestat record gaps mask.npy\n",

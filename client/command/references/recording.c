@@ -23,30 +23,6 @@ static int open_file(const struct fs_frame_file *file)
     return fd;
 }
 
-static int copy_to_temporary(const char *name, int fd)
-{
-    const char *folder = getenv("TMPDIR");
-    char *path = fs_print_text("%s/framestat-XXXXXX", folder && *folder ? folder : "/tmp");
-    int copy = mkostemp(path, O_CLOEXEC);
-    bool failed = copy < 0 || unlink(path) < 0;
-
-    struct fs_source source;
-    fs_source_init(&source, name, fd);
-    off_t offset = 0;
-    for (size_t waiting; !failed && (waiting = fs_source_fill(&source, 1));) {
-        ssize_t written = pwrite(copy, fs_source_peek(&source), waiting, offset);
-        failed = written < 0;
-        fs_source_take(&source, FS_MAX(written, 0));
-        offset += written;
-    }
-    if (failed)
-        fs_die(FS_EXIT_FAILED, "%s: cannot keep its frames in %s to count them: %s; set TMPDIR", name, path,
-               strerror(errno));
-    fs_source_destroy(&source);
-    free(path);
-    return copy;
-}
-
 /* A pipe can be read only once, so it is copied first. */
 static int open_rereadable(struct fs_frame_file *file)
 {
@@ -54,7 +30,11 @@ static int open_rereadable(struct fs_frame_file *file)
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
         return fd;
-    file->copy = copy_to_temporary(file->name, fd);
+    struct fs_source source;
+    fs_source_init(&source, file->name, fd);
+    fs_source_make_seekable(&source);
+    file->copy = source.fd;
+    fs_source_destroy(&source);
     close(fd);
     return open_file(file);
 }
@@ -73,7 +53,7 @@ uint64_t fs_frame_file_bytes(struct fs_frame_file *file)
 uint64_t fs_frame_file_count(struct fs_frame_file *file, const struct fs_raw *raw)
 {
     int fd = open_rereadable(file);
-    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, fd, raw);
+    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, fd, raw, true);
     uint64_t frames = 0;
     for (size_t size; fs_frame_reader_next(reader, &size);)
         frames++;
@@ -122,7 +102,7 @@ static void take_replies(struct recording *recording, const char *file, int time
 static void send_file(struct recording *recording, const struct fs_frame_file *file, const struct fs_raw *raw)
 {
     int fd = open_file(file);
-    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, fd, raw);
+    struct fs_frame_reader *reader = fs_frame_reader_open(file->name, fd, raw, true);
     const char *message;
     for (size_t size;
          recording->sent < recording->frames && (message = fs_frame_reader_next(reader, &size));) {

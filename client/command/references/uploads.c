@@ -1,6 +1,7 @@
 #include "client/command/references/uploads.h"
 
 #include "client/command/options/settings.h"
+#include "client/command/pictures/kinds.h"
 #include "client/command/references/recording.h"
 
 #include <stdlib.h>
@@ -30,13 +31,13 @@ bool fs_read_upload(const struct fs_option *option, const char *argument)
 
 bool fs_names_file(const char *text)
 {
-    static const char *const endings[] = {".npy", ".pgm",  ".ppm",  ".pnm",   ".pfm", ".y4m",
-                                          ".jpg", ".jpeg", ".mjpg", ".mjpeg", ".raw", ".bslz4"};
+    static const char *const endings[] = {".pgm",  ".ppm",  ".pnm",   ".pfm", ".y4m",  ".jpg",
+                                          ".jpeg", ".mjpg", ".mjpeg", ".raw", ".bslz4"};
     const char *dot = strrchr(text, '.');
     for (size_t i = 0; dot && i < FS_COUNT(endings); i++)
         if (strcasecmp(dot, endings[i]) == 0)
             return true;
-    return strchr(text, '/');
+    return strchr(text, '/') || fs_has_picture_ending(text);
 }
 
 static void take_path(void *context, cJSON *object, const char *key)

@@ -66,9 +66,14 @@ bool fs_input_open(struct fs_input *input, struct fs_whole number)
     if (!standard && S_ISREG(status.st_mode))
         input->size = status.st_size;
 
+    uint8_t first[FS_MOST_PICTURE_MAGIC];
+    ssize_t got = input->size ? pread(fd, first, sizeof first, 0) : 0;
+    input->kind = got > 0 ? fs_picture_kind_find(first, got, fs_input_raw_name(input)) : NULL;
+    if (input->kind)
+        return true;
     if (input->raw.frame_bytes && !input->raw.compression)
         describe_raw(input);
-    else if (input->size)
+    else if (input->size && !fs_input_needs_picture(input))
         look_inside(input);
     return true;
 }

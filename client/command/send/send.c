@@ -1,5 +1,5 @@
-/* framestat send. Files with a known number of frames go back to back on one connection, so they are measured
- * side by side and `motion` compares them. Any other input has a connection to itself. */
+/* framestat send. Files that are sure to give whole frames go back to back on one connection, so they are
+ * measured side by side and `motion` compares them. Any other input has a connection to itself. */
 #include "client/command/display.h"
 #include "client/command/options/checks.h"
 #include "client/command/options/options.h"
@@ -94,7 +94,12 @@ static void fail_file(struct sender *sender, const struct fs_input *input, const
 
 static void print_reply(struct sender *sender, struct fs_input *input, const char *reply, size_t length)
 {
-    print_line(sender, input, reply, length);
+    /* Decoded frames each have a header of their own, so the daemon doesn't count them. */
+    char *indexed =
+        input->kind ? fs_print_text("%.*s,\"index\":%" PRIu64 "}", (int)length - 1, reply, input->answered)
+                    : NULL;
+    print_line(sender, input, indexed ? indexed : reply, indexed ? strlen(indexed) : length);
+    free(indexed);
     input->answered++;
     if (fs_line_has_type(reply, "frame")) {
         sender->progress.frames++;
@@ -116,7 +121,7 @@ static int take_replies(struct sender *sender, framestat_client *client, int tim
 {
     while (sender->answering < sender->next && !sender->cut_off) {
         struct fs_input *input = &sender->inputs[sender->answering];
-        if (client == sender->shared && input->answered == input->frames) {
+        if (client == sender->shared && input->answered == input->frames && !input->decoding) {
             sender->answering++;
             continue;
         }
@@ -172,7 +177,7 @@ static bool pour(struct sender *sender, framestat_client *client, struct fs_inpu
         state = fs_feed_next(&feed, &bytes, &size);
         if (state == FS_FEED_BYTES)
             going = write_bytes(sender, client, bytes, size);
-        else if ((going = state == FS_FEED_EMPTY && await(sender, client, input->fd, POLLIN)))
+        else if ((going = state == FS_FEED_EMPTY && await(sender, client, fs_feed_fd(&feed), POLLIN)))
             fs_feed_read(&feed);
     }
     fs_feed_destroy(&feed);
@@ -205,6 +210,8 @@ static void send_shared(struct sender *sender, struct fs_input *input)
         framestat_finish(sender->shared);
         if (settle(sender))
             fs_check(sender->shared, -EPIPE);
+    } else if (input->fault && settle(sender)) {
+        fail_file(sender, input, input->fault);
     }
 }
 
@@ -223,7 +230,7 @@ static void send_alone(struct sender *sender, struct fs_input *input)
         fs_check(sender->shared, framestat_set(sender->shared, "{}"));
     if (input->fault)
         fail_file(sender, input, input->fault);
-    if (whole && !input->answered)
+    else if (whole && !input->answered)
         fail_file(sender, input, "it holds no frame");
     sender->failed |= !whole;
     sender->cut_off = false;
@@ -251,7 +258,7 @@ static void send_next(struct sender *sender)
         }
         return;
     }
-    if (input->frames)
+    if (input->frames || input->kind)
         send_shared(sender, input);
     else if (settle(sender))
         send_alone(sender, input);
@@ -294,9 +301,10 @@ int fs_send_main(int argc, char **argv)
     };
     const struct fs_usage usage = {
         .synopsis = "send [OPTION...] [FILE...]",
-        .summary = "Measures JPEG, MJPEG, Netpbm, Y4M, raw frames or bslz4 chunks, from files or standard "
-                   "input (-),\n"
-                   "and prints a line of JSON for each frame. It exits with 1 if one fails a check.",
+        .summary = "Measures JPEG, MJPEG, PNG, TIFF, FITS, .npy, Netpbm, Y4M, raw frames or bslz4 chunks, "
+                   "from files or\n"
+                   "standard input (-), and prints a line of JSON for each frame. It exits with 1 if one "
+                   "fails a check.",
         .examples = "  framestat send --stats mean,sharpness *.jpg\n"
                     "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
                     "  framestat send --csv --stats spots,peak --mask gaps.npy --filter correct=dark *.pgm\n"
@@ -309,9 +317,6 @@ int fs_send_main(int argc, char **argv)
     struct fs_arguments arguments = fs_parse_options(argc, argv, &usage);
     sender.socket = arguments.socket;
     fs_raw_settle(&sender.raw);
-    if (sender.first_number.given && !sender.raw.frame_bytes)
-        fs_die(FS_EXIT_USAGE,
-               "--number is for raw frames, which need --size WxH; others have no place for it");
     list_inputs(&sender, &arguments);
     fs_settle_checks(sender.settings, NULL);
     fs_uploads_settle(&sender.uploads, sender.settings, &sender.raw);
