@@ -10,7 +10,7 @@ _framestat() {
     if [[ $1 != *framestatd ]]; then
         for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
             case $word in
-            send | record | fetch | forget | tune | learn | snapshot | watch | status | top | bench)
+            send | record | fetch | forget | tune | learn | snapshot | watch | status | top | formats | bench)
                 command=("$1" "$word") && break
                 ;;
             esac
@@ -30,7 +30,7 @@ _framestat() {
     --filter) words='correct median3 subsample subtract_row_mean' ;;
     --keep) words='mean variance sum min max' ;;
     --clip) words='false' ;;
-    --format) words=$("${command[@]}" --help | sed -n '/^Formats:/,/^$/s/^  //p') ;;
+    --format) words=$("$1" formats | awk 'NR > 1 && !/refused/ { print $1 }') ;;
     --stats) words=$(_framestat_listed Statistics "${command[@]}") ;;
     --types) words='frame error end alarm' ;;
     *)

@@ -26,6 +26,7 @@ int fs_snapshot_main(int argc, char **argv);
 int fs_watch_main(int argc, char **argv);
 int fs_status_main(int argc, char **argv);
 int fs_top_main(int argc, char **argv);
+int fs_formats_main(int argc, char **argv);
 int fs_bench_main(int argc, char **argv);
 
 /* One line on standard error, with control characters made harmless. */

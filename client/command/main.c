@@ -21,6 +21,7 @@ static const struct {
     {"watch", "follow the results of other clients' streams", fs_watch_main},
     {"status", "show the daemon's totals and streams", fs_status_main},
     {"top", "show live streams in the terminal", fs_top_main},
+    {"formats", "list the names of pixel formats", fs_formats_main},
     {"bench", "load the daemon, check its answers and time them", fs_bench_main},
 };
 

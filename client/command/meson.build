@@ -12,6 +12,7 @@ command_sources = latency_source + files(
   'references/record.c', 'references/fetch.c', 'references/forget.c',
   'references/plane.c', 'references/recording.c', 'references/uploads.c',
   'send/send.c', 'send/input.c', 'send/feed.c', 'send/sniff.c', 'send/csv.c', 'send/columns.c', 'send/cell.c',
+  'formats/formats.c',
   'streams/tune.c', 'streams/learn.c',
   'snapshot/snapshot.c', 'snapshot/shot.c', 'snapshot/levels.c', 'snapshot/overlay.c', 'snapshot/caption.c',
   'snapshot/canvas.c', 'snapshot/font.c',

@@ -121,9 +121,9 @@ def test_filtered_frames_take_the_settings(shell):
 
 @pytest.mark.parametrize("bad, words", [
     (PGMS[1][:-3], "f1: it ends inside a frame"), (b"", "f1: it holds no frame"),
-    (encoded(STACK[0][:9], "PPM"), "f1: "), (encoded(STACK[0], "PNG"), "PNG"),
+    (encoded(STACK[0][:9], "PPM"), "f1: "), (encoded(STACK[0], "PNG")[:-30], "PNG"),
     (JPEGS[0][:-200] + JPEGS[0][-2:], "f1: "), (b'{"op":"status"}\n', "other messages"),
-    (npy(STACK)[:-1], "ends inside"), (npy(STACK)[:30], "header"), (npy(STACK[0]) * 2, "more bytes"),
+    (npy(STACK)[:-1], "ends inside"), (npy(STACK)[:30], "header"), (npy(STACK[0]) + b"x", "more bytes"),
     (npy(STACK[0, 0]), "shape"), (npy(STACK[:0]), "empty"), (npy(STACK[..., :3]), "colours"),
     (npy(np.int64([[2**32]])), "neither"), (npy(np.int64([[-2**31 - 1]])), "neither"),
     (npy(np.int64([[-1, 2**31]])), "neither"), (npy(np.uint64([[2**64 - 1]])), "neither"),

@@ -171,7 +171,7 @@ def test_a_bad_file_harms_no_other(send, tmp_path):
     (tmp_path / "folder").mkdir()
     bad = {"cut.pgm": pgm(0)[:-5], "cut.jpg": jpeg[:-200], "hole.jpg": jpeg[:-900] + jpeg[-2:], "empty": b"",
            "maxval.pgm": b"P5 1 1 0\nx", "wide.pgm": b"P5 70000 9 255\n" + bytes(630000), "missing": None,
-           "a.png": encoded(noise(0), "PNG"), "folder": None}
+           "a.png": encoded(noise(0), "PNG")[:-30], "folder": None}
     files = {}
     for seed, (name, data) in enumerate(bad.items()):
         files |= {name: data, f"good{seed}": pgm(seed)}

@@ -17,8 +17,9 @@ enum { ARRAY_PROBES = 64 };
 static bool countable(const struct fs_workload *workload, const cJSON *settings)
 {
     const struct fs_format *format = &workload->frame.format;
-    bool plain =
-        fs_workload_is_plain(workload) && (format->coding != FS_CODING_F32 || format->colour == FS_MONO);
+    bool plain = fs_workload_is_plain(workload) &&
+                 (format->coding != FS_CODING_F32 || format->colour == FS_MONO) &&
+                 (format->colour != FS_RGB || format->planes == 1);
     return workload->kind == FS_FRAMES_RAW && plain &&
            cJSON_GetArraySize(fs_member(settings, "filters")) == 0 &&
            strcmp(fs_string(settings, "channels"), "luma") == 0 && !*fs_string(settings, "mask");

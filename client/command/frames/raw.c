@@ -1,5 +1,8 @@
 #include "client/command/frames/raw.h"
 
+#include "protocol/requests/format_refusal.h"
+#include "stats/format_names.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,11 +15,11 @@ struct fs_frame fs_raw_frame(const struct fs_raw *raw)
         frame.full_scale = raw->full_scale ? (double)raw->full_scale : frame.full_scale;
         return frame;
     }
-    char known[1024] = "";
-    for (size_t i = 0, used = 0; fs_format_name(i) && used < sizeof known; i++)
-        used += snprintf(known + used, sizeof known - used, " %s", fs_format_name(i));
-    fs_die(FS_EXIT_USAGE, "unknown raw format \"%s\"; the formats are%s, and GenICam's Bayer names",
-           raw->format, known);
+    if (fs_format_is_jpeg(raw->format))
+        fs_die(FS_EXIT_USAGE, "a JPEG describes itself; give no --size or --format");
+    struct fs_error error;
+    fs_format_refuse(raw->format, &error);
+    fs_die(FS_EXIT_USAGE, "%s", error.message);
 }
 
 static void check_compression(const struct fs_raw *raw)
@@ -26,7 +29,8 @@ static void check_compression(const struct fs_raw *raw)
     if (!raw->frame_bytes)
         fs_die(FS_EXIT_USAGE, "a bslz4 chunk doesn't describe its pixels; give --size WxH and --format");
     struct fs_format format = fs_raw_frame(raw).format;
-    if (raw->stride || format.colour != FS_MONO || fs_coding_is_packed(format.coding))
+    if (raw->stride || format.colour != FS_MONO || format.components[0].pitch != 1 ||
+        fs_coding_is_packed(format.coding))
         fs_die(FS_EXIT_USAGE, "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no --stride");
 }
 

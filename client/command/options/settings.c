@@ -128,10 +128,7 @@ void fs_print_sample_help(bool takes_files)
          "  correct[=DARK[,FLAT[,GAIN]]]  DARK is a REFERENCE or a number, FLAT a REFERENCE");
     if (!takes_files)
         return;
-    fputs("\nFormats:", stdout);
-    for (size_t i = 0; fs_format_name(i); i++)
-        printf("%s%s", i % 9 ? " " : "\n  ", fs_format_name(i));
-    putchar('\n');
+    puts("\n`framestat formats` lists the names that --format takes.");
 }
 
 void fs_print_statistics(void)

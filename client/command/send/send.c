@@ -35,6 +35,7 @@ struct sender {
     framestat_client *shared;
     bool cut_off; /* a fatal error has ended the connection in use */
     bool failed, output_is_terminal;
+    bool misused; /* an input has no place for an option */
     struct fs_progress progress;
     uint64_t rejected; /* frames that failed a check */
 };
@@ -180,6 +181,7 @@ static bool pour(struct sender *sender, framestat_client *client, struct fs_inpu
         else if ((going = state == FS_FEED_EMPTY && await(sender, client, fs_feed_fd(&feed), POLLIN)))
             fs_feed_read(&feed);
     }
+    sender->misused |= feed.recognised && !input->kind && fs_input_needs_picture(input);
     fs_feed_destroy(&feed);
     return state == FS_FEED_DONE;
 }
@@ -301,16 +303,16 @@ int fs_send_main(int argc, char **argv)
     };
     const struct fs_usage usage = {
         .synopsis = "send [OPTION...] [FILE...]",
-        .summary = "Measures JPEG, MJPEG, PNG, TIFF, FITS, .npy, Netpbm, Y4M, raw frames or bslz4 chunks, "
-                   "from files or\n"
-                   "standard input (-), and prints a line of JSON for each frame. It exits with 1 if one "
-                   "fails a check.",
-        .examples = "  framestat send --stats mean,sharpness *.jpg\n"
-                    "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
-                    "  framestat send --csv --stats spots,peak --mask gaps.npy --filter correct=dark *.pgm\n"
-                    "  framestat send --size 2463x2527 --format Int32 --valid 0, --stats sum *.bslz4\n"
-                    "  framestat send --region cap=40,10,80,30 --check regions.cap.mean=90..160 *.jpg\n"
-                    "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | framestat send --stats motion\n",
+        .summary = "Measures JPEG, MJPEG, PNG, TIFF, FITS, .npy, Netpbm, Y4M, raw frames or bslz4 chunks,\n"
+                   "from files or standard input (-), and prints a line of JSON for each frame.\n"
+                   "It exits with 1 if one fails a check.",
+        .examples =
+            "  framestat send --stats mean,sharpness *.jpg\n"
+            "  framestat send --size 1920x1080 --format Mono12p --threshold 3000 capture.raw\n"
+            "  framestat send --csv --stats spots,peak --mask gaps.npy --filter correct=dark *.pgm\n"
+            "  framestat send --size 2463x2527 --format Int32 --valid 0, --stats sum *.bslz4\n"
+            "  framestat send --region cap=40,10,80,30 --check regions.cap.mean=90..160 *.jpg\n"
+            "  ffmpeg -i clip.mp4 -fps_mode passthrough -autoscale 0 -f yuv4mpegpipe - | framestat send\n",
         .most_operands = INT_MAX,
         .options = options,
         .settings = sender.settings};
@@ -338,5 +340,7 @@ int fs_send_main(int argc, char **argv)
     fs_uploads_destroy(&sender.uploads);
     free(sender.inputs);
     cJSON_Delete(sender.settings);
+    if (sender.misused)
+        return FS_EXIT_USAGE;
     return sender.failed || sender.rejected ? FS_EXIT_FAILED : FS_EXIT_OK;
 }
