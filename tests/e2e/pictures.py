@@ -49,11 +49,12 @@ def png(samples, depth, colour_type=0, interlaced=False, chunks=b""):
             + chunk(b"IEND"))
 
 
-def samples_of(reply):
+def samples_of(reply, height=None):
+    height = height or reply["height"]
     if "channels" in reply:
-        return np.dstack([samples_of(reply["channels"][name]) for name in "rgb"])
+        return np.dstack([samples_of(reply["channels"][name], height) for name in "rgb"])
     image = reply["image"]
-    return np.frombuffer(base64.b64decode(image["data"]), DTYPES[image["format"]]).reshape(image["height"], -1)
+    return np.frombuffer(base64.b64decode(image["data"]), DTYPES[image["format"]]).reshape(height, -1)
 
 
 class Pictures:

@@ -45,6 +45,10 @@ def test_help_has_examples_and_the_manual_has_every_option(command, page):
     (["send", "--region", "a=0,0,1,1", "--region-threshold", "a=x"], "NAME=T"),
     (["send", "--stride", "9"], "--size"), (["send", "--format", "gray16"], "--size"),
     (["send", "--number", "-1"], "--number"), (["send", "--size", "2x2", "--bayer", 'a"'], "rggb"),
+    (["send", "--plane-offsets", "0"], "--size"), (["send", "--plane-strides", "1.5"], "A,B"),
+    *((["send", "--size", "4x4", "--format", "nv12", *flags.split()], words) for flags, words in [
+        ("--plane-offsets 0", "has 2"), ("--plane-strides 4,3", "plane 2 has 4"),
+        ("--plane-strides 4,4 --stride 8", "contradicts")]),
     (["bench", "--format", "gray32f", "--full-scale", "9"], "integer formats"),
     (["record"], "name the"), (["record", "a", "--stream", "s", "file"], "can't go with"),
     (["record", "a", "--timeout", "1"], "needs --stream"), (["record", "a", "--mask", "m"], "--filtered"),

@@ -12,7 +12,7 @@ from PIL import Image
 
 from commands import encoded, framestat, printed, running
 from expect import assert_matches
-from frames import FORMATS, gray, random_frame
+from frames import FORMATS, gray, random_frame, with_planes
 from harness import FRAMESTAT, TIMEOUT, parse_line
 from oracle import Oracle, measure
 
@@ -158,6 +158,19 @@ def test_raw_files_hold_any_number_of_frames(send, format):
     assert [(reply.pop("file"), reply["index"]) for reply in replies] == [("two", 0), ("two", 1), ("one", 0)]
     for reply, frame in zip(replies, frames):
         assert_matches(reply, measure(frame))
+
+
+@pytest.mark.parametrize("strides, offsets", [([48, 21, 32], None), (None, [900, 0, 300]),
+                                              ([48, 21, 32], [0, 2000, 1200])])
+def test_planes_may_have_their_own_strides_and_offsets(send, strides, offsets):
+    frames = [with_planes(random_frame(seed, format="yuv420p"), strides, offsets) for seed in range(2)]
+    flags = [f"--plane-{name}={','.join(map(str, values))}"
+             for name, values in [("strides", strides), ("offsets", offsets)] if values]
+    replies = printed(send({"f": frames[0].data + frames[1].data}, "--size", "40x24", "--format", "yuv420p",
+                           "--channels", "each", *flags))
+    assert [reply.pop("file") for reply in replies] == ["f"] * 2
+    for reply, frame in zip(replies, frames):
+        assert_matches(reply, measure(frame, channels="each"))
 
 
 def test_a_raw_file_of_the_wrong_length_is_truncated(send):

@@ -160,7 +160,7 @@ LOSSLESS_DNG = retagged(tiff(STACK[0], photometric="cfa"), Compression=7)
     (tiff(GREY, subfiletype=1), 0, "only thumbnails"), (tiff(GREY) * 2, 1, "another TIFF"),
     (tiff(GREY)[:-1], 0, "cut short"), (tiff(GREY)[:12], 0, "cut short"), (ZIPPED[:-99], 4, "cut short"),
     (ZIPPED[:-99] + bytes(99), 4, "damaged"), (JPEG[:900] + b"\xff\xd9" + JPEG[902:], 0, "damaged"),
-    (tiff(STACK)[:8200], 1, "after 1 frame(s)"),
+    (tiff(STACK)[:STACK.nbytes], 1, "after 1 frame(s)"),
     (retagged(tiff(GREY, tile=(16, 32)), TileByteCounts=(512, 0)), 0, "sparse"),
     (first_directory_only(tiff(STACK, imagej=True, compression="zlib")), 1, "stack of 5"),
 ], ids=lambda value: value if isinstance(value, str) else "")

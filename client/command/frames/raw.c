@@ -4,14 +4,36 @@
 #include "stats/format_names.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+bool fs_read_plane_list(const struct fs_option *option, const char *argument)
+{
+    struct fs_plane_list *list = option->target;
+    double numbers[FS_MAX_PLANES];
+    list->count = fs_split_numbers(argument, ",", numbers, FS_MAX_PLANES);
+    for (unsigned i = 0; i < list->count; i++) {
+        if (numbers[i] < 0 || numbers[i] > FS_MAX_STRIDE || numbers[i] != floor(numbers[i]))
+            return false;
+        list->bytes[i] = (uint64_t)numbers[i];
+    }
+    return list->count;
+}
+
+static bool places_rows(const struct fs_raw *raw)
+{
+    return raw->stride || raw->plane_offsets.count || raw->plane_strides.count;
+}
 
 struct fs_frame fs_raw_frame(const struct fs_raw *raw)
 {
     struct fs_frame frame;
     if (fs_frame_init(&frame, raw->format, raw->size.width, raw->size.height)) {
         frame.stride = raw->stride;
+        frame.has_offsets = raw->plane_offsets.count;
+        memcpy(frame.plane_offsets, raw->plane_offsets.bytes, sizeof frame.plane_offsets);
+        memcpy(frame.plane_strides, raw->plane_strides.bytes, sizeof frame.plane_strides);
         frame.full_scale = raw->full_scale ? (double)raw->full_scale : frame.full_scale;
         return frame;
     }
@@ -29,9 +51,10 @@ static void check_compression(const struct fs_raw *raw)
     if (!raw->frame_bytes)
         fs_die(FS_EXIT_USAGE, "a bslz4 chunk doesn't describe its pixels; give --size WxH and --format");
     struct fs_format format = fs_raw_frame(raw).format;
-    if (raw->stride || format.colour != FS_MONO || format.components[0].pitch != 1 ||
+    if (places_rows(raw) || format.colour != FS_MONO || format.components[0].pitch != 1 ||
         fs_coding_is_packed(format.coding))
-        fs_die(FS_EXIT_USAGE, "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no --stride");
+        fs_die(FS_EXIT_USAGE,
+               "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no strides or offsets");
 }
 
 struct fs_raw fs_raw_of_file(const struct fs_raw *raw, const char *name)
@@ -45,11 +68,27 @@ struct fs_raw fs_raw_of_file(const struct fs_raw *raw, const char *name)
     return own;
 }
 
+static void check_planes(const struct fs_raw *raw, const struct fs_frame *frame)
+{
+    const struct fs_plane_list *offsets = &raw->plane_offsets, *strides = &raw->plane_strides;
+    unsigned planes = frame->format.planes;
+    if ((offsets->count && offsets->count != planes) || (strides->count && strides->count != planes))
+        fs_die(FS_EXIT_USAGE,
+               "--plane-offsets and --plane-strides take a number for each plane, and %s has %u", raw->format,
+               planes);
+    if (raw->stride && strides->count && raw->stride != strides->bytes[0])
+        fs_die(FS_EXIT_USAGE, "--stride contradicts the first of --plane-strides; give only one of the two");
+    for (unsigned i = 0; i < strides->count; i++)
+        if (strides->bytes[i] < fs_frame_plane(frame, i).row_bytes)
+            fs_die(FS_EXIT_USAGE, "--plane-strides is out of range: a row of plane %u has %" PRIu64 " bytes",
+                   i + 1, fs_frame_plane(frame, i).row_bytes);
+}
+
 static void settle_geometry(struct fs_raw *raw)
 {
     if (!raw->size.width) {
-        if (raw->format || raw->stride)
-            fs_die(FS_EXIT_USAGE, "--format and --stride describe raw frames, which need --size WxH; "
+        if (raw->format || places_rows(raw))
+            fs_die(FS_EXIT_USAGE, "--format, strides and offsets describe raw frames, which need --size WxH; "
                                   "other files describe themselves");
         return;
     }
@@ -58,6 +97,7 @@ static void settle_geometry(struct fs_raw *raw)
     uint64_t row_bytes = fs_frame_row_bytes(&frame);
     if (raw->stride && (raw->stride < row_bytes || raw->stride > FS_MAX_STRIDE))
         fs_die(FS_EXIT_USAGE, "--stride is out of range: a row has %" PRIu64 " bytes", row_bytes);
+    check_planes(raw, &frame);
     if (raw->full_scale && fs_sample_is_float(fs_coding_sample(frame.format.coding)))
         fs_die(FS_EXIT_USAGE, "--full-scale is for integer formats; for %s, give --threshold and --range",
                raw->format);
@@ -74,6 +114,16 @@ void fs_raw_settle(struct fs_raw *raw)
         check_compression(raw);
 }
 
+static char *print_plane_list(char *at, const char *key, const struct fs_plane_list *list)
+{
+    if (!list->count)
+        return at;
+    at += sprintf(at, ",\"%s\":", key);
+    for (unsigned i = 0; i < list->count; i++)
+        at += sprintf(at, "%c%" PRIu64, i ? ',' : '[', list->bytes[i]);
+    return stpcpy(at, "]");
+}
+
 void fs_raw_header(const struct fs_raw *raw, const char *more, char line[FS_HEADER_BYTES])
 {
     /* The names are known ones, so they are short and need no escapes. */
@@ -82,6 +132,8 @@ void fs_raw_header(const struct fs_raw *raw, const char *more, char line[FS_HEAD
                   raw->format);
     if (raw->stride)
         at += sprintf(at, ",\"stride\":%" PRIu64, raw->stride);
+    at = print_plane_list(at, "plane_offsets", &raw->plane_offsets);
+    at = print_plane_list(at, "plane_strides", &raw->plane_strides);
     if (raw->bayer)
         at += sprintf(at, ",\"bayer\":\"%.4s\"", raw->bayer);
     if (raw->full_scale)

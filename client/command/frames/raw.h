@@ -6,11 +6,20 @@
 
 #define FS_HEADER_BYTES 640
 
+/* A number of bytes for each plane. There are none if the option wasn't given. */
+struct fs_plane_list {
+    unsigned count;
+    uint64_t bytes[FS_MAX_PLANES];
+};
+
+fs_option_reader fs_read_plane_list; /* struct fs_plane_list */
+
 /* There are none if the width is 0. */
 struct fs_raw {
     struct fs_size size;
     const char *format, *bayer, *compression;
     uint64_t stride, full_scale;
+    struct fs_plane_list plane_offsets, plane_strides;
     uint64_t frame_bytes; /* uncompressed */
 };
 
@@ -21,6 +30,8 @@ struct fs_raw {
     {"size", "WxH", "the input is raw frames of this size", fs_read_size, &(raw).size}, \
     {"format", "NAME", "their pixel format; default: gray8", fs_read_text, &(raw).format}, \
     {"stride", "BYTES", "from one of their rows to the next", fs_read_count, &(raw).stride}, \
+    {"plane-offsets", "A,B,...", "where each of their planes starts", fs_read_plane_list, &(raw).plane_offsets}, \
+    {"plane-strides", "A,B,...", "a stride for each plane", fs_read_plane_list, &(raw).plane_strides}, \
     {"bayer", "PATTERN", "their mosaic: rggb, bggr, grbg or gbrg", fs_read_text, &(raw).bayer}, \
     FS_COMPRESSION_OPTION(raw)
 // clang-format on
