@@ -91,9 +91,11 @@ def test_files_may_follow_each_other_or_lack_their_padding(pictures):
     pictures.check(image(PLANE) + image(CUBE.copy())[:2880 + CUBE.nbytes], [PLANE, *CUBE], piped=True)
 
 
+@pytest.mark.filterwarnings("ignore:The following header keyword")
 def test_a_real_star_field(pictures):
     data = need_shared("samples/stars.fits").read_bytes()
-    pictures.check(data, by_astropy(data))
+    part = fits.open(io.BytesIO(data), do_not_scale_image_data=True)[0]  # astropy would scale in floats
+    pictures.check(data, [np.float64(part.data) * part.header["BSCALE"] + part.header["BZERO"]])
 
 
 @pytest.mark.parametrize("name", ["a.fits[1]", "a.fits[1:2,1:2]", "a.fits+1", "a.fits(out.fits)", "!a.fits",

@@ -28,15 +28,14 @@ static bool skip_padding(struct fs_source *source)
 }
 
 /* Files may follow each other, as `cat` or ffmpeg's image2pipe writes them. */
-static _Noreturn void decode(const struct fs_picture_kind *kind, struct fs_source source, int pipe,
-                             struct fs_picture_options options)
+static _Noreturn void decode(struct fs_source source, int pipe, struct fs_picture_options options)
 {
     struct fs_picture_output output = {.pipe = fdopen(pipe, "w"), .source = &source, .options = options};
     if (!output.pipe)
         _exit(FS_EXIT_FAILED);
     fs_divert_failure(report_fault, &output);
     source.name = NULL; /* the parent says it */
-    for (; kind; kind = fs_picture_kind_read(&source, NULL)) {
+    for (const struct fs_picture_kind *kind; (kind = fs_picture_kind_read(&source, NULL));) {
         kind->read(&source, &output);
         if (!skip_padding(&source))
             fs_picture_end(&output, "");
@@ -61,7 +60,7 @@ void fs_decoder_start(struct fs_decoder *decoder, const struct fs_picture_kind *
         close(ends[0]);
         close(STDOUT_FILENO); /* its buffer holds the parent's lines, and cfitsio may print */
         open("/", O_PATH);
-        decode(kind, *source, ends[1], options);
+        decode(*source, ends[1], options);
     }
     close(ends[1]);
     fcntl(ends[0], F_SETPIPE_SZ, (int)FS_MIB);

@@ -134,7 +134,7 @@ static void read_plane(fitsfile *fits, const struct image *image, struct type ty
         CFITSIO(fits_read_subset)(fits, type.code, first, last, steps, blank, samples, &any_blank, &status);
     else
         CFITSIO(fits_read_pix)
-        (fits, type.code, first, last[0] * last[1], blank, samples, &any_blank, &status);
+    (fits, type.code, first, last[0] * last[1], blank, samples, &any_blank, &status);
     check(status);
 }
 
