@@ -11,7 +11,8 @@ export PYTHON=${PYTHON:-/usr/bin/python3}
 export PATH=$PATH:/usr/local/cuda/bin
 
 build_packages=(build-essential meson ninja-build pkg-config libuv1-dev libcjson-dev libjpeg-dev
-    liblz4-dev libsystemd-dev libncurses-dev libpng-dev libmosquitto-dev libcmocka-dev)
+    liblz4-dev libsystemd-dev libncurses-dev libpng-dev libmosquitto-dev libtiff-dev libcfitsio-dev
+    libcmocka-dev)
 # shellcheck disable=SC2034 # for the scripts that run tests
 test_packages=(python3-numpy python3-pil python3-pytest python3-pytest-xdist netcat-openbsd socat
     libjpeg-turbo-progs)
