@@ -127,9 +127,11 @@ static uint64_t noise_mask(const struct fs_workload *workload)
 {
     const struct fs_frame *frame = &workload->frame;
     const struct fs_sample_type *type = &fs_samples[fs_coding_sample(frame->format.coding)];
-    if (!fs_workload_is_plain(workload) || frame->full_scale >= type->largest)
+    bool big_endian = frame->format.coding == FS_CODING_U16_BE;
+    if ((!fs_workload_is_plain(workload) && !big_endian) || frame->full_scale >= type->largest)
         return UINT64_MAX;
     uint64_t mask = UINT64_MAX >> __builtin_clzll((uint64_t)frame->full_scale);
+    mask = big_endian ? __builtin_bswap16(mask) : mask;
     for (unsigned bits = 8 * type->bytes; bits < 64; bits *= 2)
         mask |= mask << bits;
     return mask;
