@@ -152,7 +152,7 @@ static void write_tasks(struct fs_gpu_lane *lane)
             *scratch = device + layout->scratch;
     for (size_t i = 0; i < lane->count; i++) {
         struct fs_gpu_frame *frame = &lane->frames[i];
-        frame->input = device + layout->inputs + lane->uploads.offsets[i];
+        frame->input = device + layout->inputs + lane->uploads.offsets[i] - frame->plan->input_start;
         frame->totals = totals;
         frame->scratch = scratch;
         frame->blocks = blocks;

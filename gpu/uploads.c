@@ -11,12 +11,12 @@
 
 static const uint8_t *source_of(const struct fs_work *work)
 {
-    return work->compressed ? work->compressed->bytes : work->pixels;
+    return work->compressed ? work->compressed->bytes : work->pixels + work->plan->input_start;
 }
 
 static size_t size_of(const struct fs_work *work)
 {
-    return work->compressed ? work->compressed->size : work->plan->input_bytes;
+    return work->compressed ? work->compressed->size : fs_plan_input_span(work->plan);
 }
 
 /* One frame may be measured and recorded, or decoded once for several works. */
