@@ -4,12 +4,14 @@
 #include "gpu/bslz4/tasks.h"
 #include "gpu/launch.h"
 
-/* One thread follows the blocks' lengths, so a chunk of many tiny blocks is left to the host. */
+/* At worst one thread follows all the lengths, so a chunk of many tiny blocks is left to the host. */
 #define LEAST_BLOCK_BYTES 1024
 #define FEW_BLOCKS 256
 #define MOST_BYTES FS_GIB /* keeps offsets inside 32 bits */
 
-/* Estimates: nanoseconds to find a block, and bytes a nanosecond. */
+#define SEGMENTS_BYTES (FS_BSLZ4_SEGMENTS * sizeof(struct fs_bslz4_segment))
+
+/* Estimates: nanoseconds to find a block, allowing for many wrong guesses, and bytes a nanosecond. */
 #define FINDING_NS 40
 #define PACKED_RATE 50
 #define PIXEL_RATE 400
@@ -27,7 +29,8 @@ static bool lay_out(const struct fs_compressed *compressed, const struct fs_fram
     struct fs_bslz4_header header = fs_bslz4_header(compressed->bytes);
     return header.pixel_bytes == fs_frame_bytes(frame) &&
            fs_bslz4_lay_out(header, fs_sample_bytes(fs_coding_sample(frame->format.coding)), layout) &&
-           layout->blocks && layout->block_bytes <= FS_BSLZ4_TILE_BYTES &&
+           layout->blocks && compressed->size > FS_BSLZ4_HEADER_BYTES + layout->plain_bytes &&
+           layout->block_bytes <= FS_BSLZ4_TILE_BYTES &&
            (layout->block_bytes >= LEAST_BLOCK_BYTES || layout->blocks <= FEW_BLOCKS);
 }
 
@@ -45,7 +48,7 @@ static bool estimate(const struct fs_compressed *compressed, const struct fs_fra
     decoding->cost = FS_MAX(layout.blocks * (uint64_t)FINDING_NS, compressed->size / PACKED_RATE) +
                      layout.shuffled_bytes / PIXEL_RATE;
     decoding->bytes = sizeof(struct fs_gpu_task) + sizeof(struct fs_bslz4_task) +
-                      fs_round_up(starts_bytes(&layout), FS_GPU_PART_ALIGN);
+                      fs_round_up(starts_bytes(&layout), FS_GPU_PART_ALIGN) + SEGMENTS_BYTES;
     return true;
 }
 
@@ -69,6 +72,7 @@ static void describe(void *state, const struct fs_gpu_coded *frames, size_t coun
             continue;
         }
         uint32_t *starts = fs_gpu_take(&memory->spare, starts_bytes(layout));
+        struct fs_bslz4_segment *segments = fs_gpu_take(&memory->spare, SEGMENTS_BYTES);
         if (!memory->host_table)
             continue;
         uint32_t blocks_in_tile = FS_MIN(FS_GPU_WARPS, FS_BSLZ4_TILE_BYTES / layout->block_bytes);
@@ -76,6 +80,7 @@ static void describe(void *state, const struct fs_gpu_coded *frames, size_t coun
                                                     .pixels = frame->pixels,
                                                     .declined = frame->declined,
                                                     .starts = starts,
+                                                    .segments = segments,
                                                     .layout = *layout,
                                                     .size = frame->compressed->size,
                                                     .blocks_in_tile = blocks_in_tile};
@@ -91,14 +96,20 @@ static void describe(void *state, const struct fs_gpu_coded *frames, size_t coun
                                            .end_tile = tiles};
 }
 
+static bool launch_for_each_chunk(enum fs_bslz4_kernel kernel, uint32_t thread_blocks, uint32_t threads,
+                                  struct fs_gpu_launch argument, cudaStream_t stream, struct fs_error *error)
+{
+    dim3 grid = {argument.task_count * thread_blocks, 1, 1}, block = {threads, 1, 1};
+    return !grid.x || FS_CUDA(error, cudaLaunchKernel, fs_bslz4_kernels[kernel], grid, block,
+                              (void *[]){&argument}, 0, stream);
+}
+
 static bool launch(const void *state, cudaStream_t stream, struct fs_error *error)
 {
     struct fs_gpu_launch argument = ((const struct batch *)state)->launch;
-    if (!argument.task_count)
-        return true;
-    dim3 grid = {argument.task_count, 1, 1}, block = {FS_BSLZ4_FINDING_THREADS, 1, 1};
-    return FS_CUDA(error, cudaLaunchKernel, fs_bslz4_kernels[FS_BSLZ4_FIND_BLOCKS], grid, block,
-                   (void *[]){&argument}, 0, stream) &&
+    return launch_for_each_chunk(FS_BSLZ4_GUESS_BLOCKS, FS_BSLZ4_SEGMENTS / FS_GPU_WARPS, FS_GPU_THREADS,
+                                 argument, stream, error) &&
+           launch_for_each_chunk(FS_BSLZ4_FIND_BLOCKS, 1, FS_BSLZ4_SEGMENTS, argument, stream, error) &&
            fs_gpu_launch_tiles(fs_bslz4_kernels[FS_BSLZ4_DECODE_BLOCKS], argument, 1, stream, error);
 }
 

@@ -1,4 +1,4 @@
-/* One kernel finds each chunk's blocks, and the next decodes them all at once. */
+/* Two kernels find each chunk's blocks, and the third decodes them all at once. */
 #include "gpu/bslz4/tasks.h"
 #include "gpu/warp.cuh"
 
@@ -10,51 +10,106 @@
     } while (0)
 #include "gpu/bslz4/lz4.h"
 
-constexpr uint32_t WINDOW_BYTES = 16384, WINDOW_LOADS = WINDOW_BYTES / sizeof(uint4) + 1;
-constexpr uint32_t LOADERS = FS_BSLZ4_FINDING_THREADS - FS_GPU_WARP;
+/* Each length leads to the next, thousands of times, and each step waits for memory. So a chunk is cut into
+ * segments, which are followed all at once from a guess at their first length. */
+struct Chain {
+    const uint8_t *bytes;
+    uint32_t limit; /* where the blocks must end */
+    uint32_t block_bytes, blocks, segment_bytes;
 
-/* A window has 16 bytes of the next, so that a length that starts in it is whole. */
-static FS_DEVICE void load_window(uint4 *window, const fs_bslz4_task &chunk, uint32_t start)
-{
-    constexpr uint32_t EACH = (WINDOW_LOADS + LOADERS - 1) / LOADERS;
-    uint4 loaded[EACH];
-#pragma unroll
-    for (uint32_t k = 0, i = threadIdx.x - FS_GPU_WARP; k < EACH; k++, i += LOADERS) {
-        bool inside = i < WINDOW_LOADS && start + i * sizeof(uint4) < chunk.size;
-        loaded[k] = inside ? __ldg((const uint4 *)(chunk.bytes + start) + i) : uint4{};
+    FS_DEVICE explicit Chain(const fs_bslz4_task &chunk)
+        : bytes(chunk.bytes), limit(chunk.size - chunk.layout.plain_bytes),
+          block_bytes(chunk.layout.block_bytes), blocks(chunk.layout.blocks),
+          segment_bytes(limit / FS_BSLZ4_SEGMENTS + 1)
+    {
     }
-#pragma unroll
-    for (uint32_t k = 0, i = threadIdx.x - FS_GPU_WARP; k < EACH; k++, i += LOADERS)
-        if (i < WINDOW_LOADS)
-            window[i] = loaded[k];
+
+    FS_DEVICE uint32_t start_of(uint32_t segment) const
+    {
+        return min(FS_BSLZ4_HEADER_BYTES + segment * segment_bytes, limit);
+    }
+
+    /* It reads only the low half of a length, and decode_blocks() checks the rest. */
+    FS_DEVICE uint32_t after(uint32_t at) const
+    {
+        return at + FS_BSLZ4_LENGTH_BYTES + __ldg(bytes + at + 2) * 256 + __ldg(bytes + at + 3);
+    }
+
+    /* Whether a likely length lies here, and leads to more of them. */
+    FS_DEVICE bool is_likely(uint32_t at) const
+    {
+        for (uint32_t link = 0; link < FS_BSLZ4_LIKELY_LINKS && at < limit; link++) {
+            uint32_t next = after(at), length = next - at - FS_BSLZ4_LENGTH_BYTES;
+            if (__ldg(bytes + at) | __ldg(bytes + at + 1) || length > fs_bslz4_most_packed(block_bytes) ||
+                (length <= block_bytes / 255 && next != limit))
+                return false;
+            at = next;
+        }
+        return at <= limit;
+    }
+
+    /* A warp looks for it no further than a block can reach. */
+    FS_DEVICE uint32_t guess_entry(uint32_t start, uint32_t end) const
+    {
+        uint32_t reach = min(end, start + FS_BSLZ4_LENGTH_BYTES + fs_bslz4_most_packed(block_bytes));
+        for (uint32_t at = start; at < reach; at += FS_GPU_WARP)
+            if (uint32_t votes = __ballot_sync(ALL_LANES, is_likely(at + lane_index())))
+                return at + __ffs(votes) - 1;
+        return end;
+    }
+
+    /* It stops early only if the chunk has too many blocks. */
+    FS_DEVICE fs_bslz4_segment follow(uint32_t entry, uint32_t end, uint32_t blocks_before) const
+    {
+        fs_bslz4_segment segment = {entry, entry, 0};
+        for (; segment.exit < end && blocks_before + segment.blocks <= blocks; segment.blocks++)
+            segment.exit = after(segment.exit);
+        return segment;
+    }
+};
+
+/* A warp for each segment. */
+static FS_KERNEL guess_blocks(const fs_gpu_launch launch)
+{
+    uint32_t warp = blockIdx.x * FS_GPU_WARPS + warp_index(), segment = warp % FS_BSLZ4_SEGMENTS;
+    const fs_bslz4_task chunk = *(const fs_bslz4_task *)launch.tasks[warp / FS_BSLZ4_SEGMENTS].coded;
+    const Chain chain(chunk);
+    uint32_t end = chain.start_of(segment + 1), entry = chain.guess_entry(chain.start_of(segment), end);
+    if (lane_index() == 0)
+        chunk.segments[segment] = chain.follow(entry, end, 0);
 }
 
-/* Each length leads to the next, thousands of times. From device memory, or on the host, each step would be a
- * cache miss. So one thread follows them through shared memory, while the other warps fetch the next window.
- * It reads only the low half of a length, and decode_blocks() checks the rest. */
-static __global__ void __launch_bounds__(FS_BSLZ4_FINDING_THREADS) find_blocks(const fs_gpu_launch launch)
+/* A thread block for each chunk. One thread joins the segments, and follows again those whose guess was
+ * wrong. Then a thread for each notes its blocks. */
+static __global__ void __launch_bounds__(FS_BSLZ4_SEGMENTS) find_blocks(const fs_gpu_launch launch)
 {
-    __shared__ uint4 windows[2][WINDOW_LOADS];
+    __shared__ fs_bslz4_segment segments[FS_BSLZ4_SEGMENTS];
+    __shared__ uint32_t first_blocks[FS_BSLZ4_SEGMENTS];
     const fs_bslz4_task chunk = *(const fs_bslz4_task *)launch.tasks[blockIdx.x].coded;
-    uint32_t at = FS_BSLZ4_HEADER_BYTES, block = 0;
-    for (uint32_t step = 0, end = 0; end < chunk.size + WINDOW_BYTES; step++, end += WINDOW_BYTES) {
-        if (threadIdx.x >= FS_GPU_WARP) {
-            load_window(windows[step % 2], chunk, end);
-        } else if (threadIdx.x == 0) {
-            const uint8_t *window = (const uint8_t *)windows[(step + 1) % 2];
-            for (; at < end && block < chunk.layout.blocks; block++) {
-                const uint8_t *length = window + at % WINDOW_BYTES;
-                chunk.starts[block] = at;
-                at += FS_BSLZ4_LENGTH_BYTES + length[2] * 256 + length[3];
-            }
-        }
-        __syncthreads();
-    }
+    const Chain chain(chunk);
+    segments[threadIdx.x] = chunk.segments[threadIdx.x];
+    __syncthreads();
+    bool whole = false;
     if (threadIdx.x == 0) {
-        bool whole = block == chunk.layout.blocks && at + chunk.layout.plain_bytes == chunk.size;
-        chunk.starts[chunk.layout.blocks] = whole ? at : 0;
+        uint32_t at = FS_BSLZ4_HEADER_BYTES, block = 0;
+        for (uint32_t i = 0; i < FS_BSLZ4_SEGMENTS; i++) {
+            fs_bslz4_segment segment = segments[i];
+            if (segment.entry != at)
+                segments[i] = segment = chain.follow(at, chain.start_of(i + 1), block);
+            first_blocks[i] = block;
+            block += segment.blocks;
+            at = segment.exit;
+        }
+        whole = block == chain.blocks && at == chain.limit;
+        chunk.starts[chain.blocks] = whole ? at : 0;
         *chunk.declined = !whole;
     }
+    if (!__syncthreads_or(whole))
+        return;
+    const fs_bslz4_segment own = segments[threadIdx.x];
+    uint32_t *starts = chunk.starts + first_blocks[threadIdx.x];
+    for (uint32_t i = 0, at = own.entry; i < own.blocks; i++, at = chain.after(at))
+        starts[i] = at;
 }
 
 /* One byte of each of a group's 8 samples, from that byte's 8 planes. */
@@ -132,5 +187,5 @@ static FS_KERNEL decode_blocks(const fs_gpu_launch launch)
         fs_lz4_copy_bytes(pixels + wanted, chunk.bytes + end, layout.plain_bytes, lane_index());
 }
 
-const void *const fs_bslz4_kernels[FS_BSLZ4_KERNELS + 1] = {(const void *)find_blocks,
-                                                            (const void *)decode_blocks, nullptr};
+const void *const fs_bslz4_kernels[FS_BSLZ4_KERNELS + 1] = {
+    (const void *)guess_blocks, (const void *)find_blocks, (const void *)decode_blocks, nullptr};

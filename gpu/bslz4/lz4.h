@@ -9,9 +9,11 @@
 #ifdef __CUDACC__
 #define FS_LZ4_INLINE static __device__ __forceinline__
 #define FS_LZ4_INPUT(address) __ldg(address)
+#define FS_LZ4_SHORT_LOOP _Pragma("unroll 1") /* most copies are over before unrolling pays */
 #else
 #define FS_LZ4_INLINE static inline
 #define FS_LZ4_INPUT(address) (*(address))
+#define FS_LZ4_SHORT_LOOP
 #endif
 
 #define FS_LZ4_LEAST_MATCH 4
@@ -35,6 +37,7 @@ FS_LZ4_INLINE uint32_t fs_lz4_join(uint32_t low, uint32_t high, uint32_t skipped
 
 FS_LZ4_INLINE void fs_lz4_copy_bytes(uint8_t *to, const uint8_t *from, uint32_t count, uint32_t lane)
 {
+    FS_LZ4_SHORT_LOOP
     for (uint32_t i = lane; i < count; i += FS_GPU_WARP)
         to[i] = FS_LZ4_INPUT(from + i);
 }

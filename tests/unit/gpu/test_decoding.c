@@ -59,17 +59,15 @@ static struct frame jpeg_frame(const struct jpeg_options *options, bool damaged)
     return frame;
 }
 
-static struct frame chunk_frame(bool damaged)
+static struct frame chunk_frame(const char *format, uint32_t width, uint32_t height, uint32_t block_bytes,
+                                bool damaged)
 {
-    static const char *const formats[] = {"gray8", "gray16", "gray32"};
-    static const uint32_t block_sizes[] = {0, 1024, 2080, 10016, 16384, 32768};
     struct fs_frame shape;
-    uint32_t width = fs_random_in(&seed, 8, 180), height = fs_random_in(&seed, 1, 150);
-    fs_frame_init(&shape, FS_ONE_OF(&seed, formats), width, height);
+    fs_frame_init(&shape, format, width, height);
     unsigned sample_bytes = fs_bslz4_sample_bytes(&shape.format);
     uint8_t *pixels = fs_test_memory(width * height, sample_bytes);
     fill_samples(&seed, pixels, width * height, sample_bytes);
-    struct chunk chunk = encode_chunk(pixels, width * height, sample_bytes, FS_ONE_OF(&seed, block_sizes));
+    struct chunk chunk = encode_chunk(pixels, width * height, sample_bytes, block_bytes);
     if (damaged)
         damage_chunk(&seed, &chunk);
     struct frame frame = frame_of(FS_BSLZ4, chunk.bytes, chunk.size);
@@ -81,6 +79,40 @@ static struct frame chunk_frame(bool damaged)
         frame.expected = pixels;
     else
         free(pixels);
+    return frame;
+}
+
+static struct frame random_chunk_frame(bool damaged)
+{
+    static const char *const formats[] = {"gray8", "gray16", "gray32"};
+    static const uint32_t block_sizes[] = {0, 1024, 2080, 10016, 16384, 32768};
+    uint32_t width = fs_random_in(&seed, 8, 180), height = fs_random_in(&seed, 1, 150);
+    const char *format = FS_ONE_OF(&seed, formats);
+    return chunk_frame(format, width, height, FS_ONE_OF(&seed, block_sizes), damaged);
+}
+
+/* Its blocks are all literals, which read as a chain of lengths of their own. */
+static struct frame misleading_chunk_frame(void)
+{
+    enum { WIDTH = 1024, HEIGHT = 300, FALSE_LENGTH = 12 };
+    static const uint8_t header[] = {0, 0, 0, 0,          0, WIDTH * HEIGHT >> 16, WIDTH * HEIGHT >> 8 & 255,
+                                     0, 0, 0, WIDTH >> 8, 0};
+    static const uint8_t block_start[] = {0, 0, 4, 5, 0xF0, 255, 255, 255, WIDTH - 15 - 3 * 255};
+    size_t size = sizeof header + HEIGHT * (sizeof block_start + WIDTH);
+    struct frame frame = frame_of(FS_BSLZ4, fs_test_memory(size, 1), size);
+    uint8_t *at = mempcpy(frame.bytes, header, sizeof header);
+    for (unsigned block = 0; block < HEIGHT; block++) {
+        at = mempcpy(at, block_start, sizeof block_start);
+        for (unsigned i = 0; i < WIDTH; i++) {
+            unsigned place = i % (FS_BSLZ4_LENGTH_BYTES + FALSE_LENGTH);
+            *at++ = place < 3 ? 0 : place == 3 ? FALSE_LENGTH : fs_random_in(&seed, 0, 255);
+        }
+    }
+    fs_frame_init(&frame.shape, "gray8", WIDTH, HEIGHT);
+    frame.expected = fs_test_memory(WIDTH, HEIGHT);
+    struct fs_bslz4_shape probed;
+    assert_true(fs_bslz4_probe(frame.bytes, size, &frame.shape, &probed, &error) &&
+                fs_bslz4_decode(frame.bytes, size, &probed, frame.expected, &error));
     return frame;
 }
 
@@ -185,7 +217,7 @@ static void check_mixed_batches(bool with_damage)
                 options.oddity = fs_random_in(&seed, 0, ODDITIES - 1);
             bool damaged = with_damage && !fs_one_in(&seed, 4);
             frames[i] = fs_one_in(&seed, 8)   ? plain_frame()
-                        : fs_one_in(&seed, 3) ? chunk_frame(damaged)
+                        : fs_one_in(&seed, 3) ? random_chunk_frame(damaged)
                                               : jpeg_frame(&options, damaged);
         }
         check_batch(frames, count);
@@ -211,6 +243,13 @@ static void sound_jpegs_of_many_tiles_do_too(void **state)
         assert_non_null(frames[i].expected);
     }
     check_batch(frames, FS_COUNT(options));
+}
+
+static void sound_chunks_of_many_blocks_do_too(void **state)
+{
+    need_gpu();
+    struct frame frames[] = {chunk_frame("gray32", 601, 403, 1024, false), misleading_chunk_frame()};
+    check_batch(frames, FS_COUNT(frames));
 }
 
 static void damaged_frames_are_declined_and_harm_no_other(void **state)
@@ -277,6 +316,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sound_frames_give_the_hosts_pixels),
         cmocka_unit_test(sound_jpegs_of_many_tiles_do_too),
+        cmocka_unit_test(sound_chunks_of_many_blocks_do_too),
         cmocka_unit_test(damaged_frames_are_declined_and_harm_no_other),
         cmocka_unit_test(a_slow_jpeg_is_declined_and_its_image_shows_no_other_frame),
         cmocka_unit_test(it_offers_to_decode_only_luma_of_the_right_size)};
