@@ -1,5 +1,7 @@
 #include "decode/jpeg.h"
 
+#include "decode/markers/survey.h"
+
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -20,6 +22,7 @@ struct decoder {
     jmp_buf escape;
     const uint8_t *input;
     size_t bytes, given;
+    bool lacks_end, gave_end; /* an end marker */
     char *warning;
     struct fs_error *error;
     uint8_t scanned; /* a bit for each component that has had a scan */
@@ -32,6 +35,9 @@ static void give_up(j_common_ptr jpeg)
     jpeg->err->format_message(jpeg, cause);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
         fs_fail(decoder->error, FS_INTERNAL, "the daemon has no memory left to decode the JPEG");
+    else if (decoder->lacks_end)
+        fs_fail(decoder->error, FS_BAD_FRAME, "the JPEG is cut short or damaged, and has no end marker: %s",
+                cause);
     else
         fs_fail(decoder->error, FS_BAD_FRAME, "the JPEG is damaged or of an unsupported kind: %s", cause);
     longjmp(decoder->escape, 1);
@@ -49,10 +55,26 @@ static void judge_message(j_common_ptr jpeg, int level)
     struct decoder *decoder = jpeg->client_data;
     if (level >= 0) /* a trace */
         return;
-    if (!is_harmless(jpeg->err->msg_code))
+    /* Bytes left over where the end marker should be show that the last pixels came from stale ones. */
+    bool left_over = decoder->gave_end && jpeg->err->msg_code == JWRN_EXTRANEOUS_DATA;
+    if (!is_harmless(jpeg->err->msg_code) || left_over)
         give_up(jpeg);
     if (!decoder->warning[0])
         jpeg->err->format_message(jpeg, decoder->warning);
+}
+
+/* libjpeg complains if it needs more bits than came before the marker. An arithmetic decoder doesn't, as
+ * its encoder may leave out the last zeros. */
+static boolean give_end_marker(j_decompress_ptr jpeg)
+{
+    static const uint8_t marker[] = {0xFF, JPEG_EOI};
+    struct decoder *decoder = jpeg->client_data;
+    if (!decoder->lacks_end || decoder->gave_end || jpeg->arith_code)
+        ERREXIT(jpeg, JWRN_JPEG_EOF);
+    decoder->gave_end = true;
+    jpeg->src->next_input_byte = marker;
+    jpeg->src->bytes_in_buffer = sizeof marker;
+    return TRUE;
 }
 
 /* With 512 bytes or more in its buffer, libjpeg-turbo takes a path that silently reads a bad Huffman code as
@@ -61,7 +83,7 @@ static boolean give_input(j_decompress_ptr jpeg)
 {
     struct decoder *decoder = jpeg->client_data;
     if (decoder->given == decoder->bytes)
-        ERREXIT(jpeg, JWRN_JPEG_EOF);
+        return give_end_marker(jpeg);
     jpeg->src->next_input_byte = decoder->input + decoder->given;
     jpeg->src->bytes_in_buffer = FS_MIN(BYTES_AT_ONCE, decoder->bytes - decoder->given);
     decoder->given += jpeg->src->bytes_in_buffer;
@@ -92,6 +114,16 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, uint8_t *pixels)
     }
 }
 
+/* Whether a progressive JPEG's scans have brought the last bit of every coefficient. */
+static bool is_fully_refined(const struct jpeg_decompress_struct *jpeg)
+{
+    for (int component = 0; component < jpeg->num_components; component++)
+        for (int i = 0; i < DCTSIZE2; i++)
+            if (jpeg->coef_bits[component][i])
+                return false;
+    return true;
+}
+
 static bool decode(struct decoder *decoder, const struct fs_jpeg_shape *shape, uint8_t *pixels)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
@@ -112,7 +144,9 @@ static bool decode(struct decoder *decoder, const struct fs_jpeg_shape *shape, u
     /* libjpeg leaves a component grey, without a word, if its scan never comes. */
     if (decoder->scanned != (1U << jpeg->num_components) - 1)
         return fs_fail(decoder->error, FS_BAD_FRAME, "the JPEG is damaged: a component has no pixel data");
-    /* Only the missing end marker shows that a frame was cut and then padded. */
+    if (decoder->gave_end && jpeg->progressive_mode && !is_fully_refined(jpeg))
+        return fs_fail(decoder->error, FS_BAD_FRAME, "the JPEG is cut short: its last scans are missing");
+    /* Only what follows the pixels shows that a frame was cut and then padded. */
     jpeg_finish_decompress(jpeg);
     return true;
 }
@@ -127,9 +161,11 @@ static bool try_to_decode(struct decoder *decoder, const struct fs_jpeg_shape *s
 bool fs_jpeg_decode(const uint8_t *jpeg, size_t bytes, const struct fs_jpeg_shape *shape, uint8_t *pixels,
                     char warning[FS_MAX_WARNING], struct fs_error *error)
 {
+    struct fs_jpeg_survey survey = fs_jpeg_survey(jpeg, bytes);
     struct decoder decoder = {.progress.progress_monitor = follow_scans,
                               .input = jpeg,
-                              .bytes = bytes,
+                              .bytes = survey.bytes,
+                              .lacks_end = survey.lacks_end,
                               .warning = warning,
                               .error = error};
     decoder.jpeg.client_data = &decoder;
@@ -139,5 +175,11 @@ bool fs_jpeg_decode(const uint8_t *jpeg, size_t bytes, const struct fs_jpeg_shap
     warning[0] = '\0';
     bool ok = try_to_decode(&decoder, shape, pixels);
     jpeg_destroy_decompress(&decoder.jpeg);
+    if (survey.second_frame)
+        snprintf(warning, FS_MAX_WARNING,
+                 "the buffer holds a second field or picture, which was not measured; send each with its own "
+                 "header, or with none");
+    else if (decoder.gave_end)
+        snprintf(warning, FS_MAX_WARNING, "the JPEG has no end marker, but its data covers every pixel");
     return ok;
 }

@@ -20,6 +20,6 @@ bool fs_jpeg_probe(const uint8_t *jpeg, size_t bytes, bool colour, struct fs_jpe
                    struct fs_error *error);
 
 /* Writes fs_frame_bytes(&shape->frame) of pixels, and fails if the JPEG doesn't have that shape. `warning`
- * gets the decoder's first lesser complaint, or is left empty. */
+ * tells of a second frame, a missing end marker or libjpeg's first lesser complaint, or is left empty. */
 bool fs_jpeg_decode(const uint8_t *jpeg, size_t bytes, const struct fs_jpeg_shape *shape, uint8_t *pixels,
                     char warning[FS_MAX_WARNING], struct fs_error *error);

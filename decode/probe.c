@@ -1,19 +1,9 @@
 #include "decode/jpeg.h"
 
+#include "decode/markers/marker.h"
+
 #define DECODER_FIXED_BYTES (256 * FS_KIB) /* tables and bookkeeping */
 #define MAX_SEARCH (64 * FS_KIB)           /* bytes read one by one, which bounds the probe's time */
-
-enum marker {
-    BASELINE = 0xC0,
-    HUFFMAN_TABLES = 0xC4,
-    RESERVED = 0xC8,
-    ARITHMETIC_TABLES = 0xCC,
-    LAST_FRAME_KIND = 0xCF,
-    FIRST_RESTART = 0xD0,
-    START = 0xD8,
-    END = 0xD9,
-    SCAN = 0xDA,
-};
 
 /* Each byte is read once, so that a client who changes it can't get a checked value replaced. */
 struct reader {
@@ -68,12 +58,6 @@ static unsigned next_marker(struct reader *reader)
     return END;
 }
 
-static bool starts_frame(unsigned marker)
-{
-    return marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLES &&
-           marker != RESERVED && marker != ARITHMETIC_TABLES;
-}
-
 static void read_frame_header(struct reader *reader, unsigned marker, struct frame_header *header)
 {
     header->marker = marker;
@@ -97,7 +81,7 @@ static unsigned read_headers(struct reader *reader, struct frame_header *header)
         size_t start = reader->at, length = read_word(reader);
         if (marker == SCAN)
             return read_byte(reader);
-        if (starts_frame(marker) && !header->marker)
+        if ((starts_frame(marker) || marker == JPEG_LS_FRAME) && !header->marker)
             read_frame_header(reader, marker, header);
         reader->at = start + FS_MAX(length, 2);
     }
@@ -118,18 +102,33 @@ static unsigned count_scans(struct reader *reader)
 
 static bool check_kind(const struct frame_header *header, struct fs_error *error)
 {
-    const char *remedy = "convert it: ffmpeg -i FILE -f image2pipe -c:v ppm -";
+    /* ffmpeg reads most of these too, but stretches their samples to 16 bits. */
+    const char *remedy = "decode it with libjpeg-turbo 3: djpeg FILE | nc -NU SOCKET";
+    if (header->marker == JPEG_LS_FRAME)
+        return fs_fail(error, FS_BAD_FRAME,
+                       "JPEG-LS is not supported; decode it: ffmpeg -i FILE -f image2pipe -c:v %s - | nc -NU "
+                       "SOCKET%s",
+                       header->components == 1 ? "pgm" : "ppm",
+                       header->precision % 8 ? ", but mind that it shifts samples up to fill 8 or 16 bits"
+                                             : "");
+    if (header->marker & 4)
+        return fs_fail(error, FS_BAD_FRAME, "a hierarchical JPEG is not supported");
+    if ((header->marker & 3) == 3)
+        return fs_fail(error, FS_BAD_FRAME, "a lossless JPEG is not supported; %s", remedy);
     if (header->precision != 8)
         return fs_fail(error, FS_BAD_FRAME, "a %u-bit JPEG is not supported; %s", header->precision, remedy);
-    if ((header->marker & 7) > 2)
-        return fs_fail(error, FS_BAD_FRAME, "a lossless or hierarchical JPEG is not supported; %s", remedy);
     if (header->components == 4)
-        return fs_fail(error, FS_BAD_FRAME, "a CMYK JPEG is not supported; %s", remedy);
+        return fs_fail(error, FS_BAD_FRAME,
+                       "a CMYK JPEG is not supported; convert it to RGB: djpeg FILE | nc -NU SOCKET");
     if (header->components != 1 && header->components != 3)
         return fs_fail(error, FS_BAD_FRAME, "a JPEG with %u components is not supported", header->components);
-    if (!header->width || !header->height)
-        return fs_fail(error, FS_BAD_FRAME, "the JPEG gives its size as %ux%u", header->width,
-                       header->height);
+    if (!header->width)
+        return fs_fail(error, FS_BAD_FRAME, "the JPEG gives its size as 0x%u", header->height);
+    if (!header->height)
+        return fs_fail(error, FS_BAD_FRAME,
+                       "the JPEG gives its size as %ux0, which leaves the height to a DNL segment after the "
+                       "pixels; that is not supported, so write the height into its frame header",
+                       header->width);
     for (unsigned i = 0; i < header->components; i++)
         if (header->across[i] < 1 || header->across[i] > 4 || header->down[i] < 1 || header->down[i] > 4)
             return fs_fail(error, FS_BAD_FRAME, "the JPEG is damaged: its sampling factors are not 1 to 4");

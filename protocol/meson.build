@@ -1,7 +1,7 @@
 protocol_sources = files(
-  'containers/jpeg_framing.c', 'containers/netpbm.c', 'containers/npy.c', 'containers/signature.c',
+  'containers/netpbm.c', 'containers/npy.c', 'containers/signature.c',
   'containers/y4m.c',
-  'parser/end.c', 'parser/parser.c',
+  'parser/end.c', 'parser/jpegs.c', 'parser/parser.c', 'parser/state.c',
   'replies/arrays.c', 'replies/cost.c', 'replies/digit_runs.c', 'replies/digits.c', 'replies/figure_json.c',
   'replies/judgement.c', 'replies/line_keys.c', 'replies/lines.c', 'replies/reply.c', 'replies/settings_print.c',
   'replies/status.c', 'replies/text.c',
@@ -19,5 +19,5 @@ protocol_dep = declare_dependency(
   link_with: static_library('protocol', protocol_sources,
     # limits.h here must not hide the system's.
     implicit_include_directories: false,
-    dependencies: [stats_dep, health_dep, cjson_dep]),
-  dependencies: [stats_dep, health_dep, cjson_dep])
+    dependencies: [stats_dep, health_dep, markers_dep, cjson_dep]),
+  dependencies: [stats_dep, health_dep, markers_dep, cjson_dep])

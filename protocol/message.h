@@ -5,8 +5,12 @@
 #include "stats/frame.h"
 #include "stats/settings.h"
 
+#include <inttypes.h>
+
 #define FS_MAX_BUFFERS 64
 #define FS_MAX_ID_TEXT (6 * FS_MAX_NAME + 2)
+/* How a `truncated` message goes on after "the input ended ". */
+#define FS_UNENDED_JPEG "inside a JPEG: %" PRIu64 " bytes came, but no end marker"
 
 struct cJSON;
 
@@ -43,6 +47,7 @@ struct fs_header {
     bool arrays_spill;           /* into the line, if that is too little */
     struct fs_stamp stamp;       /* of a run's first frame */
     uint64_t skipped_bytes;      /* MJPEG: to be reported with this frame, or 0 */
+    bool cut_off;                /* at FRAME_END: the input ended before the JPEG's end marker */
     char id[FS_MAX_ID_TEXT + 1]; /* as valid JSON, or empty */
 };
 

@@ -62,6 +62,7 @@ bool fs_encoded_probe(struct fs_encoded *encoded, const struct fs_header *header
                       uint64_t frame_bytes, struct fs_error *error)
 {
     encoded->compressed.kind = header->jpeg ? FS_JPEG : FS_BSLZ4;
+    encoded->cut_off = header->cut_off;
     if (header->jpeg ? !probe_jpeg(encoded, &header->frame, colour, frame_bytes, error)
                      : !probe_bslz4(encoded, &header->frame, error))
         return false;
@@ -102,5 +103,8 @@ bool fs_encoded_decode(struct fs_encoded *encoded, struct fs_pool *pool, struct 
                        ? fs_jpeg_decode(bytes, size, &encoded->jpeg, pixels->data, encoded->warning, error)
                        : fs_bslz4_decode(bytes, size, &encoded->bslz4, pixels->data, error);
     fs_slot_free(&copy);
+    encoded->truncated = !decoded && encoded->cut_off && error->code == FS_BAD_FRAME;
+    if (encoded->truncated)
+        fs_fail(error, FS_TRUNCATED, "the input ended " FS_UNENDED_JPEG, (uint64_t)size);
     return decoded;
 }

@@ -36,6 +36,8 @@ struct fs_encoded {
     uint64_t host_bytes;         /* all that the host's way takes, with the pixels */
     enum fs_partition partition; /* for those */
     struct fs_decoding decoding; /* if the engine takes it */
+    bool cut_off;                /* by the end of the input */
+    bool truncated;              /* and it lacks pixels */
     char warning[FS_MAX_WARNING];
 };
 

@@ -92,6 +92,10 @@ static void advance_stream(struct fs_reply_queue *queue, struct fs_job *job)
 
 static struct fs_block *retire(struct fs_reply_queue *queue, struct fs_job *job)
 {
+    if (job->encoded.truncated) { /* which is fatal, and so is always told */
+        queue->truncated = true;
+        job->quiet = false;
+    }
     if (job->is_frame)
         advance_stream(queue, job);
     if (job->set.settings)

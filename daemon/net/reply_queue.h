@@ -13,6 +13,7 @@ struct fs_reply_queue {
     uint32_t frames;      /* those of them that went to the pipeline */
     uint64_t ready_bytes; /* the memory of the others, which are ready lines */
     uint32_t abandoned;   /* jobs that the pipeline still has, and that will never be waited for */
+    bool truncated;       /* the last frame proved so when it was decoded */
     bool out_of_memory;   /* a line could not be made, so no later one is */
 };
 

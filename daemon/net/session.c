@@ -206,6 +206,7 @@ static bool handle_message(struct fs_session *session, const struct fs_message *
         return use_receipt(
             session, fs_receiver_append(receiver, message->piece, message->piece_bytes, &receipt), &receipt);
     case FS_MESSAGE_FRAME_END:
+        receiver->header.cut_off = message->header->cut_off;
         return use_receipt(session, fs_receiver_complete(receiver, &receipt), &receipt);
     case FS_MESSAGE_BAD_FRAME:
         return use_receipt(session, fs_receiver_reject(receiver, message->header, message->error, &receipt),
@@ -407,6 +408,8 @@ static void move_toward_closing(struct fs_session *session)
 {
     if (session->state == FS_ANSWERING && fs_reply_queue_empty(&session->replies) &&
         !session->commands.running && !session->feed.watcher) {
+        if (session->replies.truncated)
+            session->fatal_code = fs_code_name(FS_TRUNCATED);
         fs_stream_end(&session->stream, session->fatal_code ? session->fatal_code : "closed");
         if (!session->replies.abandoned)
             fs_stream_drop_references(&session->stream);

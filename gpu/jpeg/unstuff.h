@@ -5,6 +5,7 @@
 #include "gpu/jpeg/task.h"
 
 #define FS_JPEG_FIRST_RESTART 0xD0
+#define FS_JPEG_START 0xD8
 #define FS_JPEG_END 0xD9
 
 struct fs_jpeg_piece {
@@ -70,18 +71,22 @@ FS_INLINE void fs_jpeg_store_byte(uint32_t *words, uint32_t index, uint8_t byte)
 }
 
 /* Notes where intervals end, from the count of all earlier pieces. False if a marker isn't the one that is
- * due, or one is missing. libjpeg reads nothing after the end marker. */
+ * due, or one is missing, or if another JPEG may start after the end marker: the host judges what that is. */
 FS_INLINE bool fs_jpeg_end_intervals(const struct fs_jpeg_task *task, const struct fs_jpeg_piece *piece,
                                      uint64_t before)
 {
     const uint32_t last = task->header.intervals - 1;
     uint32_t interval = before >> 32;
     bool sound = true;
-    for (uint32_t rest = piece->markers; rest && interval <= last; rest &= rest - 1, interval++) {
-        uint32_t earlier = (rest - 1) & ~rest;
-        uint32_t marker = ((const uint8_t *)task->input)[piece->start + fs_jpeg_count_bits(earlier)];
+    for (uint32_t rest = piece->markers; rest; rest &= rest - 1, interval++) {
+        uint32_t earlier = (rest - 1) & ~rest, at = piece->start + fs_jpeg_count_bits(earlier);
+        const uint8_t *marker = (const uint8_t *)task->input + at;
+        if (interval > last) {
+            sound &= *marker != FS_JPEG_START || at + 1 == task->header.size || marker[1] != 0xFF;
+            continue;
+        }
         task->ends[interval] = 8 * ((uint32_t)before + fs_jpeg_count_bits(piece->data & earlier));
-        sound &= marker == (interval == last ? FS_JPEG_END : FS_JPEG_FIRST_RESTART + interval % 8);
+        sound &= *marker == (interval == last ? FS_JPEG_END : FS_JPEG_FIRST_RESTART + interval % 8);
     }
     return sound && (interval > last || piece->start + FS_JPEG_PIECE_BYTES < task->header.size);
 }

@@ -17,8 +17,9 @@ enum fs_start {
     FS_START_Y4M_FRAME,
 };
 
-/* Ask after each byte, so that the answer doesn't depend on how they were split. */
-enum fs_start fs_signature_find(const uint8_t *first, size_t bytes);
+/* Ask after each byte, so that the answer doesn't depend on how they were split. Without `naming`, foreign
+ * bytes aren't waited for to learn what they are. */
+enum fs_start fs_signature_find(const uint8_t *first, size_t bytes, bool naming);
 
 /* Fills `error` for bytes that are foreign, or still undecided when the input ends. */
 void fs_signature_refuse(const uint8_t *first, size_t bytes, struct fs_error *error);

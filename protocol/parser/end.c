@@ -1,5 +1,5 @@
+#include "protocol/parser/jpegs.h"
 #include "protocol/parser/parser.h"
-#include "protocol/parser/state.h"
 
 #include <inttypes.h>
 
@@ -64,20 +64,43 @@ static void finish_plain_samples(struct fs_parser *parser, struct fs_message *me
 
 static void finish_mjpeg(struct fs_parser *parser, struct fs_message *message)
 {
-    if (fs_jpeg_search_at_start_marker(&parser->search)) {
-        fs_header_clear(&parser->header);
-        TRUNCATE(parser, message, "inside a JPEG: 2 bytes came, but no end marker");
-    } else if (parser->search.skipped > MAX_UNREPORTED_SKIP) {
-        fs_fail(&parser->error, FS_BAD_FRAME,
-                "the MJPEG stream ended with %" PRIu64
-                " bytes that hold no JPEG; nothing else is recognised once it has begun",
-                parser->search.skipped);
+    const struct fs_jpeg_search *search = &parser->jpegs.search;
+    if (fs_jpeg_search_at_start_marker(search)) {
+        fs_jpegs_next_header(parser);
+        TRUNCATE(parser, message, FS_UNENDED_JPEG, (uint64_t)2);
+    } else if (fs_jpeg_search_loss(search)) {
+        fs_jpegs_next_header(parser);
+        fs_fail(&parser->error, FS_BAD_FRAME, "the MJPEG stream ended with %" PRIu64 " bytes that %s",
+                search->skipped,
+                search->lost_frame
+                    ? "were skipped, with the frames in them, because a JPEG's video was cut short"
+                    : "hold no JPEG; nothing else is recognised once it has begun");
         stop(parser, FS_MESSAGE_BAD_FRAME, message);
     }
 }
 
+static void finish_jpeg(struct fs_parser *parser, struct fs_message *message)
+{
+    const struct fs_jpeg_walk *walk = &parser->jpegs.walk;
+    parser->header.cut_off = walk->scanned && (walk->part == FS_JPEG_DATA || walk->part == FS_JPEG_MARKER);
+    if (parser->header.cut_off)
+        stop(parser, FS_MESSAGE_FRAME_END, message);
+    else
+        TRUNCATE(parser, message, FS_UNENDED_JPEG, walk->bytes);
+}
+
+static void finish_trailer(struct fs_parser *parser, struct fs_message *message)
+{
+    bool video = parser->state == IN_BOX;
+    fs_jpegs_next_header(parser);
+    TRUNCATE(parser, message, "inside the %s that follows a JPEG, after %" PRIu64 " bytes of it",
+             video ? "video" : "preview", video ? parser->jpegs.video.bytes : parser->jpegs.walk.bytes);
+}
+
 void fs_parser_finish(struct fs_parser *parser, struct fs_message *message)
 {
+    if (parser->state == BETWEEN_BOXES)
+        fs_jpegs_end_video(parser);
     fs_parser_feed(parser, NULL, 0, message);
     if (message->kind)
         return;
@@ -106,8 +129,14 @@ void fs_parser_finish(struct fs_parser *parser, struct fs_message *message)
         finish_plain_samples(parser, message);
         break;
     case IN_JPEG:
-        TRUNCATE(parser, message, "inside a JPEG: %" PRIu64 " bytes came, but no end marker",
-                 parser->jpeg_bytes);
+        finish_jpeg(parser, message);
+        break;
+    case IN_HELD_JPEG:
+        fs_jpegs_announce(parser, message);
+        break;
+    case IN_PREVIEW:
+    case IN_BOX:
+        finish_trailer(parser, message);
         break;
     default:
         break;

@@ -201,10 +201,13 @@ static bool fit_size(struct fs_header *header, struct fs_error *error)
 static bool read_geometry(struct fs_header *header, const struct fs_request *request, struct fs_error *error)
 {
     uint64_t width = 0, height = 0;
+    bool mjpeg_stream =
+        header->jpeg && header->payload == FS_PAYLOAD_FOLLOWS && header->frames == FS_ALL_FRAMES;
     if (!read_positive(request, FS_KEY_WIDTH, !header->jpeg, &width, error) ||
         !read_positive(request, FS_KEY_HEIGHT, !header->jpeg, &height, error) ||
         !read_positive(request, FS_KEY_STRIDE, false, &header->frame.stride, error) ||
-        !read_positive(request, FS_KEY_SIZE, fs_header_compressed(header), &header->size, error) ||
+        !read_positive(request, FS_KEY_SIZE, fs_header_compressed(header) && !mjpeg_stream, &header->size,
+                       error) ||
         !set_sides(&header->frame, width, height, error))
         return false;
     if (!fs_header_compressed(header))
@@ -298,11 +301,10 @@ bool fs_header_read(struct fs_header *header, const struct fs_request *request, 
         fs_request_check_keys(request, HEADER_KEYS, "a frame header", error) &&
         read_format(header, request, last, error) && read_bayer(header, request, error) &&
         read_full_scale(header, request, error) && read_compression(header, request, error) &&
-        read_geometry(header, request, error) &&
+        read_frames(header, request, error) && read_geometry(header, request, error) &&
         (!header->bslz4 || check_size(fs_frame_bytes(&header->frame), frame_bytes, error)) &&
-        check_size(header->size, frame_bytes, error) && read_frames(header, request, error) &&
-        read_source(header, request, error) && read_out(header, request, error) &&
-        read_arrays(header, request, error))
+        check_size(header->size, frame_bytes, error) && read_source(header, request, error) &&
+        read_out(header, request, error) && read_arrays(header, request, error))
         return true;
 
     header->indexed = false;

@@ -14,8 +14,8 @@ struct fs_named_format {
 /* Makes it the header of one frame, with no id, whose bytes follow. */
 void fs_header_clear(struct fs_header *header);
 
-/* Fills a cleared header; `frames` may be FS_ALL_FRAMES. The error is fatal unless the line names a buffer.
- */
+/* Fills a cleared header; `frames` may be FS_ALL_FRAMES, and then JPEGs need no `size`. The error is fatal
+ * unless the line names a buffer. */
 bool fs_header_read(struct fs_header *header, const struct fs_request *request, struct fs_named_format *last,
                     uint64_t frame_bytes, struct fs_error *error);
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import oracle
 from expect import assert_matches
-from frames import Picture, ceil_div, gray, rgb, yuv
+from frames import Picture, ceil_div, gray, json_line, rgb, yuv
 from harness import need_program, run
 
 Y4M_CHROMA_STEPS = {"411": (4, 1), "420": (2, 2), "422": (2, 1), "444": (1, 1)}
@@ -118,3 +118,10 @@ def segment(marker, body):
 def part(body, *headers):
     """One part of a multipart stream."""
     return "\r\n".join(["--frame", *headers, "", ""]).encode() + body + b"\r\n"
+
+
+def sized(data, **fields):
+    return json_line({"format": "jpeg", "size": len(data), **fields}) + data
+
+
+FRAMINGS = {"bare": bytes, "multipart": part, "sized": sized}

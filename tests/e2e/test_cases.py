@@ -1,32 +1,39 @@
 """Cameras' oddities: the outside cases with their answers, and each of their kinds built afresh."""
 
 import json
+import re
 
+import numpy as np
 import pytest
 
-from containers import assert_measured, assert_stream_holds, jpeg, part, segment
+from containers import FRAMINGS, assert_measured, assert_stream_holds, jpeg, part, segment, sized
 from expect import assert_error, assert_matches
-from frames import json_line
 from harness import SHARED, need_shared
+from splits import send_in_pieces
 
 END = b"\xff\xd9"
+OUTSIDE = [f"{folder}/{path.name}" for folder in ("cases", "inputs") for path in sorted(SHARED.glob(f"{folder}/*.bin"))]
 
 
-def assert_answered(daemon, folder, name):
-    cases = map(json.loads, need_shared(f"{folder}/expected.jsonl").read_text().splitlines())
-    case = next(case for case in cases if case["file"] == name)
-    replies = daemon.exchange(need_shared(f"{folder}/{name}").read_bytes())
-    assert_matches(replies, case["replies"], case["about"])
+def assert_answered(replies, case):
+    """A text may be given as {"matches": PATTERN}."""
+    assert len(replies) == len(case["replies"]), replies
+    for reply, expected in zip(replies, case["replies"]):
+        patterns = {key: value["matches"] for key, value in expected.items()
+                    if isinstance(value, dict) and "matches" in value}
+        assert_matches(reply, {key: value for key, value in expected.items() if key not in patterns}, case["about"])
+        for key, pattern in patterns.items():
+            assert re.search(pattern, reply[key], re.IGNORECASE), (case["about"], reply[key])
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SHARED.glob("cases/*.bin")) or ["none"])
+@pytest.mark.parametrize("name", OUTSIDE or ["cases/none"])
 def test_an_outside_case(daemon, name):
-    assert_answered(daemon, "cases", name)
-
-
-@pytest.mark.parametrize("name", ["depth-zero.bin", "signed-samples.bin", "detector-gaps.bin"])
-def test_an_outside_input(daemon, name):
-    assert_answered(daemon, "inputs", name)
+    path = need_shared(name)
+    cases = map(json.loads, path.with_name("expected.jsonl").read_text().splitlines())
+    case, data = next(case for case in cases if case["file"] == path.name), path.read_bytes()
+    assert_answered(daemon.exchange(data), case)
+    cuts = sorted(np.random.default_rng(0).choice(range(1, len(data)), min(len(data) - 1, 60), replace=False))
+    assert_answered(send_in_pieces(daemon, data, cuts), case)
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +44,6 @@ def odd():
 @pytest.fixture(scope="module")
 def good():
     return jpeg(2, "-optimize")
-
-
-def sized(data, **fields):
-    return json_line({"format": "jpeg", "size": len(data), **fields}) + data
-
-
-FRAMINGS = {"bare": bytes, "multipart": part, "sized": sized}
 
 
 @pytest.fixture(params=FRAMINGS)
@@ -104,7 +104,8 @@ def test_a_damaged_frame_is_refused(send_among_good_frames, odd, damage):
     assert_error(send_among_good_frames(DAMAGE[damage](odd.data)), "bad_frame", "JPEG", fatal=False)
 
 
-@pytest.mark.parametrize("offset, value, word", [(4, 12, "12-bit"), (9, 4, "CMYK"), (1, 0xC3, "lossless")])
+@pytest.mark.parametrize("offset, value, word", [(4, 12, "12-bit"), (9, 4, "CMYK"), (1, 0xC3, "lossless"),
+                                                 (1, 0xC5, "hierarchical"), (1, 0xF7, "JPEG-LS"), (6, 0, "DNL")])
 def test_an_unsupported_kind_is_named(send_among_good_frames, odd, offset, value, word):
     data = bytearray(odd.data)
     data[data.index(b"\xff\xc0") + offset] = value

@@ -1,16 +1,11 @@
 """However the bytes are split between writes, the replies are the same."""
 
-import contextlib
-import fcntl
-import os
-import termios
-import time
-
 import numpy as np
 import pytest
 
 from containers import jpeg, netpbm, part, pfm, random_samples, y4m_frame
 from frames import json_line, random_frame
+from splits import send_in_pieces
 
 SAMPLES = random_samples(0, (3, 5))
 RAW = random_frame(0, 5, 3, "Mono12p", padding=2)
@@ -29,24 +24,6 @@ MESSAGES = [
 ]
 ENDINGS = [(b"", 0), (b'{"op":"set"}', 1), (RAW.message()[:-1], 1), (b"P2 1 1 9 5", 1),
            (b"\0\0\0\x18ftypmp42", 1), (b'{"width":1,}\n', 1)]
-
-
-def send_in_pieces(daemon, data, cuts):
-    with daemon.connect() as client:
-        client.set(stream="split")
-        for start, end in zip([0, *cuts], [*cuts, len(data)]):
-            client.send(data[start:end])
-            let_the_daemon_read(client)
-        return [{**reply, "time": None} for reply in client.finish()]
-
-
-def let_the_daemon_read(client):
-    """Waits a little for the socket to empty, so that the next write is not joined to the last."""
-    deadline = time.monotonic() + 0.01
-    os.sched_yield()
-    with contextlib.suppress(OSError):  # some sandboxes lack this ioctl
-        while any(fcntl.ioctl(client.socket, termios.TIOCOUTQ, bytes(4))) and time.monotonic() < deadline:
-            time.sleep(0.0001)
 
 
 def assert_splits_agree(daemon, rng, messages):

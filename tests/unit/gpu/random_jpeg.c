@@ -103,8 +103,10 @@ static void pad(uint64_t *random, struct jpeg *jpeg)
     if (restart)
         insert(jpeg, restart, 0xFF);
     insert(jpeg, 2, 0xFF);
-    for (uint32_t count = fs_random_in(random, 1, 80); count; count--)
-        insert(jpeg, jpeg->size, fs_one_in(random, 4) ? 0xFF : fs_random(random));
+    for (uint32_t count = fs_random_in(random, 1, 80); count; count--) {
+        uint8_t byte = fs_one_in(random, 4) ? 0xFF : fs_random(random);
+        insert(jpeg, jpeg->size, byte == 0xD8 ? 0 : byte); /* no other JPEG starts in it */
+    }
 }
 
 static void stay_quiet(j_common_ptr encoder, int level)
@@ -156,7 +158,7 @@ void damage_jpeg(uint64_t *random, struct jpeg *jpeg)
     size_t scan = find(jpeg, 0xDA), last = jpeg->size - 1;
     size_t at = fs_one_in(random, 3) ? fs_random_in(random, 0, FS_MIN(scan + 13, last))
                                      : fs_random_in(random, scan, last);
-    switch (fs_random_in(random, 0, 6)) {
+    switch (fs_random_in(random, 0, 7)) {
     case 0:
         jpeg->bytes[at] = FS_ONE_OF(random, telling);
         break;
@@ -174,6 +176,13 @@ void damage_jpeg(uint64_t *random, struct jpeg *jpeg)
     case 4:
         scale_quantizers(random, jpeg);
         break;
+    case 5: { /* a second field, after a gap */
+        size_t first = jpeg->size, second = first + fs_random_in(random, 0, 40);
+        resize(jpeg, second + first);
+        memset(jpeg->bytes + first, 0, second - first);
+        memcpy(jpeg->bytes + second, jpeg->bytes, first);
+        break;
+    }
     default:
         jpeg->bytes[at] ^= 1U << fs_random_in(random, 0, 7);
     }

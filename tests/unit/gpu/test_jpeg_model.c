@@ -1,5 +1,6 @@
 /* What the card's JPEG decoder takes and declines. The model itself compares all that it takes with libjpeg.
  */
+#include "gpu/jpeg/task.h"
 #include "tests/unit/cpu/random.h"
 #include "tests/unit/gpu/jpeg_model.h"
 #include "tests/unit/gpu/random_jpeg.h"
@@ -56,6 +57,25 @@ static void takes_damage_only_where_libjpeg_sees_none(void **state)
         assert_true(verdicts[verdict] || verdict == FS_JPEG_SLOW);
 }
 
+static enum fs_jpeg_verdict judge_with_trailer(size_t zeros, const char *trailer)
+{
+    struct jpeg jpeg = encode_jpeg(&seed, &(struct jpeg_options){8, 8, 85, 0x11, .picture = FLAT});
+    struct jpeg longer = {.size = jpeg.size + zeros + strlen(trailer)};
+    longer.bytes = fs_test_memory(longer.size, 1);
+    memset(mempcpy(longer.bytes, jpeg.bytes, jpeg.size), 0, zeros);
+    memcpy(longer.bytes + jpeg.size + zeros, trailer, longer.size - jpeg.size - zeros);
+    free(jpeg.bytes);
+    return judge(longer);
+}
+
+static void takes_padding_but_no_start_of_another_jpeg(void **state)
+{
+    for (size_t zeros = 0; zeros <= FS_JPEG_PIECE_BYTES; zeros++) {
+        assert_int_equal(judge_with_trailer(zeros, "\xFF\xD0\xFF\xD9\xFF\xD8x\xFF\xD8"), FS_JPEG_DECODED);
+        assert_int_equal(judge_with_trailer(zeros, "\xFF\xD8\xFF"), FS_JPEG_BAD_MARKERS);
+    }
+}
+
 static enum fs_jpeg_verdict judge_amplified(enum picture picture, uint8_t gain)
 {
     struct jpeg jpeg = encode_jpeg(&seed, &(struct jpeg_options){8, 8, 100, 0x11, .picture = picture});
@@ -107,6 +127,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {cmocka_unit_test(takes_every_usual_kind),
                                        cmocka_unit_test(leaves_unusual_kinds_by_their_headers),
                                        cmocka_unit_test(takes_damage_only_where_libjpeg_sees_none),
+                                       cmocka_unit_test(takes_padding_but_no_start_of_another_jpeg),
                                        cmocka_unit_test(declines_where_libjpegs_idcts_would_differ),
                                        cmocka_unit_test(settles_in_a_few_passes_also_in_flat_areas),
                                        cmocka_unit_test(gives_up_on_a_flat_picture_with_codes_of_one_bit),

@@ -9,6 +9,13 @@
 #define EOI "\xFF\xD9"
 #define SCAN "\xFF\xDA\0\2"
 #define JPEG SOI "\xFF\xD0" EOI
+#define VIDEO "\0\0\0\014ftypisom\0\0\0\016mdat" JPEG
+/* A photograph whose index names a preview of 8 bytes, and that preview. */
+#define INDEXED                                                                                              \
+    SOI "\xFF\xE2\0\074MPF\0MM\0*\0\0\0\10\0\1\xB0\2\0\7\0\0\0\40\0\0\0\26"                                  \
+        "0123456789abcdef"                                                                                   \
+        "\0\1\0\1\0\0\0\10\0\0\0\074\0\0\0\0" SCAN EOI
+#define PREVIEW SOI SCAN EOI
 #define ITS_LINE "jpeg 0x0 6 bytes ffd8ffd0ffd9\n"
 
 static void netpbm_headers_take_any_space_and_comments(void **state)
@@ -80,8 +87,9 @@ static void a_jpeg_ends_where_its_markers_say(void **state)
     assert_parsed(JPEG JPEG, ITS_LINE ITS_LINE);
     assert_parsed(SOI "\xFF\xE1\0\6" SOI EOI SCAN "\xFF\0\xFF\xD3\xFF" EOI, "jpeg 0x0 21 bytes *");
     assert_parsed(SOI SCAN "\xFF\xFE\0\4" EOI EOI, "jpeg 0x0 14 bytes *");
-    assert_parsed(SOI SCAN "ab" JPEG, "jpeg 0x0 bad_frame frame: *after 8 bytes\n" ITS_LINE);
-    assert_parsed(SOI SCAN "ab", "jpeg 0x0 fatal truncated frame: *8 bytes came*");
+    assert_parsed(SOI "ab" JPEG, "jpeg 0x0 bad_frame frame: *after 4 bytes\n" ITS_LINE);
+    assert_parsed(SOI "ab", "jpeg 0x0 fatal truncated frame: *4 bytes came*");
+    assert_parsed(SOI SCAN "ab" JPEG SOI SCAN "ab", "jpeg 0x0 10 bytes *\n" ITS_LINE "jpeg 0x0 8 bytes *");
     assert_like(parsed_with_run(SOI, 'x', 100000 - 4, EOI), "jpeg 0x0 100000 bytes *");
     assert_like(parsed_with_run(SOI, 'x', 100000 - 3, EOI), "jpeg 0x0 fatal too_large frame: *frame_bytes*");
 }
@@ -111,6 +119,19 @@ static void in_mjpeg_only_jpegs_count(void **state)
     assert_parsed("--b\r\n\r\n" SOI, "fatal truncated frame: *");
 }
 
+static void previews_and_videos_are_no_frames(void **state)
+{
+    assert_parsed(INDEXED PREVIEW VIDEO STATUS, "jpeg 0x0 70 bytes ????????????????\nstatus\n");
+    assert_parsed(INDEXED STATUS PREVIEW, "jpeg 0x0 70 bytes *\nstatus\njpeg 0x0 8 bytes *");
+    assert_parsed(INDEXED PREVIEW PREVIEW,
+                  "jpeg 0x0 70 bytes ????????????????\njpeg 0x0 8 bytes ffd8ffda0002ffd9\n");
+    assert_parsed(INDEXED SOI "a", "jpeg 0x0 70 bytes *\njpeg 0x0 fatal truncated frame: *3 bytes came*");
+    assert_parsed(JPEG VIDEO "\0\0" JPEG VIDEO "\0\0" STATUS JPEG VIDEO "\0",
+                  ITS_LINE ITS_LINE "status\n" ITS_LINE);
+    assert_parsed(JPEG VIDEO "\0\xFF\xD8", ITS_LINE "jpeg 0x0 fatal truncated frame: *");
+    assert_parsed("YUV4MPEG2 W1 H1 Cmono\n" JPEG VIDEO "\0FRAME\na", ITS_LINE "raw 1x1 1 bytes 61\n");
+}
+
 static void long_skips_are_reported(void **state)
 {
     assert_like(parsed_with_run("--", 'x', 4094, JPEG), ITS_LINE);
@@ -122,7 +143,7 @@ static void long_skips_are_reported(void **state)
 
 static void foreign_bytes_get_a_remedy(void **state)
 {
-    assert_parsed("\x89PNG\r\n", "fatal bad_message command: *PNG*ffmpeg*");
+    assert_parsed("\x89PNG\r\n", "fatal bad_message command: *PNG*framestat send*");
     assert_parsed("\0\0\0\x20"
                   "ftypisom",
                   "fatal bad_message command: *MP4*ffmpeg*");
@@ -142,6 +163,8 @@ static size_t append_fragment(char *at, unsigned *seed)
     } fragments[] = {
         FRAGMENT(STATUS),
         FRAGMENT(JPEG),
+        FRAGMENT(JPEG VIDEO),
+        FRAGMENT(INDEXED PREVIEW),
         FRAGMENT("\r\n"),
         FRAGMENT("P5\r\n2 1\r\n255\r\nab"),
         FRAGMENT("P3 1 1 999 # c\n1 22 333\n"),
@@ -188,6 +211,7 @@ int main(void)
         cmocka_unit_test(a_false_marker_in_pixel_data_spares_the_next_frame),
         cmocka_unit_test(any_message_may_follow_a_jpeg),
         cmocka_unit_test(in_mjpeg_only_jpegs_count),
+        cmocka_unit_test(previews_and_videos_are_no_frames),
         cmocka_unit_test(long_skips_are_reported),
         cmocka_unit_test(foreign_bytes_get_a_remedy),
         cmocka_unit_test(any_split_of_any_mixture_gives_the_same_messages),

@@ -142,12 +142,26 @@ static void lesser_complaints_are_warnings(void **state)
     assert_scene(3);
 }
 
-static void a_cut_frame_is_never_measured(void **state)
+static void a_cut_frame_is_measured_only_if_it_has_every_pixel(void **state)
 {
-    for (int progressive = 0; progressive < 2; progressive++) {
-        encode((struct recipe){.progressive = progressive});
-        while (sample.size--)
-            assert_like(decode(false), "bad_frame: *");
+    static const struct recipe recipes[] = {{0},
+                                            {.own_tables = true},
+                                            {.progressive = true},
+                                            {.scan_for_each_component = true},
+                                            {.restart_interval = 1},
+                                            {.arithmetic = true}};
+    static const size_t paddings[] = {0, 2, 5, 300};
+    for (size_t i = 0; i < FS_COUNT(recipes) * FS_COUNT(paddings); i++) {
+        struct recipe recipe = recipes[i / FS_COUNT(paddings)];
+        encode(recipe);
+        for (size_t whole = sample.size - 2, kept = whole + 1; kept--;) {
+            sample.size = kept + paddings[i % FS_COUNT(paddings)];
+            memset(sample.bytes + kept, 0, sample.size - kept);
+            bool complete = kept == whole && !recipe.arithmetic;
+            assert_like(decode(true), complete ? "ok: *no end marker*" : "bad_frame: *");
+            if (complete)
+                assert_scene(3);
+        }
     }
 }
 
@@ -159,7 +173,7 @@ static void lost_data_is_refused(void **state)
     encode((struct recipe){0});
     memset(sample.bytes + sample.size - 40, 0, 4000);
     sample.size += 3000;
-    assert_like(decode(false), "bad_frame: *Premature end of JPEG*");
+    assert_like(decode(false), "bad_frame: *no end marker*");
     encode((struct recipe){.restart_interval = 1});
     splice(find(0xD1, 0), find(0xD2, 0) - find(0xD1, 0), "", 0);
     assert_like(decode(false), "bad_frame: *instead of RST1");
@@ -189,7 +203,7 @@ static void unsupported_kinds_are_named(void **state)
         const char *outcome;
     } cases[] = {{4, 12, "bad_frame: *12-bit*"},      {9, 4, "bad_frame: *CMYK*"},
                  {9, 2, "bad_frame: *2 components*"}, {1, 0xC3, "bad_frame: *lossless*"},
-                 {6, 0, "bad_frame: *43x0"},          {11, 0x10, "bad_frame: *sampling*"}};
+                 {6, 0, "bad_frame: *43x0*DNL*"},     {11, 0x10, "bad_frame: *sampling*"}};
     for (size_t i = 0; i < FS_COUNT(cases); i++) {
         encode((struct recipe){0});
         sample.bytes[find(0xC0, 0) + cases[i].offset] = cases[i].value;
@@ -274,7 +288,7 @@ int main(void)
         cmocka_unit_test(every_kind_of_scan_gives_the_scene),
         cmocka_unit_test(missing_huffman_tables_are_the_standard_ones),
         cmocka_unit_test(lesser_complaints_are_warnings),
-        cmocka_unit_test(a_cut_frame_is_never_measured),
+        cmocka_unit_test(a_cut_frame_is_measured_only_if_it_has_every_pixel),
         cmocka_unit_test(lost_data_is_refused),
         cmocka_unit_test(a_bad_code_far_from_the_end_is_refused),
         cmocka_unit_test(unsupported_kinds_are_named),

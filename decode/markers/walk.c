@@ -1,4 +1,6 @@
-#include "protocol/containers/jpeg_framing.h"
+#include "decode/markers/walk.h"
+
+#include "decode/markers/marker.h"
 
 #include <string.h>
 
@@ -6,21 +8,7 @@
 
 typedef uint8_t byte_vector __attribute__((vector_size(16), aligned(1), may_alias));
 
-enum marker {
-    FIRST_SEGMENT = 0xC0,
-    HUFFMAN_TABLES = 0xC4,
-    FIRST_RESTART = 0xD0,
-    START = 0xD8,
-    END = 0xD9,
-    SCAN = 0xDA,
-    QUANTISATION_TABLES = 0xDB,
-    FIRST_APPLICATION = 0xE0,
-    LAST_APPLICATION = 0xEF,
-    COMMENT = 0xFE,
-    FILL = 0xFF,
-};
-
-static enum fs_jpeg_place after_marker(struct fs_jpeg_walk *walk, uint8_t marker)
+static enum fs_jpeg_part after_marker(struct fs_jpeg_walk *walk, uint8_t marker)
 {
     walk->marker = marker;
     walk->scanned |= marker == SCAN;
@@ -28,7 +16,7 @@ static enum fs_jpeg_place after_marker(struct fs_jpeg_walk *walk, uint8_t marker
         return FS_JPEG_MARKER;
     if (marker == START || marker == END)
         walk->end = marker == END ? FS_JPEG_ENDED : FS_JPEG_CUT;
-    bool alone = marker < FIRST_SEGMENT || (marker >= FIRST_RESTART && marker <= END);
+    bool alone = marker < BASELINE || (marker >= FIRST_RESTART && marker <= END);
     return alone ? FS_JPEG_DATA : FS_JPEG_LENGTH;
 }
 
@@ -62,64 +50,61 @@ static size_t skip_pixel_data(const uint8_t *input, size_t bytes)
     return at;
 }
 
+static size_t read_segment(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
+{
+    size_t before = walk->segment_bytes - walk->segment_left;
+    bytes = FS_MIN(bytes, walk->segment_left);
+    walk->segment_left -= bytes;
+    if (!walk->segment_left)
+        walk->part = FS_JPEG_DATA;
+    size_t wanted = FS_MIN(walk->segment_bytes, sizeof walk->segment);
+    if (before >= wanted || walk->scanned || !fs_jpeg_worth_noting(walk->marker))
+        return bytes;
+    memcpy(walk->segment + before, input, FS_MIN(bytes, wanted - before));
+    if (before + bytes >= wanted)
+        fs_jpeg_note(&walk->notes, walk->marker, walk->segment, wanted, walk->bytes - before);
+    return bytes;
+}
+
 /* Returns the bytes used, of at least one that is there. */
 static size_t step(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
 {
-    switch (walk->place) {
+    switch (walk->part) {
     case FS_JPEG_DATA: {
         size_t skipped = skip_pixel_data(input, bytes);
         const uint8_t *fill = memchr(input + skipped, FILL, bytes - skipped);
         if (!fill)
             return bytes;
-        walk->place = FS_JPEG_MARKER;
+        walk->part = FS_JPEG_MARKER;
         return fill - input + 1;
     }
     case FS_JPEG_MARKER:
-        walk->place = after_marker(walk, *input);
+        walk->part = after_marker(walk, *input);
         return 1;
     case FS_JPEG_LENGTH:
         walk->segment_left = (size_t)*input << 8;
-        walk->place = length_is_possible(walk, *input) ? FS_JPEG_LENGTH_LOW : FS_JPEG_DATA;
-        return walk->place == FS_JPEG_LENGTH_LOW;
+        walk->part = length_is_possible(walk, *input) ? FS_JPEG_LENGTH_LOW : FS_JPEG_DATA;
+        return walk->part == FS_JPEG_LENGTH_LOW;
     case FS_JPEG_LENGTH_LOW:
         walk->segment_left = FS_MAX(walk->segment_left + *input, 2) - 2; /* the length counts itself */
-        walk->place = FS_JPEG_SEGMENT;
+        walk->segment_bytes = walk->segment_left;
+        walk->part = FS_JPEG_SEGMENT;
         return 1;
     default:
-        bytes = FS_MIN(bytes, walk->segment_left);
-        walk->segment_left -= bytes;
-        if (!walk->segment_left)
-            walk->place = FS_JPEG_DATA;
-        return bytes;
+        return read_segment(walk, input, bytes);
     }
+}
+
+void fs_jpeg_walk_begin(struct fs_jpeg_walk *walk)
+{
+    memset(walk, 0, offsetof(struct fs_jpeg_walk, notes.previews));
+    walk->bytes = 2;
 }
 
 size_t fs_jpeg_walk(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes)
 {
-    size_t used = 0;
-    while (used < bytes && walk->end == FS_JPEG_OPEN)
-        used += step(walk, input + used, bytes - used);
-    return used;
-}
-
-bool fs_jpeg_search_at_start_marker(const struct fs_jpeg_search *search)
-{
-    return (search->recent & 0xFFFF) == (FILL << 8 | START);
-}
-
-size_t fs_jpeg_search(struct fs_jpeg_search *search, const uint8_t *input, size_t bytes)
-{
-    for (size_t used = 0; used < bytes; used++) {
-        /* Two bytes alone turn up too often in sound and stale padding: a marker must follow them, or a
-         * part's headers end before them. */
-        if (fs_jpeg_search_at_start_marker(search) &&
-            (input[used] == FILL || search->recent >> 16 == ('\r' << 8 | '\n'))) {
-            search->skipped -= 2;
-            search->found = true;
-            return used;
-        }
-        search->recent = search->recent << 8 | input[used];
-        search->skipped += input[used] != 0;
-    }
-    return bytes;
+    uint64_t before = walk->bytes;
+    for (size_t used = 0; used < bytes && walk->end == FS_JPEG_OPEN; used = walk->bytes - before)
+        walk->bytes += step(walk, input + used, bytes - used);
+    return walk->bytes - before;
 }
