@@ -6,7 +6,6 @@
 
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 
 #define COLUMNS "%-31s%-11s%s"
 
@@ -16,27 +15,24 @@ static void print_mosaic(const char *bayer)
         printf(", bayer %s", bayer);
 }
 
-static void print_aliases(const char *layout)
+static void print_family(const struct fs_family *family)
 {
-    for (const struct fs_family *const *family = fs_families; *family; family++) {
-        for (const struct fs_alias *alias = (*family)->aliases; alias->name; alias++) {
-            if (strcmp(alias->layout, layout) != 0)
-                continue;
-            printf(COLUMNS, alias->name, (*family)->tool, layout);
-            print_mosaic(alias->bayer);
-            puts(fs_format_meaning(alias->name).layout ? "" : " (refused: it has another meaning)");
-        }
+    for (const struct fs_alias *alias = family->aliases; alias->name; alias++) {
+        if (alias->foreign)
+            continue;
+        printf(COLUMNS, alias->name, family->tool, alias->layout);
+        print_mosaic(alias->bayer);
+        puts(fs_format_meaning(alias->name).layout ? "" : " (refused: it has another meaning)");
     }
 }
 
 static void print_table(void)
 {
     printf(COLUMNS "\n", "NAME", "FROM", "MEANS");
-    for (size_t i = 0; fs_format_name(i); i++) {
+    for (size_t i = 0; fs_format_name(i); i++)
         printf(COLUMNS "\n", fs_format_name(i), "framestat", fs_format_name(i));
-        print_aliases(fs_format_name(i));
-    }
-    print_aliases("jpeg");
+    for (const struct fs_family *const *family = fs_families; *family; family++)
+        print_family(*family);
 }
 
 static bool explain(const char *name)
