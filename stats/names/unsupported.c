@@ -10,8 +10,7 @@ static const struct fs_unsupported formats[] = {
     {"V4L2_PIX_FMT_*", "a macro's name",
      "give its four-character code, as v4l2-ctl --list-formats prints it"},
     {"*PISP_COMP*|PC[12][RGBM]", "the Raspberry Pi 5's compressed raw format",
-     "ask the camera for an unpacked one, such as SRGGB16 or R16 (with rpicam-raw, a --mode that ends in "
-     ":U)"},
+     "ask the camera for an unpacked one, such as SRGGB16 or R16; for rpicam-raw, end --mode with :U"},
     {"[ab][BGR]A8|BD10", "Bayer samples compressed by A-law or DPCM",
      "ask the camera for an uncompressed format, such as RG10"},
     {"H26[345]|AVC1|HEVC|[MS]26[45]|VP[89][0F]|VP[89]|AV1|AV1F|AV01|MPEG|MPG[124]|MG2S|XVID|VC1[GL]|dvsd|"
@@ -30,7 +29,7 @@ static const struct fs_unsupported formats[] = {
      "ask for one sample in each 16-bit word, as in Y10, SRGGB10 or Mono10"},
     {"Y012|B312|B412", "12 bits at the top of each word",
      "name it gray16, bgr48le or bgra64le, which measures 16 times each value"},
-    {"Mono[124]p|Bayer??4p|Confidence1*|mono[wb]|Y0[46]|CNF4", "samples of less than a byte",
+    {"Mono[124]p|Bayer??4p|Confidence1|Confidence1p|mono[wb]|Y0[46]|CNF4", "samples of less than a byte",
      "ask for 8 bits, or put each sample in a byte and name it gray8, with its full_scale"},
     {"Mono8s|Mono8Signed|Data8s|8SC1|CV_8S|CV_8SC1", "signed bytes", "widen them to gray16s"},
     {"Data64*|64FC1|CV_64F|CV_64FC1", "64-bit samples", "convert them to gray32f, gray32 or gray32s"},
@@ -44,14 +43,14 @@ static const struct fs_unsupported formats[] = {
     {"Polarize*|SCF1*", "a mosaic that is not Bayer's", "name the Mono format of the same depth and packing"},
     {"pal8|RGB8P|HI24", "indices into a palette", "convert it to rgb24"},
     {"[rb]g[rb]555*|[rb]g[rb]444*|[rb]g[rb]4_byte|[RB]G[RB]15|RGB[1OQ]|R444|BGRH|[AX][RB]1[25]*|[RG][AX]12|"
-     "BX12|"
-     "[RB][AX]15",
+     "BX12|[RB][AX]15",
      "RGB of under 8 bits, other than 5-6-5", "ask for rgb565le or rgb24, or convert it to rgb24"},
     {"x2[rb]g[rb]10*|r210|[RB]G[RB]10[Ax]2_LE|[RB]G[RB]1[02]p|[RB]G[RB]a1[02]p|RGB10p32|RGB1[02]V[12]Packed|"
      "[AR][RAX]30|?[RB]G[RB]2101010",
      "RGB whose colours share bytes",
      "ask for or convert it to a word for each sample, as in gbrp10le or RGB12"},
-    {"uyyvyy411|Y41P|IYU1|YUV411*|YCbCr*411_8*", "packed 4:1:1", "ask for 4:2:2, or convert it to yuv411p"},
+    {"uyyvyy411|Y41P|IYU1|YUV411_8*|YUV411Packed|YCbCr*411_8*", "packed 4:1:1",
+     "ask for 4:2:2, or convert it to yuv411p"},
     {"v21[06]|UYVP|Y[24]1[026]*|ayuv64*|xv[34][068]*|v30x*|nv20*|NV15|NV??_10LE[34][02]|YCbCr*1[02]*",
      "deep YUV in an order or packing that is not supported",
      "convert it to planes of the same depth and chroma, such as yuv422p10le, which keeps its values"},
