@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -326,6 +327,42 @@ static void misuse_of_a_ring_is_refused(void **state)
     assert_int_equal(framestat_ring_acquire(ring, (void **)&slot, 0), -EAGAIN);
 }
 
+static void the_callers_own_memory_is_attached_beside_a_ring(void **state)
+{
+    unsigned buffer;
+    int memfd = memfd_create("frames", 0);
+    make_ring(1);
+    expect_sent("{\"op\":\"attach\",\"buffer\":0}\n");
+    assert_int_equal(framestat_attach(client, -1, &buffer), -EBADF);
+    say(OK "\n");
+    assert_int_equal(framestat_attach(client, memfd, &buffer), 0);
+    close(memfd);
+    expect_sent("{\"op\":\"attach\",\"buffer\":1}\n");
+
+    assert_int_equal(framestat_submit(client, layout, 0, 0, 4, NULL, 0), -EINVAL);
+    assert_int_equal(framestat_detach(client, 0), -EINVAL);
+    assert_int_equal(framestat_detach(client, 64), -EINVAL);
+    assert_int_equal(framestat_submit(client, layout, buffer, 70, 4, NULL, FRAMESTAT_MORE), 0);
+    expect_sent("");
+    say(FRAME(0) "\n" OK "\n");
+    assert_int_equal(framestat_detach(client, buffer), 0);
+    expect_sent(HEADER ",\"buffer\":1,\"offset\":70}\n{\"op\":\"detach\",\"buffer\":1}\n");
+    expect_reply(FRAME(0));
+    assert_int_equal(framestat_submit(client, layout, buffer, 0, 4, NULL, 0), -EINVAL);
+}
+
+static void planes_replace_the_stride_and_can_be_removed(void **state)
+{
+    assert_int_equal(framestat_layout_set_field(layout, "stride", "8"), 0);
+    assert_int_equal(framestat_layout_set_planes(layout, 0, (size_t[]){0}, NULL), -EINVAL);
+    assert_int_equal(framestat_layout_set_planes(layout, 2, (size_t[]){0, 64}, (size_t[]){16, 8}), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(GEOMETRY "\"plane_offsets\":[0,64],\"plane_strides\":[16,8],\"size\":4}\nabcd");
+    assert_int_equal(framestat_layout_set_planes(layout, 0, NULL, NULL), 0);
+    assert_int_equal(framestat_send(client, layout, "abcd", 4, NULL), 0);
+    expect_sent(HEADER "}\nabcd");
+}
+
 static void a_destroyed_ring_is_detached_and_its_number_used_again(void **state)
 {
     framestat_ring *ring = make_ring(1);
@@ -473,6 +510,8 @@ int main(void)
         PAIRED(the_daemon_gets_the_rings_memory_sealed),
         PAIRED(a_slot_is_free_once_its_own_reply_has_come),
         PAIRED(misuse_of_a_ring_is_refused),
+        PAIRED(the_callers_own_memory_is_attached_beside_a_ring),
+        PAIRED(planes_replace_the_stride_and_can_be_removed),
         PAIRED(a_destroyed_ring_is_detached_and_its_number_used_again),
         PAIRED(chunks_are_sent_and_submitted_with_their_own_size),
         PAIRED(no_frame_overwrites_arrays_that_the_caller_may_yet_read),
