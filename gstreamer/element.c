@@ -181,6 +181,14 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
     return fs_gst_feed_buffer(GST_FRAMESTAT(transform)->feed, buffer, &transform->segment);
 }
 
+/* A program that drops its pipeline in READY must not be left with the sender's thread. */
+static void dispose(GObject *object)
+{
+    if (GST_FRAMESTAT(object)->feed)
+        close_feed(GST_FRAMESTAT(object));
+    G_OBJECT_CLASS(gst_framestat_parent_class)->dispose(object);
+}
+
 static void finalize(GObject *object)
 {
     GstFramestat *self = GST_FRAMESTAT(object);
@@ -222,6 +230,7 @@ static void gst_framestat_class_init(GstFramestatClass *class)
     GObjectClass *object = G_OBJECT_CLASS(class);
     object->set_property = set_property;
     object->get_property = get_property;
+    object->dispose = dispose;
     object->finalize = finalize;
     install_properties(object);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gstreamer/memory.h"
 #include "gstreamer/messages.h"
 #include "gstreamer/pool.h"
 
@@ -168,7 +169,7 @@ static char *submit(struct fs_gst_feed *feed, GstBuffer *buffer, const GstSegmen
     char *obstacle = fs_gst_layout_of(&feed->format, buffer, &frame.layout, &skipped);
     if (obstacle)
         return obstacle;
-    if (!fs_gst_hold_take(&pending.hold, buffer, fs_sender_slots(feed->sender)))
+    if (!fs_gst_hold_take(&pending.hold, buffer, feed->allocator))
         return g_strdup("they can't be copied to shared memory");
 
     frame.pixels = pending.hold.bytes + skipped;

@@ -2,44 +2,39 @@
 
 #include <string.h>
 
-/* GStreamer's names and the daemon's. No other name is passed on, since it may be another tool's word for
- * another layout. */
-// clang-format off
-static const struct {
-    const char *gstreamer, *daemon;
-} raw_formats[] = {
-    {"I420", "yuv420p"}, {"Y42B", "yuv422p"}, {"Y444", "yuv444p"}, {"NV12", "nv12"},
-    {"YUY2", "yuyv"}, {"UYVY", "uyvy"},
-    {"GRAY8", "gray8"}, {"GRAY16_LE", "gray16"}, {"GRAY16_BE", "gray16be"},
-    {"RGB", "rgb24"}, {"BGR", "bgr24"}, {"RGBA", "rgba"}, {"RGBx", "rgba"}, {"BGRA", "bgra"}, {"BGRx", "bgra"},
-};
-// clang-format on
+#include "stats/format_names.h"
+
+/* GStreamer's own meaning comes first: the daemon refuses names such as RGB16, which other tools use for
+ * another layout. Its `layout` is NULL if the daemon lacks the format. */
+static struct fs_alias meaning_of(const char *name)
+{
+    const struct fs_alias *own = fs_gstreamer_names.aliases;
+    while (own->name && strcmp(own->name, name) != 0)
+        own++;
+    struct fs_alias meaning = own->name ? *own : fs_format_meaning(name);
+    struct fs_format format;
+    return meaning.layout && fs_layout_find(meaning.layout, &format) ? meaning : (struct fs_alias){0};
+}
 
 GstCaps *fs_gst_measurable_caps(void)
 {
-    GString *text = g_string_new("video/x-raw, format = (string) {");
-    for (size_t i = 0; i < G_N_ELEMENTS(raw_formats); i++)
-        g_string_append_printf(text, "%s%s", i ? "," : "", raw_formats[i].gstreamer);
-    GstCaps *caps = gst_caps_from_string(g_string_append(text, "}; video/x-bayer; image/jpeg")->str);
-    g_string_free(text, TRUE);
-    return caps;
+    unsigned all, kept = 0;
+    const GstVideoFormat *formats = gst_video_formats_raw(&all);
+    GstVideoFormat *measurable = g_new(GstVideoFormat, all);
+    for (unsigned i = 0; i < all; i++)
+        if (meaning_of(gst_video_format_to_string(formats[i])).layout)
+            measurable[kept++] = formats[i];
+    GstCaps *raw = gst_video_make_raw_caps(measurable, kept);
+    g_free(measurable);
+    return gst_caps_merge(raw, gst_caps_from_string("video/x-bayer; image/jpeg"));
 }
 
-static char *read_raw(struct fs_gst_format *format, const GstCaps *caps, const char *name)
+static bool read_raw(struct fs_gst_format *format, const GstCaps *caps)
 {
-    size_t i = 0;
-    while (i < G_N_ELEMENTS(raw_formats) && strcmp(raw_formats[i].gstreamer, name) != 0)
-        i++;
-    if (i == G_N_ELEMENTS(raw_formats))
-        return g_strdup_printf("framestatd has no layout for the format %s; convert it first, as with "
-                               "videoconvert ! video/x-raw,format=I420",
-                               name);
     GstVideoInfo *info = &format->info;
     if (!gst_video_info_from_caps(info, caps))
-        return g_strdup("the caps don't describe a picture");
-
+        return false;
     struct fs_sender_layout *layout = &format->layout;
-    g_strlcpy(layout->format, raw_formats[i].daemon, sizeof layout->format);
     layout->width = info->width;
     layout->height = GST_VIDEO_INFO_FIELD_HEIGHT(info);
     layout->planes = GST_VIDEO_INFO_N_PLANES(info);
@@ -48,34 +43,23 @@ static char *read_raw(struct fs_gst_format *format, const GstCaps *caps, const c
         layout->strides[plane] = info->stride[plane];
     }
     format->size = info->size;
-    return NULL;
+    return true;
 }
 
-/* A name is the pattern, with a depth and a byte order behind it if samples are words: rggb, gbrg12le. */
-static char *read_bayer(struct fs_gst_format *format, const GstStructure *fields, const char *name)
+static bool read_bayer(struct fs_gst_format *format, const GstStructure *fields, const char *samples)
 {
     int width, height;
-    if (!g_regex_match_simple("^(rggb|bggr|grbg|gbrg)(1[0246][lb]e)?$", name, 0, 0))
-        return g_strdup_printf("framestatd has no layout for the Bayer format %s", name);
     if (!gst_structure_get_int(fields, "width", &width) ||
         !gst_structure_get_int(fields, "height", &height) || width <= 0 || height <= 0)
-        return g_strdup("the caps don't describe a picture");
-
+        return false;
     struct fs_sender_layout *layout = &format->layout;
-    *layout = (struct fs_sender_layout){.format = "gray8", .width = width, .height = height, .planes = 1};
-    memcpy(layout->bayer, name, strlen("rggb"));
-    char *order;
-    uint64_t bits = g_ascii_strtoull(name + strlen("rggb"), &order, 10);
-    if (*order == 'l') {
-        g_snprintf(layout->format, sizeof layout->format, "gray%u", (unsigned)bits);
-    } else if (*order == 'b') {
-        g_strlcpy(layout->format, "gray16be", sizeof layout->format);
-        layout->full_scale = (1U << bits) - 1;
-    }
-    format->pixel_bytes = bits ? 2 : 1;
+    layout->width = width;
+    layout->height = height;
+    layout->planes = 1;
+    format->pixel_bytes = strcmp(samples, "gray8") == 0 ? 1 : 2;
     layout->strides[0] = GST_ROUND_UP_4((size_t)width) * format->pixel_bytes;
     format->size = layout->strides[0] * height;
-    return NULL;
+    return true;
 }
 
 /* Mapping a device's memory may give tiles, or a driver's own structure, in place of the pixels. */
@@ -105,8 +89,17 @@ char *fs_gst_format_from_caps(struct fs_gst_format *format, const GstCaps *caps)
     const char *name = gst_structure_get_string(fields, "format");
     if (!name)
         return g_strdup("the caps have no format");
-    format->kind = gst_structure_has_name(fields, "video/x-bayer") ? FS_GST_BAYER : FS_GST_RAW;
-    return format->kind == FS_GST_BAYER ? read_bayer(format, fields, name) : read_raw(format, caps, name);
+    bool bayer = gst_structure_has_name(fields, "video/x-bayer");
+    struct fs_alias meaning = meaning_of(name);
+    if (!meaning.layout || bayer != (meaning.bayer[0] != 0))
+        return g_strdup_printf("framestatd has no layout for the format %s%s", name,
+                               bayer ? ""
+                                     : "; convert it first, as with videoconvert ! video/x-raw,format=I420");
+
+    format->kind = bayer ? FS_GST_BAYER : FS_GST_RAW;
+    g_strlcpy(format->layout.format, bayer ? name : meaning.layout, sizeof format->layout.format);
+    bool whole = bayer ? read_bayer(format, fields, meaning.layout) : read_raw(format, caps);
+    return whole ? NULL : g_strdup("the caps don't describe a picture");
 }
 
 /* Bayer caps don't fix the padding: some sources pad a row's bytes to 4, and some don't pad at all. */
@@ -143,7 +136,7 @@ static char *apply_crop(struct fs_sender_layout *layout, const struct fs_gst_for
     for (unsigned component = 0, moved = 0; component < info->n_components; component++) {
         unsigned plane = info->plane[component], across = info->w_sub[component],
                  down = info->h_sub[component];
-        if (crop->x % (1U << across) || crop->y % (1U << down))
+        if (plane == info->plane[0] && crop->x % (1U << across))
             return g_strdup(uneven);
         if (!(moved & 1U << plane))
             layout->offsets[plane] += (crop->y >> down) * layout->strides[plane] +

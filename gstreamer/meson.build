@@ -4,9 +4,9 @@ if not gstreamer_dep.found()
   subdir_done()
 endif
 
-element_deps = [gstreamer_dep, sender_dep]
+element_deps = [gstreamer_dep, sender_dep, stats_dep]
 element_dep = declare_dependency(
-  link_with: static_library('element', 'element.c', 'feed.c', 'layout.c', 'messages.c', 'pool.c',
+  link_with: static_library('element', 'element.c', 'feed.c', 'layout.c', 'memory.c', 'messages.c', 'pool.c',
     dependencies: element_deps,
     gnu_symbol_visibility: 'hidden'),
   dependencies: element_deps)

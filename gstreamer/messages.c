@@ -55,5 +55,8 @@ void fs_gst_post_reply(GstElement *element, const struct fs_sender_reply *reply,
         cJSON_Delete(*alarms);
         *alarms = active;
     }
-    post(element, gst_structure_new("framestat", "json", G_TYPE_STRING, reply->line, NULL), number, times);
+    /* Set in place, because GStreamer's check for UTF-8 would be most of a long line's cost. */
+    GstStructure *fields = gst_structure_new("framestat", "json", G_TYPE_STRING, "", NULL);
+    g_value_set_string((GValue *)gst_structure_get_value(fields, "json"), reply->line);
+    post(element, fields, number, times);
 }

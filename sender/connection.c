@@ -1,7 +1,6 @@
 #include "sender/connection.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,9 +34,8 @@ int fs_sender_connection_set(struct fs_sender_connection *connection, cJSON *set
 
 bool fs_sender_layouts_equal(const struct fs_sender_layout *a, const struct fs_sender_layout *b)
 {
-    return strcmp(a->format, b->format) == 0 && strcmp(a->bayer, b->bayer) == 0 && a->width == b->width &&
-           a->height == b->height && a->full_scale == b->full_scale && a->planes == b->planes &&
-           memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 &&
+    return strcmp(a->format, b->format) == 0 && a->width == b->width && a->height == b->height &&
+           a->planes == b->planes && memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0 &&
            memcmp(a->strides, b->strides, sizeof a->strides) == 0;
 }
 
@@ -45,14 +43,9 @@ static int describe(framestat_layout **described, const struct fs_sender_layout 
 {
     int error = framestat_layout_create(described, layout->format, layout->width, layout->height,
                                         layout->planes == 1 ? layout->strides[0] : 0);
-    if (!error && layout->planes > 1)
-        error = framestat_layout_set_planes(*described, layout->planes, layout->offsets, layout->strides);
-    if (!error && *layout->bayer) {
-        char quoted[sizeof layout->bayer + 2];
-        snprintf(quoted, sizeof quoted, "\"%s\"", layout->bayer);
-        error = framestat_layout_set_field(*described, "bayer", quoted);
-    }
-    return error ? error : framestat_layout_set_full_scale(*described, layout->full_scale);
+    if (error || layout->planes <= 1)
+        return error;
+    return framestat_layout_set_planes(*described, layout->planes, layout->offsets, layout->strides);
 }
 
 static int prepare_header(struct fs_sender_connection *connection, const struct fs_sender_frame *frame)

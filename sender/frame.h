@@ -7,11 +7,10 @@
 
 #define FS_SENDER_PLANES 4
 
-/* The fields of a frame's header. Zeros and "" leave a field out. */
+/* The fields of a frame's header. Zeros leave a field out. */
 struct fs_sender_layout {
-    char format[32], bayer[8];
+    char format[32];
     unsigned width, height;
-    uint64_t full_scale;
     unsigned planes; /* with one, strides[0] is `stride`; with more, these are the lists */
     size_t offsets[FS_SENDER_PLANES], strides[FS_SENDER_PLANES];
 };

@@ -22,6 +22,7 @@
 #define LONGEST_RETRY_MS 2000
 #define STALL_MS 3000
 #define STALL_CHECK_MS 500
+#define QUIET_MS 60000
 #define MOST_LOSSES 3 /* so that a frame which brings the daemon down can't do so for ever */
 #define TEXT_BYTES 1024
 
@@ -44,7 +45,8 @@ struct fs_sender {
     struct fs_sender_connection connection;
     uint64_t sent; /* the queue's frames before this one await their replies */
     bool accepted; /* the last settings, on this connection */
-    bool said_refused, said_failed;
+    bool said_refused;
+    int64_t quiet_until_ms; /* about failed frames of this layout: */
     struct fs_sender_layout failed_layout;
     char farewell[TEXT_BYTES]; /* why the daemon closed the connection */
 };
@@ -86,9 +88,11 @@ static void answer(struct fs_sender *sender, const char *line, const cJSON *erro
     if (error) {
         reply.code = text_of(error, "code");
         reply.message = text_of(error, "message");
-        if (!sender->said_failed || !fs_sender_layouts_equal(&sender->failed_layout, &reply.frame->layout))
+        int64_t now = fs_sender_now_ms();
+        if (now >= sender->quiet_until_ms ||
+            !fs_sender_layouts_equal(&sender->failed_layout, &reply.frame->layout))
             say(sender, FS_SENDER_FAILED, "a frame was not measured: %s", reply.message);
-        sender->said_failed = true;
+        sender->quiet_until_ms = now + QUIET_MS;
         sender->failed_layout = reply.frame->layout;
     }
     if (sender->options.on_reply)
@@ -105,23 +109,32 @@ static bool note_fatal(struct fs_sender *sender, const cJSON *error)
     return fatal;
 }
 
-static int receive_replies(struct fs_sender *sender)
+static int take_line(struct fs_sender *sender, const char *line)
 {
     static const char measured[] = "{\"type\":\"frame\"";
-    const char *line;
-    int result;
-    while ((result = framestat_receive(sender->connection.client, &line, NULL, 0)) == 0) {
-        bool is_error = strncmp(line, measured, strlen(measured)) != 0;
-        cJSON *error = is_error ? cJSON_Parse(line) : NULL;
-        if (is_error && !error)
-            return -ENOMEM;
-        if (!note_fatal(sender, error))
-            note_answer(sender);
-        if (sender->queue.head < sender->sent && (!error || cJSON_HasObjectItem(error, "seq")))
-            answer(sender, line, error);
-        cJSON_Delete(error);
-    }
-    return result == -EAGAIN ? 0 : result;
+    bool is_error = strncmp(line, measured, strlen(measured)) != 0;
+    cJSON *error = is_error ? cJSON_Parse(line) : NULL;
+    if (is_error && !error)
+        return -ENOMEM;
+    if (!note_fatal(sender, error))
+        note_answer(sender);
+    if (sender->queue.head < sender->sent && (!error || cJSON_HasObjectItem(error, "seq")))
+        answer(sender, line, error);
+    cJSON_Delete(error);
+    return 0;
+}
+
+/* Those that the library holds, or else those of one read: new frames shouldn't wait behind more. */
+static int receive_replies(struct fs_sender *sender)
+{
+    int error;
+    do {
+        const char *line;
+        error = framestat_receive(sender->connection.client, &line, NULL, 0);
+        if (!error)
+            error = take_line(sender, line);
+    } while (!error && framestat_unread(sender->connection.client));
+    return error;
 }
 
 static void refuse_frames(struct fs_sender *sender, const char *reason)
@@ -163,7 +176,8 @@ static int apply_settings(struct fs_sender *sender, cJSON *settings)
 /* Sends the frames before `end`, or drops them if the settings that they need were refused. */
 static int send_frames(struct fs_sender *sender, uint64_t end)
 {
-    int error = sender->accepted ? 0 : receive_replies(sender);
+    /* The replies of earlier frames came ahead of the refusal. */
+    int error = !sender->accepted && sender->queue.head < sender->sent ? receive_replies(sender) : 0;
     while (!error && sender->sent < end) {
         const struct fs_sender_entry *entry = fs_sender_queue_at(&sender->queue, sender->sent++);
         if (sender->accepted)
@@ -184,8 +198,10 @@ static int send_what_is_due(struct fs_sender *sender, bool first)
     pthread_mutex_unlock(&sender->lock);
 
     int error = changed && !first ? send_frames(sender, from) : 0;
-    if (changed)
-        sender->said_refused = sender->said_failed = false;
+    if (changed) {
+        sender->said_refused = false;
+        sender->quiet_until_ms = 0;
+    }
     if (error)
         cJSON_Delete(settings);
     else if (changed || first)
@@ -219,11 +235,15 @@ static int serve(struct fs_sender *sender)
         error = send_what_is_due(sender, first);
         if (!error)
             error = fs_sender_connection_trim(&sender->connection);
-        int ended = receive_replies(sender);
-        error = error ? error : ended;
         if (!error)
+            error = receive_replies(sender);
+        if (error == -EAGAIN) {
             await_event(sender, fd, -1);
+            error = 0;
+        }
     }
+    while (receive_replies(sender) == 0)
+        continue;
     publish_fd(sender, -1);
     return error;
 }

@@ -17,7 +17,7 @@ enum fs_sender_notice {
     FS_SENDER_AWAY,    /* the daemon can't be reached, or doesn't answer */
     FS_SENDER_BACK,    /* it answers again */
     FS_SENDER_REFUSED, /* the settings; no frame is measured until they change, or the daemon does */
-    FS_SENDER_FAILED,  /* a frame, the first with this layout and these settings */
+    FS_SENDER_FAILED,  /* a frame: the first in a minute, or with this layout or these settings */
 };
 
 /* Callbacks run on the sender's thread, or inside its calls, with no lock held. They must not destroy it. */

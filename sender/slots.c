@@ -176,7 +176,7 @@ bool fs_slots_find(struct fs_slots *slots, const void *address, struct fs_place 
 {
     pthread_mutex_lock(&slots->lock);
     const struct arena *arena = arena_of(slots, address);
-    if (arena && place)
+    if (arena)
         *place = (struct fs_place){arena->id, arena->memfd, (const char *)address - arena->memory};
     pthread_mutex_unlock(&slots->lock);
     return arena;

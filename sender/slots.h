@@ -26,7 +26,7 @@ void *fs_slots_take(struct fs_slots *slots, size_t size);
 /* `inside` is any address in the slot. */
 void fs_slots_give_back(struct fs_slots *slots, const void *inside);
 
-/* Whether the address is in a slot. `place` may be NULL. */
+/* Whether the address is in a slot. */
 bool fs_slots_find(struct fs_slots *slots, const void *address, struct fs_place *place);
 
 /* An arena is freed once it has been idle for a while, or is outgrown. */
