@@ -42,6 +42,7 @@ def unpack(buffer, name, width, height):
     kind, planes = info.finfo, {}
     data, place = contents(buffer), GstVideo.buffer_get_video_meta(buffer) or info
     channels = "rgb" if kind.flags & flags.RGB else "yuv" if kind.flags & flags.YUV else "y"
+    channels = {"BGR16": "bgr", "VYUY": "yvu"}.get(name, channels)  # the table has these two backwards
     word = "u1" if kind.depth[0] == 8 else ">u2" if name.endswith("BE") else "<u2"
     for i, channel in enumerate(channels):
         shape = -(-height >> kind.h_sub[i]), -(-width >> kind.w_sub[i])
@@ -75,8 +76,8 @@ def test_each_raw_format_is_measured_rightly_or_passes_with_a_warning(daemon):
             assert f"format {name}; convert it" in warning
         if Gst.version()[:2] == (1, 22):  # later releases have more
             assert is_documented_as_lacking(name) == (not results), name
-    # GStreamer's table swaps the colours of these two, so the same picture in another order stands in.
-    assert measured == expected | {"BGR16": expected["RGB16"], "VYUY": expected["YUY2"]}
+    assert measured == expected
+    assert measured["BGR16"] == measured["RGB16"]
 
 
 def test_a_source_with_the_choice_picks_a_format_that_is_measured(daemon):
