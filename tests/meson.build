@@ -6,9 +6,7 @@ subdir('health')
 if gstreamer_dep.found()
   subdir('gstreamer')
 endif
-if import('fs').exists('capture/meson.build')
-  subdir('capture')
-endif
+subdir('capture')
 subdir('fuzz')
 subdir('bench')
 subdir('soak')
