@@ -1,5 +1,6 @@
-/* One try at getting frames from a camera, on a thread of its own. A library may hang that thread for ever, so
- * nobody joins it: once the attempt is over it is cut off from the daemon, and left to close in its own time. */
+/* One try at getting frames from a camera, on a thread of its own. A library may hang that thread for ever,
+ * so nobody joins it: once the attempt is over it is cut off from the daemon, and left to close in its own
+ * time. */
 #pragma once
 
 #include "capture/entry.h"

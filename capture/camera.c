@@ -120,7 +120,8 @@ static bool try_once(struct fs_camera *camera)
         say_once(camera, LOG_ERR, "the source hangs each time; trying again when it lets go");
         return false;
     }
-    struct fs_attempt *attempt = fs_attempt_start(camera->source, camera->outlet, camera->entry, camera->changed);
+    struct fs_attempt *attempt =
+        fs_attempt_start(camera->source, camera->outlet, camera->entry, camera->changed);
     bool steady = attend(camera, attempt);
     if (camera->source->cut_off)
         camera->source->cut_off(camera->outlet);
@@ -211,8 +212,9 @@ static bool same_features(const cJSON *a, const cJSON *b)
 bool fs_camera_update(struct fs_camera *camera, struct fs_entry *entry)
 {
     const struct fs_entry *old = camera->wanted;
-    if (!g_str_equal(old->source, entry->source) || old->rate != entry->rate || old->timeout != entry->timeout ||
-        old->timeout_given != entry->timeout_given || !same_features(old->features, entry->features))
+    if (!g_str_equal(old->source, entry->source) || old->rate != entry->rate ||
+        old->timeout != entry->timeout || old->timeout_given != entry->timeout_given ||
+        !same_features(old->features, entry->features))
         return false;
     order(camera, fs_entry_ref(entry));
     return true;

@@ -11,7 +11,8 @@ struct fs_camera;
 /* NULL if no thread can be had. `socket` must outlast the camera; NULL is the default. */
 struct fs_camera *fs_camera_start(struct fs_entry *entry, const char *socket);
 
-/* Takes the entry's settings, with no break in the frames. False, and nothing changes, if more than those differ. */
+/* Takes the entry's settings, with no break in the frames. False, and nothing changes, if more than those
+ * differ. */
 bool fs_camera_update(struct fs_camera *camera, struct fs_entry *entry);
 
 /* The camera closes and frees itself. */

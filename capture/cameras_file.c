@@ -44,9 +44,10 @@ static bool classify_source(struct fs_entry *entry, struct fs_error *error)
         struct fs_url url;
         bool sound = fs_url_split(&url, source);
         fs_url_clear(&url);
-        return sound || refuse("source",
-                               "a URL with a host, and any port from 1 to 65535; in a password, write / as %2F",
-                               error);
+        return sound ||
+               refuse("source",
+                      "a URL with a host, and any port from 1 to 65535; in a password, write / as %2F",
+                      error);
     }
     if (starts(source, FS_GENICAM_PREFIX)) {
         entry->kind = FS_SOURCE_GENICAM;
@@ -98,7 +99,8 @@ static bool read_settings(struct fs_entry *entry, const cJSON *value, struct fs_
         return fs_error_locate(error, "settings");
     for (size_t i = 0; i < FS_COUNT(reserved); i++)
         if (fs_json_member(value, reserved[i]))
-            return fs_fail(error, FS_BAD_REQUEST, "settings: framestat-capture sets \"%s\" itself", reserved[i]);
+            return fs_fail(error, FS_BAD_REQUEST, "settings: framestat-capture sets \"%s\" itself",
+                           reserved[i]);
     entry->settings = value ? cJSON_PrintUnformatted(value) : NULL;
     return !value || entry->settings || fs_fail(error, FS_INTERNAL, "out of memory");
 }

@@ -6,7 +6,13 @@
 
 #define FS_GENICAM_PREFIX "genicam:"
 
-enum fs_source_kind { FS_SOURCE_RTSP, FS_SOURCE_HTTP, FS_SOURCE_V4L2, FS_SOURCE_DESCRIPTION, FS_SOURCE_GENICAM };
+enum fs_source_kind {
+    FS_SOURCE_RTSP,
+    FS_SOURCE_HTTP,
+    FS_SOURCE_V4L2,
+    FS_SOURCE_DESCRIPTION,
+    FS_SOURCE_GENICAM
+};
 
 struct fs_entry {
     char *name;

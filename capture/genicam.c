@@ -77,22 +77,24 @@ static void add_buffer(struct acquisition *acquisition)
 {
     void *memory = fs_slots_take(acquisition->slots, acquisition->payload);
     if (!memory) {
-        fs_attempt_fail(acquisition->attempt, "no shared memory for frames of %zu bytes", acquisition->payload);
+        fs_attempt_fail(acquisition->attempt, "no shared memory for frames of %zu bytes",
+                        acquisition->payload);
         return;
     }
     struct slot *slot = g_new(struct slot, 1);
     *slot = (struct slot){acquisition->slots, memory};
-    arv_stream_push_buffer(acquisition->stream, arv_buffer_new_full(acquisition->payload, memory, slot, free_slot));
+    arv_stream_push_buffer(acquisition->stream,
+                           arv_buffer_new_full(acquisition->payload, memory, slot, free_slot));
 }
 
 static struct fs_sender_frame describe(ArvBuffer *buffer, const char *format)
 {
-    struct fs_sender_frame frame = {
-        .layout = {.width = arv_buffer_get_image_width(buffer), .height = arv_buffer_get_image_height(buffer)},
-        .timed = true,
-        .captured_us = (int64_t)(arv_buffer_get_timestamp(buffer) / 1000),
-        .release = g_object_unref,
-        .owner = buffer};
+    struct fs_sender_frame frame = {.layout = {.width = arv_buffer_get_image_width(buffer),
+                                               .height = arv_buffer_get_image_height(buffer)},
+                                    .timed = true,
+                                    .captured_us = (int64_t)(arv_buffer_get_timestamp(buffer) / 1000),
+                                    .release = g_object_unref,
+                                    .owner = buffer};
     g_strlcpy(frame.layout.format, format, sizeof frame.layout.format);
     frame.pixels = arv_buffer_get_image_data(buffer, &frame.size);
     int row_padding = 0, end_padding = 0;
@@ -144,7 +146,8 @@ static void receive(struct acquisition *acquisition, const char *name)
                 fs_messages_log(LOG_WARNING, name, "a frame came incomplete; such frames count as missed");
             warned = true;
         } else if (!holds_image(buffer)) {
-            fs_attempt_fail(acquisition->attempt, "the camera sends no plain images; turn ChunkModeActive off");
+            fs_attempt_fail(acquisition->attempt,
+                            "the camera sends no plain images; turn ChunkModeActive off");
         } else if (send_frame(acquisition, buffer)) {
             add_buffer(acquisition);
             continue;
@@ -162,6 +165,12 @@ static double default_timeout(ArvCamera *camera, double usual)
     return usual + MAX(rate > 0 ? 1 / rate : 0, arv_camera_get_exposure_time(camera, NULL) / G_USEC_PER_SEC);
 }
 
+/* The daemon knows GenICam's names, but for two that mean other layouts elsewhere. */
+static char *format_name(const char *name)
+{
+    return g_strdup(g_strcmp0(name, "RGB16") == 0 ? "rgb48" : g_strcmp0(name, "BGR16") == 0 ? "bgr48le" : name);
+}
+
 static bool prepare(struct acquisition *acquisition, ArvCamera *camera, const struct fs_entry *entry,
                     GError **error)
 {
@@ -174,7 +183,7 @@ static bool prepare(struct acquisition *acquisition, ArvCamera *camera, const st
     arv_camera_stop_acquisition(camera, NULL);
     arv_camera_set_acquisition_mode(camera, ARV_ACQUISITION_MODE_CONTINUOUS, NULL);
     if (!fs_features_set(camera, entry->features, error) ||
-        !(acquisition->format = g_strdup(arv_camera_get_pixel_format_as_string(camera, error))) ||
+        !(acquisition->format = format_name(arv_camera_get_pixel_format_as_string(camera, error))) ||
         !(acquisition->payload = arv_camera_get_payload(camera, error)))
         return false;
     if (!entry->timeout_given)
@@ -201,7 +210,8 @@ static void run_camera(struct fs_attempt *attempt, const struct fs_entry *entry)
     struct outlet *outlet = fs_attempt_enter(attempt);
     if (!outlet)
         return;
-    struct acquisition acquisition = {.attempt = attempt, .slots = fs_slots_ref(fs_sender_slots(outlet->sender))};
+    struct acquisition acquisition = {.attempt = attempt,
+                                      .slots = fs_slots_ref(fs_sender_slots(outlet->sender))};
     outlet->numbering.counting = false;
     fs_attempt_leave(attempt);
 

@@ -1,4 +1,5 @@
-/* GigE Vision and USB3 Vision cameras, through Aravis, which writes each frame straight into shared memory. */
+/* GigE Vision and USB3 Vision cameras, through Aravis, which writes each frame straight into shared memory.
+ */
 #pragma once
 
 #include "capture/attempt.h"

@@ -11,7 +11,8 @@ void fs_messages_log(int priority, const char *camera, const char *text)
     fs_log(priority, "%s: %s", camera, shown);
 }
 
-static void on_glib_message(const char *domain, GLogLevelFlags level, const char *text, void *unused G_GNUC_UNUSED)
+static void on_glib_message(const char *domain, GLogLevelFlags level, const char *text,
+                            void *unused G_GNUC_UNUSED)
 {
     if (!(level & (G_LOG_LEVEL_INFO | G_LOG_LEVEL_DEBUG)))
         fs_messages_log(LOG_WARNING, domain ? domain : "a library", text);
@@ -37,8 +38,8 @@ char *fs_messages_text(GstMessage *message)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *debug = NULL;
-    gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, "debug", G_TYPE_STRING,
-                      &debug, NULL);
+    gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &error, "debug",
+                      G_TYPE_STRING, &debug, NULL);
     /* The first line is a place in GStreamer's source. */
     char *detail = debug ? strchr(debug, '\n') : NULL;
     if (!detail || !*g_strstrip(detail))

@@ -1,4 +1,5 @@
-/* Makes a frame's `number` of a GenICam camera's counter, so that a gap means lost frames and nothing else. */
+/* Makes a frame's `number` of a GenICam camera's counter, so that a gap means lost frames and nothing else.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +18,8 @@ static inline uint64_t fs_numbering_next(struct fs_numbering *last, uint64_t cou
 {
     if (last->counting && counter > last->counter)
         last->number += counter - last->counter;
-    else if (last->counting && last->counter <= FS_SHORT_COUNTER && last->counter - counter > FS_SHORT_COUNTER / 2)
+    else if (last->counting && last->counter <= FS_SHORT_COUNTER &&
+             last->counter - counter > FS_SHORT_COUNTER / 2)
         last->number += counter + FS_SHORT_COUNTER - last->counter;
     else /* The camera counts afresh, and has lost nothing by that. */
         last->number = last->started && counter > last->number ? last->number + 1 : counter;

@@ -24,10 +24,10 @@ static GstBusSyncReply on_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message
 void *fs_outlet_open(const struct fs_entry *entry, const char *socket)
 {
     struct outlet *outlet = g_new(struct outlet, 1);
-    outlet->pipeline = gst_parse_launch(
-        "capsfilter name=filter ! framestat name=element post-messages=false ! "
-"fakesink sync=false async=false enable-last-sample=false",
-        NULL);
+    outlet->pipeline =
+        gst_parse_launch("capsfilter name=filter ! framestat name=element post-messages=false ! "
+                         "fakesink sync=false async=false enable-last-sample=false",
+                         NULL);
     outlet->element = gst_bin_get_by_name(GST_BIN(outlet->pipeline), "element");
     /* The element itself lets pass what it can't measure, and then nothing would be converted. */
     g_autoptr(GstElement) filter = gst_bin_get_by_name(GST_BIN(outlet->pipeline), "filter");

@@ -1,5 +1,6 @@
-/* The element `framestat` in a pipeline of its own, which plays for as long as the camera is in the file. Each
- * attempt's pipeline is linked to it from outside, so none of them can take the connection down or hang it. */
+/* The element `framestat` in a pipeline of its own, which plays for as long as the camera is in the file.
+ * Each attempt's pipeline is linked to it from outside, so none of them can take the connection down or hang
+ * it. */
 #pragma once
 
 #include "capture/entry.h"

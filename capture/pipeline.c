@@ -43,7 +43,8 @@ static GstElement *create_source(const struct fs_entry *entry, GError **error)
 {
     static const char *const descriptions[] = {
         [FS_SOURCE_RTSP] = "rtspsrc latency=200 name=" SOURCE,
-        [FS_SOURCE_HTTP] = "souphttpsrc is-live=true do-timestamp=true retries=0 blocksize=65536 name=" SOURCE,
+        [FS_SOURCE_HTTP] =
+            "souphttpsrc is-live=true do-timestamp=true retries=0 blocksize=65536 name=" SOURCE,
         [FS_SOURCE_V4L2] = "v4l2src name=" SOURCE,
     };
     bool described = entry->kind == FS_SOURCE_DESCRIPTION;
@@ -219,7 +220,8 @@ static GstBusSyncReply on_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message
 {
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
         g_autofree char *text = fs_messages_text(message);
-        fs_attempt_fail(attempt, "%s", is_http_failure(message) ? "cannot connect, or the connection broke" : text);
+        fs_attempt_fail(attempt, "%s",
+                        is_http_failure(message) ? "cannot connect, or the connection broke" : text);
     }
     gst_message_unref(message);
     return GST_BUS_DROP;

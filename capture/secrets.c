@@ -56,7 +56,8 @@ static void add_matches(const char *source, const char *pattern, int group, void
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, source, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(regex, source, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         g_autofree char *text = g_match_info_fetch(match, group);
         add(text);
     }
@@ -96,7 +97,8 @@ char *fs_secrets_hide(const char *text)
         g_hash_table_iter_init(&each, secrets);
         for (void *secret; g_hash_table_iter_next(&each, &secret, NULL);)
             for (size_t i = 0; i < bytes; i++)
-                memset(hidden + i, true, MAX(spelling(text + i, secret, false), spelling(text + i, secret, true)));
+                memset(hidden + i, true,
+                       MAX(spelling(text + i, secret, false), spelling(text + i, secret, true)));
     }
     g_mutex_unlock(&lock);
 

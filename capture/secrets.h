@@ -1,5 +1,5 @@
-/* The passwords of every source that this process has read, and their removal from libraries' text. Any thread
- * may call these. */
+/* The passwords of every source that this process has read, and their removal from libraries' text. Any
+ * thread may call these. */
 #pragma once
 
 /* Finds them in logins of URLs, and after keys such as `password=`, `token=` and `user-pw=`. */

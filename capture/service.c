@@ -42,7 +42,8 @@ static GHashTable *apply(GHashTable *old, GPtrArray *entries, const char *socket
     for (unsigned i = 0; i < entries->len; i++) {
         struct fs_entry *entry = entries->pdata[i];
         void *name, *camera = g_hash_table_lookup(old, entry->name);
-        if (camera && fs_camera_update(camera, entry) && g_hash_table_steal_extended(old, entry->name, &name, NULL))
+        if (camera && fs_camera_update(camera, entry) &&
+            g_hash_table_steal_extended(old, entry->name, &name, NULL))
             g_hash_table_insert(cameras, name, camera);
     }
     g_hash_table_unref(old);

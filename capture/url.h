@@ -8,7 +8,7 @@ struct fs_url {
     char *user, *password; /* decoded; NULL if absent */
 };
 
-/* `text` holds "://". A password may be percent-encoded, or typed as it is. False if there is no sound host and
- * port. Clear `url` either way. */
+/* `text` holds "://". A password may be percent-encoded, or typed as it is. False if there is no sound host
+ * and port. Clear `url` either way. */
 bool fs_url_split(struct fs_url *url, const char *text);
 void fs_url_clear(struct fs_url *url);

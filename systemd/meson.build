@@ -30,3 +30,15 @@ endforeach
 install_data('framestat-devices.service', install_dir: 'lib/systemd/system')
 install_data('sysusers.conf', rename: 'framestat.conf', install_dir: 'lib/sysusers.d')
 install_data('tmpfiles.conf', rename: 'framestat.conf', install_dir: 'lib/tmpfiles.d')
+
+if aravis_dep.found()
+  capture_paths = {
+    'capture': get_option('prefix') / get_option('bindir') / 'framestat-capture',
+    'cameras': get_option('prefix') / get_option('sysconfdir') / 'framestat/cameras.json',
+  }
+  configure_file(input: 'capture.service.in', output: 'framestat-capture.service', configuration: capture_paths,
+    install_dir: 'lib/systemd/system')
+  configure_file(input: 'capture-tmpfiles.conf.in', output: 'framestat-capture.conf', configuration: capture_paths,
+    install_dir: 'lib/tmpfiles.d')
+  install_data('capture-sysusers.conf', rename: 'framestat-capture.conf', install_dir: 'lib/sysusers.d')
+endif

@@ -53,12 +53,16 @@ static void hanging_class_init(HangingClass *class)
     GObjectClass *object = G_OBJECT_CLASS(class);
     GstElementClass *element = GST_ELEMENT_CLASS(class);
     object->set_property = set_property;
-    g_object_class_install_property(object, STEP, g_param_spec_string("in", NULL, NULL, NULL, G_PARAM_WRITABLE));
-    g_object_class_install_property(object, GATE, g_param_spec_string("while", NULL, NULL, NULL, G_PARAM_WRITABLE));
+    g_object_class_install_property(object, STEP,
+                                    g_param_spec_string("in", NULL, NULL, NULL, G_PARAM_WRITABLE));
+    g_object_class_install_property(object, GATE,
+                                    g_param_spec_string("while", NULL, NULL, NULL, G_PARAM_WRITABLE));
     gst_element_class_set_static_metadata(element, "Hanging", "Filter", "Hangs, for tests", "framestat");
     g_autoptr(GstCaps) any = gst_caps_new_any();
-    gst_element_class_add_pad_template(element, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, any));
-    gst_element_class_add_pad_template(element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, any));
+    gst_element_class_add_pad_template(element,
+                                       gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, any));
+    gst_element_class_add_pad_template(element,
+                                       gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, any));
     element->change_state = change_state;
     class->parent.transform_ip = transform;
 }
@@ -74,5 +78,5 @@ static gboolean register_element(GstPlugin *plugin)
 }
 
 #define PACKAGE "framestat"
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, hanging, "Hangs, for tests", register_element, FS_VERSION,
-                  GST_LICENSE_UNKNOWN, PACKAGE, PACKAGE)
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, hanging, "Hangs, for tests", register_element,
+                  FS_VERSION, GST_LICENSE_UNKNOWN, PACKAGE, PACKAGE)

@@ -34,7 +34,7 @@ static void test_a_login_leaves_its_url(void **state G_GNUC_UNUSED)
 
 static void test_a_url_needs_a_host_and_a_sound_port(void **state G_GNUC_UNUSED)
 {
-    static const char *const cases[] = {"rtsp://",       "rtsp:///a",       "rtsp://me:pw@",
+    static const char *const cases[] = {"rtsp://",       "rtsp:///a",        "rtsp://me:pw@",
                                         "rtsp://cam:0/", "rtsp://cam:65536", "rtsp://me:pw/a"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct fs_url url;

@@ -39,7 +39,7 @@ def entry(name, source=WHITE, **keys):
     return {"name": name, "source": source, "settings": SETTINGS, **keys}
 
 
-def test_sources_of_every_shape(network, start_capture, watcher, tmp_path):
+def test_sources_of_every_shape(network, start_capture, watcher, own_daemon, tmp_path):
     rtsp, http = together(Rtsp(network).start, Http(network).start)
     gray = np.random.default_rng(0).integers(0, 256, (8, 32), np.uint8)
     (tmp_path / "gray").write_bytes(gray.tobytes() * 100)
@@ -61,7 +61,8 @@ def test_sources_of_every_shape(network, start_capture, watcher, tmp_path):
         frames = watcher.next_frames(name, 2)
         assert picture is None or all(shows(reply, picture) for reply in frames), name
         assert not watcher.lines[name, "error"]
-    assert watcher.frames("mjpeg")[0]["format"] == watcher.frames("demuxed")[0]["format"] == "jpeg"
+    passed_on = len(watcher.frames("mjpeg") + watcher.frames("demuxed"))
+    assert sum(own_daemon.status()["decoded"].values()) >= passed_on
 
     # A file is played at its own speed, so its frames aren't missed. It may have begun again by now.
     first, *_, last = wait_until(lambda: watcher.frames("file")[40:] and watcher.frames("file")[:40])
@@ -92,7 +93,7 @@ def test_genicam_features(network, start_capture, watcher):
     for reply in watcher.next_frames("ordered", 2):
         assert shows(reply, aravis_picture(reply["number"], 40, 6))
         assert abs(reply["captured"] - reply["time"]) < 60  # this camera's clock is the machine's
-    assert watcher.next_frames("deep")[0]["format"] == "gray16"
+    assert watcher.next_frames("deep")[0]["sum"] > 255 * 40 * 6
     for index, (cause, features) in enumerate(refused.items()):
         capture.wait_for_log(start := f'bad {index}: cannot set "{next(iter(features))}": ')
         assert cause in capture.log.partition(start)[2].splitlines()[0]
@@ -125,7 +126,7 @@ def test_a_reload_touches_only_what_changed(network, start_capture, watcher, own
         assert capture.log.count(f"\n{camera['name']}: ") == 1
 
 
-@pytest.mark.parametrize("debug", ["0", "2,rtspsrc:5,soup*:5,GST_PIPELINE:6"])
+@pytest.mark.parametrize("debug", ["0", "2,rtspsrc:5,soup*:5,GST_PIPELINE:6"], ids=["plain", "debug"])
 def test_passwords_open_cameras_and_reach_no_log(network, start_capture, watcher, own_daemon, debug):
     password = "Tul1p@gard3n#r0se!"
     encoded = quote(password, safe="")

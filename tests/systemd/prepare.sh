@@ -1,10 +1,11 @@
 #!/bin/sh
-# Runs in the guest's root before it boots: installs the package and the stand-ins, and enables the checks.
+# Runs in the guest's root before it boots: installs the packages and the stand-ins, and enables the checks.
 set -eu
 cd /checks
 
 dpkg-divert --local --no-rename --divert /usr/bin/framestatd.real /usr/bin/framestatd
-dpkg --install framestat.deb
+dpkg --install ./*.deb
+depmod "$(ls /lib/modules)"
 for name in framestatd nvidia-smi nvidia-modprobe load-nvidia; do
     ln -s /checks/stand-in.sh "/usr/bin/$name"
 done
@@ -25,6 +26,6 @@ StandardOutput=file:/dev/ttyS1
 WantedBy=multi-user.target
 END
 systemctl enable checks.service framestat@0.service
-systemctl mask getty.target
+systemctl mask getty.target mosquitto.service
 # None is needed here, and each daemon-reload would run them all.
 rm /lib/systemd/system-generators/*
