@@ -16,6 +16,11 @@ build_packages=(build-essential meson ninja-build pkg-config libuv1-dev libcjson
 # shellcheck disable=SC2034 # for the scripts that run tests
 test_packages=(python3-numpy python3-pil python3-pytest python3-pytest-xdist netcat-openbsd socat
     libjpeg-turbo-progs)
+# shellcheck disable=SC2034 # optional: for the GStreamer element and the capture service
+camera_packages=(libgstreamer-plugins-base1.0-dev libaravis-dev libusb-1.0-0-dev)
+# shellcheck disable=SC2034
+camera_test_packages=(gstreamer1.0-tools gstreamer1.0-plugins-{base,good,ugly} gstreamer1.0-libav python3-gi
+    gir1.2-gst-rtsp-server-1.0 gir1.2-aravis-0.8 iproute2)
 
 say() {
     printf '%s\n' "$*" >&2

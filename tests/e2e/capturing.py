@@ -158,6 +158,16 @@ def aravis_picture(counter, width, height):
     return (np.add.outer(np.arange(height), np.arange(width)) + counter) % 255
 
 
+@functools.cache
+def aravis_pictures(width, height):
+    """All of them, by their sums."""
+    pictures = defaultdict(list)
+    for counter in range(255):
+        picture = aravis_picture(counter, width, height).astype(np.uint8)
+        pictures[picture.sum()].append(picture)
+    return pictures
+
+
 class GigE(StandIn):
     def __init__(self, network, host=1, loss=0, **options):
         need_typelib("Aravis", "0.8")
@@ -179,7 +189,7 @@ class GigE(StandIn):
 
     def is_right(self, reply):
         """Whether it shows any of the ramp's positions."""
-        return any(shows(reply, aravis_picture(counter, self.width, self.height)) for counter in range(255))
+        return any(shows(reply, picture) for picture in aravis_pictures(self.width, self.height)[reply["sum"]])
 
 
 class Capture(Closing):
@@ -211,9 +221,10 @@ class Capture(Closing):
 
     def close(self):
         self.process.terminate()
-        print(self.log[-4000:])  # pytest shows it after a failure
-        assert self.process.wait(TIMEOUT) == 0
-        assert not SANITIZER_REPORT.search(self.log) and "assertion" not in self.log
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            print(self.log[-4000:])  # shown after a failure
+        assert self.process.wait(TIMEOUT) == 0, self.log[-4000:]
+        assert not SANITIZER_REPORT.search(self.log) and "assertion" not in self.log, self.log[-4000:]
 
 
 class Watcher(Closing):
@@ -236,12 +247,12 @@ class Watcher(Closing):
     def frames(self, stream):
         return list(self.lines[stream, "frame"])
 
-    def next_frames(self, stream, count=1, where=lambda reply: True):
-        """The first frames, measured from now on, that meet the condition."""
-        now = time.time()
+    def next_frames(self, stream, count=1, where=lambda reply: True, since=None):
+        """The first frames, measured from now on or `since` a time, that meet the condition."""
+        since = since or time.time()
 
         def found():
-            fresh = [reply for reply in self.frames(stream) if reply["time"] > now and where(reply)]
+            fresh = [reply for reply in self.frames(stream) if reply["time"] > since and where(reply)]
             return len(fresh) >= count and fresh[:count]
         return wait_until(found, f"{count} frame(s) of {stream}")
 
