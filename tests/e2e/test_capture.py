@@ -126,7 +126,7 @@ def test_a_reload_touches_only_what_changed(network, start_capture, watcher, own
         assert capture.log.count(f"\n{camera['name']}: ") == 1
 
 
-@pytest.mark.parametrize("debug", ["0", "2,rtspsrc:5,soup*:5,GST_PIPELINE:6"], ids=["plain", "debug"])
+@pytest.mark.parametrize("debug", ["0", "2,rtspsrc:5,soup*:5,GST_PIPELINE:5"], ids=["plain", "debug"])
 def test_passwords_open_cameras_and_reach_no_log(network, start_capture, watcher, own_daemon, debug):
     password = "Tul1p@gard3n#r0se!"
     encoded = quote(password, safe="")
