@@ -1,5 +1,5 @@
 project('framestat', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=0.61',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
 
