@@ -27,15 +27,12 @@ def serve_rtsp(port, file, width, height, login=None):
     gst, rtsp = library("Gst", "1.0"), library("GstRtspServer", "1.0")
     gst.init([])
     factory = rtsp.RTSPMediaFactory()
-    factory.set_shared(True)
     factory.set_launch(
         "( audiotestsrc is-live=true ! mulawenc ! rtppcmupay name=pay0 "
         f"filesrc location={file} ! rawvideoparse format=i420 width={width} height={height} ! "
         "imagefreeze is-live=true ! "
         f"video/x-raw,framerate={RATE}/1 ! x264enc pass=quant quantizer=0 speed-preset=ultrafast "
         f"tune=zerolatency threads=1 key-int-max={RATE} ! "
-        # It hides the payloader's wish for a profile that can't be lossless.
-        "capssetter caps=video/x-h264 ! "
         "rtph264pay name=pay1 config-interval=-1 )")
     server = rtsp.RTSPServer(address="127.0.0.1", service=port, backlog=64)
     if login:

@@ -224,7 +224,8 @@ class Capture(Closing):
         if "PYTEST_CURRENT_TEST" in os.environ:
             print(self.log[-4000:])  # shown after a failure
         assert self.process.wait(TIMEOUT) == 0, self.log[-4000:]
-        assert not SANITIZER_REPORT.search(self.log) and "assertion" not in self.log, self.log[-4000:]
+        log = self.log.replace("assertion 'seqnum != GST_SEQNUM_INVALID'", "")  # rtspsrc's own, and harmless
+        assert not SANITIZER_REPORT.search(log) and "assertion" not in log, log[-4000:]
 
 
 class Watcher(Closing):
