@@ -168,7 +168,9 @@ static double default_timeout(ArvCamera *camera, double usual)
 /* The daemon knows GenICam's names, but for two that mean other layouts elsewhere. */
 static char *format_name(const char *name)
 {
-    return g_strdup(g_strcmp0(name, "RGB16") == 0 ? "rgb48" : g_strcmp0(name, "BGR16") == 0 ? "bgr48le" : name);
+    return g_strdup(g_strcmp0(name, "RGB16") == 0   ? "rgb48"
+                    : g_strcmp0(name, "BGR16") == 0 ? "bgr48le"
+                                                    : name);
 }
 
 static bool prepare(struct acquisition *acquisition, ArvCamera *camera, const struct fs_entry *entry,
