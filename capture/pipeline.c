@@ -146,7 +146,7 @@ static void on_decoded_pad(GstElement *decoder G_GNUC_UNUSED, GstPad *pad, struc
         deliver(run, pad, !fs_outlet_takes(caps));
 }
 
-static gboolean needs_decoding(GstElement *decoder G_GNUC_UNUSED, GstPad *pad, GstCaps *caps)
+static gboolean needs_decoding(GstElement *decoder G_GNUC_UNUSED, GstPad *pad, GstCaps *caps, GstPad *tail)
 {
     if (!gst_caps_get_size(caps))
         return true;
@@ -157,8 +157,7 @@ static gboolean needs_decoding(GstElement *decoder G_GNUC_UNUSED, GstPad *pad, G
     /* The daemon decodes whole JPEGs. Bytes that were only recognised as JPEG aren't cut into pictures. */
     g_autoptr(GstPad) origin = GST_IS_GHOST_PAD(pad) ? gst_ghost_pad_get_target(GST_GHOST_PAD(pad)) : NULL;
     GstObject *element = GST_OBJECT_PARENT(origin ? origin : pad);
-    return element && g_str_equal(GST_OBJECT_NAME(element), "typefind") &&
-           !gst_structure_has_field(type, "framerate");
+    return element && g_str_equal(GST_OBJECT_NAME(element), "typefind") && !gst_pad_has_current_caps(tail);
 }
 
 static void on_decoder_part(GstBin *decoder G_GNUC_UNUSED, GstObject *part)
@@ -173,15 +172,15 @@ static void on_decoder_part(GstBin *decoder G_GNUC_UNUSED, GstObject *part)
         gst_util_set_object_arg(G_OBJECT(part), properties[i][0], properties[i][1]);
 }
 
-static void add_decoder(struct run *run, GstElement *tail)
+static void add_decoder(struct run *run, GstPad *tail)
 {
     GstElement *decoder = add(run, "decodebin");
     if (!decoder)
         return;
     g_signal_connect(decoder, "pad-added", G_CALLBACK(on_decoded_pad), run);
-    g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(needs_decoding), NULL);
+    g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(needs_decoding), tail);
     g_signal_connect(decoder, "element-added", G_CALLBACK(on_decoder_part), NULL);
-    gst_element_link(tail, decoder);
+    gst_element_link(GST_PAD_PARENT(tail), decoder);
 }
 
 static void complete(struct run *run)
@@ -202,7 +201,7 @@ static void complete(struct run *run)
     if (!gst_caps_is_any(caps) && fs_outlet_takes(caps))
         deliver(run, video, false);
     else
-        add_decoder(run, tail);
+        add_decoder(run, video);
 }
 
 /* souphttpsrc gives no cause of its own for these. */
