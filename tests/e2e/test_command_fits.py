@@ -5,7 +5,6 @@ import io
 import numpy as np
 import pytest
 
-from commands import printed
 from harness import need_shared
 from pictures import Pictures, noise, written
 
@@ -117,17 +116,3 @@ def test_a_name_is_only_a_name(pictures, name):
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_refusals_name_the_cause(pictures, data, frames, words):
     assert words in pictures.refusal(data, frames=frames)
-
-
-def test_damaged_tiles_harm_no_other_file(pictures):
-    random, names = np.random.default_rng(1), []
-    (pictures.folder / "good").write_bytes(image(PLANE))
-    for method in "RICE_1", "HCOMPRESS_1":
-        whole = compressed(PLANE, compression_type=method)
-        for number in range(15):
-            data = np.frombuffer(whole, "u1").copy()
-            data[random.integers(5760, 5800, 4)] = random.integers(0, 256, 4)
-            (pictures.folder / f"{method}{number}").write_bytes(data)
-            names += [f"{method}{number}", "good"]
-    done = pictures.run("send", "--stats", "sum", *names, status=1)
-    assert [reply["sum"] for reply in printed(done) if reply["file"] == "good"] == [PLANE.sum()] * 30

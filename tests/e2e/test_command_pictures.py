@@ -1,5 +1,6 @@
 """PNG and .npy, and what holds for every kind of file that the command decodes."""
 
+import gzip
 import io
 import os
 import select
@@ -92,6 +93,13 @@ ANIMATED = written(Image.fromarray(GREY).save, "PNG", save_all=True, append_imag
 def test_refusals_name_the_cause(pictures, data, frames, words):
     assert words in pictures.refusal(data, frames=frames)
     assert words in pictures.refusal(data, frames=frames, piped=True)
+
+
+@pytest.mark.parametrize("data, words", [(gzip.compress(NPY), b"zcat FILE | framestat send"),
+                                         (bytes(range(99, 199)), b"give the --size")], ids=["gzip", "raw"])
+def test_other_files_get_the_commands_own_remedy(pictures, data, words):
+    assert words in pictures.send(data, status=1).stderr
+    assert words in pictures.run("record", "r", "picture", status=1).stderr
 
 
 def test_files_share_a_connection_and_a_bad_one_harms_no_other(start_daemon, tmp_path):

@@ -17,6 +17,25 @@ static float *read_plane(const struct fs_npy *npy, const uint8_t *data, int fill
     return plane;
 }
 
+/* A reader of a pipe learns the header's length from 12 bytes, and then has no byte behind it. */
+static void check_header_alone(const struct fs_npy *whole, const uint8_t *data)
+{
+    struct fs_npy npy;
+    struct fs_error error;
+    fs_npy_read_header(&npy, data, 12, &error);
+    if (npy.data_offset != whole->data_offset)
+        abort();
+    uint8_t *header = memcpy(malloc(npy.data_offset), data, npy.data_offset);
+    if (!fs_npy_read_header(&npy, header, whole->data_offset, &error) || npy.data_bytes != whole->data_bytes)
+        abort();
+    free(header);
+    uint64_t rest = npy.data_bytes;
+    for (uint32_t i = 0; i < npy.dimensions && npy.data_bytes; i++)
+        rest /= npy.shape[i];
+    if (npy.data_bytes && rest != npy.item_bytes)
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fs_npy npy;
@@ -24,6 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool ok = fs_npy_read_header(&npy, data, FS_MIN(size, FS_NPY_MAX_HEADER), &error);
     if (ok ? npy.data_offset > size || !npy.frames : !error.message[0])
         abort();
+    if (ok)
+        check_header_alone(&npy, data);
     if (!ok || npy.dimensions != 2 || !npy.data_bytes || npy.data_offset + npy.data_bytes > size)
         return 0;
     void *whole = read_plane(&npy, data, 0, size), *pieces = read_plane(&npy, data, 1, 3);

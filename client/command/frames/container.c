@@ -18,6 +18,20 @@ void fs_container_close(struct fs_parser *parser)
     fs_parser_destroy(parser);
 }
 
+char *fs_reword_refusal(const char *message)
+{
+    static const char netcat[] = "nc -NU SOCKET";
+    const char *at = strstr(message, netcat);
+    if (at)
+        return fs_print_text("%.*sframestat send%s", (int)(at - message), message, at + strlen(netcat));
+    if ((at = strstr(message, "; send JSON")) && strstr(at, "Raw pixels"))
+        return fs_print_text(
+            "%.*s; it is none of JPEG, MJPEG, PNG, TIFF, FITS, .npy, Netpbm, PFM and Y4M. For raw "
+            "frames, give the --size and --format that fit its length",
+            (int)(at - message), message);
+    return fs_need(strdup(message));
+}
+
 /* Copies the input that it uses to `out`, unless that is NULL. The message is none only at the end. */
 static struct fs_message next_message(struct fs_parser *parser, struct fs_source *source, FILE *out)
 {
@@ -32,10 +46,7 @@ static struct fs_message next_message(struct fs_parser *parser, struct fs_source
     if (!message.kind)
         fs_parser_finish(parser, &message);
     if (message.kind == FS_MESSAGE_BAD_FRAME || message.kind == FS_MESSAGE_BAD_COMMAND)
-        fs_die(FS_EXIT_FAILED, "%s: %s%s", source->name, message.error->message,
-               strstr(message.error->message, "Raw pixels")
-                   ? ". For raw frames, give the --size and --format that fit its length"
-                   : "");
+        fs_die(FS_EXIT_FAILED, "%s: %s", source->name, fs_reword_refusal(message.error->message));
     return message;
 }
 

@@ -1,6 +1,7 @@
 /* framestat send. Files that are sure to give whole frames go back to back on one connection, so they are
  * measured side by side and `motion` compares them. Any other input has a connection to itself. */
 #include "client/command/display.h"
+#include "client/command/frames/container.h"
 #include "client/command/options/checks.h"
 #include "client/command/options/options.h"
 #include "client/command/options/settings.h"
@@ -110,7 +111,9 @@ static void print_reply(struct sender *sender, struct fs_input *input, const cha
         return;
 
     cJSON *error = cJSON_Parse(reply);
-    complain(sender, input, fs_string(error, "message"));
+    char *problem = fs_reword_refusal(fs_string(error, "message"));
+    complain(sender, input, problem);
+    free(problem);
     if (strcmp(fs_string(error, "code"), "shutdown") == 0)
         fs_die(FS_EXIT_CONNECTION, "framestatd stopped before all the input was measured");
     sender->cut_off = cJSON_IsTrue(fs_member(error, "fatal"));
