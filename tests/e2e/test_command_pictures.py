@@ -62,6 +62,11 @@ def test_a_palette_gives_its_colours(pictures, depth, mode):
     assert (b"indices" in done.stderr) == (mode == "RGB")
 
 
+def test_padding_and_large_notes_change_nothing(pictures):
+    data = PNG[:33] + chunk(b"tEXt", b"a\0" + b"b" * 9_000_000) + chunk(b"IDAT", PNG[41:-16] + bytes(3))
+    pictures.check(data + PNG[-12:] + b"\r\n\0", [GREY])
+
+
 def test_a_real_png(pictures):
     data = need_shared("samples/beam_elliptic.png").read_bytes()
     pictures.check(data, [by_pillow(data)])
@@ -83,6 +88,7 @@ ANIMATED = written(Image.fromarray(GREY).save, "PNG", save_all=True, append_imag
 @pytest.mark.parametrize("data, frames, words", [
     (PNG[:-1], 0, "cut short"), (PNG[:20], 0, "cut short"), (PNG + PNG[:99], 1, "after 1 frame(s): the PNG"),
     (PNG[:99] + bytes([PNG[99] ^ 1]) + PNG[100:], 0, "damaged"), (ANIMATED, 0, "animated PNG"),
+    (PNG[:33] + chunk(b"IDAT", PNG[41:-20] + bytes(4)) + PNG[-12:], 0, "damaged"),
     (PNG + b"\0\nP5 1 1 255 x", 1, "more bytes follow"),
     (png(GREY, 8, 3, chunks=chunk(b"PLTE", bytes(30))), 0, "not in its palette"),
     (png(np.zeros((1, 65536)), 1), 0, "65,535"),

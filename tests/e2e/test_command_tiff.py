@@ -100,8 +100,9 @@ def test_pages_may_differ_and_reduced_images_are_no_frames(pictures):
     small = GREY[::4, ::4]
     data = pages((small, {"subfiletype": 1, "subifds": 1}), (small, {"subfiletype": 1}),
                  (STACK[0], {"subifds": 1}), (small, {"subfiletype": 1}), (small, {"subfiletype": 1}),
-                 (GREY > 9, {"subfiletype": 4, "photometric": "mask"}), (GREY[:9], {"subfiletype": 2}))
-    pictures.check(data, [STACK[0], GREY[:9]])
+                 (GREY > 9, {"subfiletype": 4, "photometric": "mask"}), (GREY[:9], {"subfiletype": 2}),
+                 (small, {"subfiletype": 1, "subifds": 1}), (STACK[1], {}), (STACK[2], {}))
+    pictures.check(data, [STACK[0], GREY[:9], STACK[1], STACK[2]])
 
 
 def dng(*tags, **options):

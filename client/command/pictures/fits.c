@@ -12,7 +12,7 @@
 
 const char fs_fits_library[] = LIBRARY_NAME(CFITSIO_SONAME);
 
-enum { BLOCK_BYTES = 2880, MOST_AXES = 6 };
+enum { BLOCK_BYTES = 2880, MOST_AXES = 6, MOST_MAPPED = 4 << 20 };
 
 struct file {
     fitsfile *fits;
@@ -21,6 +21,7 @@ struct file {
     uint64_t start; /* in the source */
     struct fs_picture_output *output;
     unsigned images;
+    uint64_t mapped;       /* about so many bytes of the mapping are in memory */
     char name[FLEN_VALUE]; /* of the latest */
 };
 
@@ -165,7 +166,10 @@ static void read_image(struct file *file, const struct image *image)
         if (end > file->mapping.size)
             check(END_OF_FILE);
         read_plane(file->fits, image, type, first, picture.samples);
-        fs_mapping_forget(&file->mapping);
+        if ((file->mapped += fs_picture_bytes(&picture)) > MOST_MAPPED) {
+            fs_mapping_forget(&file->mapping);
+            file->mapped = 0;
+        }
         file->source->offset = file->start + end;
         fs_picture_write(file->output, picture);
     } while (next_plane(image, first));

@@ -13,10 +13,11 @@ static void on_error(png_structp png, const char *message)
     fs_refuse("the PNG is damaged: %s", message);
 }
 
-/* They are about chunks that hold no samples. */
+/* Most are about chunks that hold no samples. A wrong checksum of the samples is only a warning too. */
 static void on_warning(png_structp png, const char *message)
 {
-    (void)png, (void)message;
+    if (strncmp(message, "IDAT", strlen("IDAT")) == 0 && !strstr(message, "Extra compressed data"))
+        on_error(png, message);
 }
 
 static void read_bytes(png_structp png, uint8_t *bytes, size_t size)
@@ -68,6 +69,7 @@ void fs_read_png(struct fs_source *source, struct fs_picture_output *output)
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours have a clearer message */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL,
                                 -1); /* text and profiles aren't unpacked */
+    png_set_chunk_malloc_max(png, 0);
     png_read_info(png, info);
 
     int depth = png_get_bit_depth(png, info), type = png_get_color_type(png, info);
@@ -80,16 +82,15 @@ void fs_read_png(struct fs_source *source, struct fs_picture_output *output)
                                  .big_endian = true,
                                  .full_scale = !indexed && depth < 8 ? (1U << depth) - 1 : 0};
     fs_picture_allocate(&picture);
+    png_set_check_for_invalid_index(png, 0); /* ours misses none */
     png_set_packing(png);
     png_set_strip_alpha(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    png_set_benign_errors(png, false); /* among the pixels, one is a wrong checksum */
     size_t row_bytes = fs_picture_bytes(&picture) / picture.height;
     for (int pass = 0; pass < passes; pass++)
         for (uint64_t y = 0; y < picture.height; y++)
             png_read_row(png, picture.samples + y * row_bytes, NULL);
-    png_set_benign_errors(png, true);
     png_read_end(png, NULL);
 
     if (indexed)

@@ -123,7 +123,7 @@ void fs_read_tiff(struct fs_source *source, struct fs_picture_output *output)
     for (bool more = !distance; more;) {
         if (!is_thumbnail_or_mask(tiff))
             read_page(&reader);
-        else if (!reader.frames)
+        else
             read_below_thumbnail(&reader);
         if ((more = !LIBTIFF(TIFFLastDirectory)(tiff->handle)))
             fs_tiff_check(LIBTIFF(TIFFReadDirectory)(tiff->handle));

@@ -41,9 +41,10 @@ static void check_choices(const struct choices *choices, const struct fs_argumen
     if (starts_with_file(arguments))
         fs_die(FS_EXIT_USAGE, "the reference's name comes before the files, and \"%s\" looks like a file",
                arguments->operands[0]);
-    if (choices->stream && (arguments->operand_count > 1 || choices->raw.size.width || has_settings))
+    if (choices->stream &&
+        (arguments->operand_count > 1 || choices->raw.size.width || choices->raw.bayer || has_settings))
         fs_die(FS_EXIT_USAGE, "--stream takes that stream's frames and settings, so it can't go with files, "
-                              "--size or settings");
+                              "--size, --bayer or settings");
     if (!choices->stream && !isnan(choices->timeout))
         fs_die(FS_EXIT_USAGE, "--timeout needs --stream");
     if (has_settings && !choices->filtered)
