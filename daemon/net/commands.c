@@ -10,11 +10,12 @@
 /* Shorter answers are sent even when `memory_bytes` is full, so that an operator can still ask. */
 #define LONG_STATUS (64 * FS_KIB)
 
-bool fs_command_waits_for_frames(enum fs_message_kind kind)
+bool fs_command_waits_for_frames(const struct fs_commands *commands, enum fs_message_kind kind)
 {
     return kind == FS_MESSAGE_STATUS || kind == FS_MESSAGE_DETACH || kind == FS_MESSAGE_WATCH ||
            kind == FS_MESSAGE_RECORD || kind == FS_MESSAGE_FORGET || kind == FS_MESSAGE_LEARN ||
-           kind == FS_MESSAGE_FORGET_STREAM;
+           kind == FS_MESSAGE_FORGET_STREAM ||
+           (kind == FS_MESSAGE_SET && fs_stream_set_must_wait(commands->stream));
 }
 
 static bool is_for_references(enum fs_message_kind kind)

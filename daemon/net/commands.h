@@ -21,7 +21,7 @@ struct fs_commands {
 };
 
 /* Whether the command may run only once all earlier messages are answered. */
-bool fs_command_waits_for_frames(enum fs_message_kind kind);
+bool fs_command_waits_for_frames(const struct fs_commands *commands, enum fs_message_kind kind);
 
 /* `fd` came with an `attach`, and stays the caller's; see fs_descriptors_claim(). */
 enum fs_command_state fs_commands_run(struct fs_commands *commands, const struct fs_message *message, int fd,

@@ -16,16 +16,15 @@ bool fs_session_init(struct fs_session *session, struct fs_server *server, struc
                      struct fs_wakeup *wakeup, int socket, const struct fs_listener_config *listener,
                      const struct fs_limits *limits)
 {
-    static uint64_t last_number;
+    session->number = fs_streams_next_number(&server->streams);
     if (!fs_reader_init(&session->reader, socket, limits) ||
         !fs_stream_init(&session->stream, &server->streams, wakeup, &listener->settings,
-                        limits->reference_bytes, last_number + 1)) {
+                        limits->reference_bytes, session->number)) {
         fs_reader_destroy(&session->reader);
         return false;
     }
     session->server = server;
     session->loop = loop;
-    session->number = ++last_number;
     session->limits = *limits;
     session->is_sender = true;
     session->turned_away = server->connections >= limits->connections;
@@ -166,7 +165,8 @@ static void use_result(struct fs_session *session, enum fs_command_state state,
 
 static bool run_command(struct fs_session *session, const struct fs_message *message)
 {
-    if (fs_command_waits_for_frames(message->kind) && !fs_reply_queue_empty(&session->replies))
+    if (fs_command_waits_for_frames(&session->commands, message->kind) &&
+        !fs_reply_queue_empty(&session->replies))
         return false;
     int fd = message->kind == FS_MESSAGE_ATTACH ? fs_reader_claim_descriptor(&session->reader) : -1;
     struct fs_command_result result;

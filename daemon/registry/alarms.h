@@ -10,6 +10,7 @@ struct fs_alarm {
     int64_t run_start; /* in frames' time */
     uint64_t time_us;  /* when it last changed, or was set up */
     double value;      /* its figure then, or NaN */
+    uint64_t told;     /* watchers up to this serial number were there for that change */
 };
 
 struct fs_check_alarm {
@@ -24,7 +25,7 @@ struct fs_moment {
 };
 
 struct fs_alarms {
-    void (*changed)(struct fs_alarms *alarms, const char *name, const struct fs_alarm *alarm);
+    void (*changed)(struct fs_alarms *alarms, const char *name, struct fs_alarm *alarm);
     uint32_t layout; /* counts the changes of what is set up */
     uint32_t check_count;
     struct fs_check_alarm *checks;

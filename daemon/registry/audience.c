@@ -1,5 +1,7 @@
 #include "daemon/registry/audience.h"
 
+#include "stats/clock.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 
@@ -82,13 +84,17 @@ static void match_newcomers(struct fs_watchers *watchers, struct fs_audience *au
     }
 }
 
+static bool is_due(const struct fs_viewer *viewer, uint64_t time_us)
+{
+    uint64_t every_us = viewer->watcher->filter.every_us, last = viewer->last_frame_us;
+    /* An earlier frame is a slower sender's, unless the clock has been set back. */
+    return !every_us || time_us >= last + every_us || (time_us < last && fs_clock_us(CLOCK_REALTIME) < last);
+}
+
 static bool takes(const struct fs_viewer *viewer, const struct fs_news *news)
 {
-    const struct fs_watch_filter *filter = &viewer->watcher->filter;
-    /* Either way, because the clock may be set back. */
-    uint64_t apart =
-        FS_MAX(news->time_us, viewer->last_frame_us) - FS_MIN(news->time_us, viewer->last_frame_us);
-    return filter->types & 1U << news->type && (news->type != FS_FRAME_LINE || apart >= filter->every_us);
+    return viewer->watcher->filter.types & 1U << news->type &&
+           (news->type != FS_FRAME_LINE || is_due(viewer, news->time_us));
 }
 
 static struct demand find_demand(struct fs_watchers *watchers, struct fs_audience *audience,
@@ -120,13 +126,13 @@ bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience
     return find_demand(watchers, audience, news).with_room;
 }
 
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
-                         const struct fs_news *news, struct fs_watched_line *copy)
+uint64_t fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
+                             const struct fs_news *news, struct fs_watched_line *copy)
 {
     struct demand demand = find_demand(watchers, audience, news);
     if (!demand.any) {
         free(copy);
-        return;
+        return 0;
     }
     struct fs_watched_line *line =
         copy || !demand.with_room ? copy : fs_watched_line_create_as(news->reply, demand.with_fields);
@@ -146,6 +152,7 @@ void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audie
     if (line)
         fs_watched_line_release(watchers, line);
     pthread_mutex_unlock(&watchers->lock);
+    return demand.matched;
 }
 
 void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience)

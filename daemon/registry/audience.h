@@ -25,8 +25,9 @@ struct fs_news {
 bool fs_watchers_want(struct fs_watchers *watchers, struct fs_audience *audience, const struct fs_news *news);
 
 /* Each watcher's pattern is tried once for each audience; if none takes this type of line, this takes no
- * lock. It takes over `copy`, or if that is NULL makes its own. */
-void fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
-                         const struct fs_news *news, struct fs_watched_line *copy);
+ * lock. It takes over `copy`, or if that is NULL makes its own. No watcher with a higher serial number than
+ * it returns gets the line. */
+uint64_t fs_watchers_publish(struct fs_watchers *watchers, struct fs_audience *audience,
+                             const struct fs_news *news, struct fs_watched_line *copy);
 
 void fs_audience_clear(struct fs_watchers *watchers, struct fs_audience *audience);

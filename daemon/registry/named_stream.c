@@ -1,5 +1,6 @@
 #include "daemon/registry/named_stream.h"
 
+#include "daemon/registry/scene_store.h"
 #include "protocol/replies/lines.h"
 #include "stats/clock.h"
 
@@ -9,7 +10,7 @@
 #define ALARM_SETTINGS (FS_SETTING_BIT(checks) | FS_SETTING_BIT(health))
 #define WATCHER_BYTES 512 /* that an audience may keep alive */
 
-static void announce(struct fs_alarms *alarms, const char *name, const struct fs_alarm *alarm)
+static void announce(struct fs_alarms *alarms, const char *name, struct fs_alarm *alarm)
 {
     struct fs_named_stream *stream = FS_CONTAINER(alarms, struct fs_named_stream, alarms);
     char line[FS_ALARM_LINE_BYTES];
@@ -17,7 +18,7 @@ static void announce(struct fs_alarms *alarms, const char *name, const struct fs
     const struct fs_news news = {.stream = stream->name,
                                  .type = FS_ALARM_LINE,
                                  .reply = &(struct fs_reply){.line = line, .bytes = end - line}};
-    fs_watchers_publish(&stream->services->watchers, &stream->audience, &news, NULL);
+    alarm->told = fs_watchers_publish(&stream->services->watchers, &stream->audience, &news, NULL);
 }
 
 struct fs_named_stream *fs_named_stream_create(const char *name, struct fs_stream_services *services)
@@ -47,43 +48,12 @@ void fs_named_stream_release(struct fs_named_stream *stream)
     free(stream);
 }
 
-/* Scenes */
-
-static void store_scene(struct fs_call *call)
-{
-    struct fs_named_stream *stream = FS_CONTAINER(call, struct fs_named_stream, store);
-    uint8_t bytes[FS_SCENE_SAVED_BYTES];
-    pthread_mutex_lock(&stream->lock);
-    stream->storing = false;
-    struct iovec scene = {bytes, stream->scene ? fs_scene_save(stream->scene, bytes) : 0};
-    pthread_mutex_unlock(&stream->lock);
-
-    struct fs_error logged; /* and the next change tries again */
-    if (scene.iov_len)
-        fs_scene_file_write(&stream->services->files, &stream->files[FS_SCENE_FILE], stream->name, &scene,
-                            &logged);
-    else
-        fs_stream_file_remove(&stream->services->files, FS_SCENE_FILE, &stream->files[FS_SCENE_FILE],
-                              &logged);
-    fs_named_stream_release(stream);
-}
-
-static void store_scene_later(struct fs_named_stream *stream)
-{
-    struct fs_folder *folder = stream->services->files.folder;
-    if (!folder || !stream->named || stream->storing)
-        return;
-    stream->storing = true;
-    stream->references++;
-    fs_runner_push(&folder->runner, &stream->store, store_scene);
-}
-
 static void drop_scene(struct fs_named_stream *stream)
 {
-    if (stream->scene)
-        store_scene_later(stream);
     fs_scene_destroy(stream->scene);
     stream->scene = NULL;
+    if (stream->scene_stored)
+        fs_scene_store_later(stream);
 }
 
 void fs_named_stream_replace_scene(struct fs_named_stream *stream, struct fs_scene *scene)
@@ -91,6 +61,7 @@ void fs_named_stream_replace_scene(struct fs_named_stream *stream, struct fs_sce
     pthread_mutex_lock(&stream->lock);
     drop_scene(stream);
     stream->scene = scene;
+    stream->scene_stored |= scene != NULL;
     stream->named |= scene != NULL; /* only those are stored */
     pthread_mutex_unlock(&stream->lock);
 }
@@ -170,7 +141,7 @@ bool fs_named_stream_judge(struct fs_named_stream *stream, const struct fs_judge
     if (ready && frame->view) {
         fs_scene_judge(stream->scene, frame->view, frame->moment.us, reading);
         if (fs_scene_needs_saving(stream->scene))
-            store_scene_later(stream);
+            fs_scene_store_later(stream);
         if (frame->checks)
             fs_checks_read_health(frame->checks, reading->figures, frame->figures);
     }
@@ -190,8 +161,7 @@ bool fs_named_stream_judge(struct fs_named_stream *stream, const struct fs_judge
 
 static void list(struct fs_named_stream *stream)
 {
-    if (!stream->listed)
-        stream->last_event = ++stream->services->events;
+    stream->last_event = ++stream->services->events;
     stream->listed = true;
 }
 
@@ -245,7 +215,8 @@ void fs_named_stream_tune(struct fs_named_stream *stream, struct fs_shared_setti
 {
     pthread_mutex_lock(&stream->lock);
     replace_tuning(stream, tuning);
-    stream->named |= stream->name[strspn(stream->name, "0123456789")] != '\0';
+    /* Only a connection's frames can have listed a stream that nobody has named. */
+    stream->named |= !stream->listed;
     list(stream);
     set_up_alarms(stream, changed);
     pthread_mutex_unlock(&stream->lock);

@@ -13,6 +13,8 @@
 struct fs_stream_services {
     struct fs_watchers watchers;
     struct fs_stream_files files;
+    struct fs_task_queue scenes; /* that wait for the folder's thread */
+    atomic_uint waiting_scenes;
     uv_async_t *alert;                /* wakes the main thread, when `offline_due` comes nearer */
     atomic_uint_fast64_t offline_due; /* no stream goes offline before this */
     atomic_uint_fast64_t events;      /* orders the streams by their last frames */
@@ -48,7 +50,8 @@ struct fs_named_stream {
     bool set_up;                       /* the alarms are exactly those of these two */
     struct fs_alarms alarms;
     struct fs_scene *scene;
-    bool storing; /* `store` is queued */
+    bool scene_stored; /* it may have a file */
+    bool storing;      /* `store` is queued */
     struct fs_call store;
 };
 
@@ -103,7 +106,7 @@ bool fs_named_stream_judge(struct fs_named_stream *stream, const struct fs_judge
 void fs_named_stream_record(struct fs_named_stream *stream, const struct fs_answer *answer,
                             struct fs_shared_settings *settings);
 
-/* Takes over `scene` in place of its own; NULL starts afresh. */
+/* Takes over a stored `scene` in place of its own; NULL starts afresh. */
 void fs_named_stream_replace_scene(struct fs_named_stream *stream, struct fs_scene *scene);
 
 /* Ends its alarms, drops its scene and its tuning, and unlists it unless it has a sender. */

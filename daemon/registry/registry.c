@@ -16,6 +16,7 @@ _Static_assert(offsetof(struct fs_named_stream, name) == 0, "for fs_sorted_find(
 void fs_registry_init(struct fs_registry *registry, uv_async_t *alert)
 {
     *registry = (struct fs_registry){.services = {.alert = alert, .offline_due = UINT64_MAX}};
+    fs_task_queue_init(&registry->services.scenes);
     fs_watchers_init(&registry->services.watchers);
     pthread_mutex_init(&registry->changes, NULL);
     pthread_mutex_init(&registry->lock, NULL);
@@ -86,6 +87,15 @@ struct fs_named_stream *fs_registry_use(struct fs_registry *registry, const char
     return use(registry, name, true);
 }
 
+bool fs_registry_has(struct fs_registry *registry, const char *name)
+{
+    size_t index;
+    pthread_mutex_lock(&registry->lock);
+    bool found = search(registry, name, &index);
+    pthread_mutex_unlock(&registry->lock);
+    return found;
+}
+
 static void erase(struct fs_registry *registry, struct fs_named_stream *stream)
 {
     size_t index;
@@ -96,6 +106,16 @@ static void erase(struct fs_registry *registry, struct fs_named_stream *stream)
     fs_named_stream_release(stream);
 }
 
+/* Where bytes are short, a few heavy streams must not push out many light ones. */
+static struct fs_named_stream *first_to_go(const struct fs_idle_streams *idle)
+{
+    size_t least = idle->bytes > MOST_IDLE_BYTES ? idle->bytes / idle->count : 0;
+    struct fs_named_stream *stream = TAILQ_FIRST(&idle->oldest_first);
+    while (stream->idle_bytes < least)
+        stream = TAILQ_NEXT(stream, idle_link);
+    return stream;
+}
+
 static void start_idling(struct fs_registry *registry, struct fs_named_stream *stream)
 {
     enum fs_worth worth = stream->worth;
@@ -104,13 +124,12 @@ static void start_idling(struct fs_registry *registry, struct fs_named_stream *s
     idle->count++;
     idle->bytes += stream->idle_bytes;
     while (worth != FS_WORTH_TUNING && (idle->count > most_idle[worth] || idle->bytes > MOST_IDLE_BYTES)) {
-        struct fs_named_stream *oldest = TAILQ_FIRST(&idle->oldest_first);
+        struct fs_named_stream *oldest = first_to_go(idle);
         if (worth == FS_WORTH_ALARMS)
-            fs_log_limited(
-                LOG_WARNING,
-                "stream \"%s\" is forgotten, with its alarms and its scene: of the %zu that have no "
-                "sender, it has been away the longest",
-                oldest->name, idle->count);
+            fs_log_limited(LOG_WARNING,
+                           "stream \"%s\" is forgotten, with its alarms and its scene: %zu have no sender, "
+                           "in %zu bytes, which is over the limit",
+                           oldest->name, idle->count, idle->bytes);
         end_idling(registry, oldest);
         erase(registry, oldest);
     }
@@ -154,15 +173,15 @@ uint64_t fs_registry_check_offline(struct fs_registry *registry)
 {
     atomic_uint_fast64_t *shared = &registry->services.offline_due;
     uint_fast64_t now = fs_now(), due = UINT64_MAX, known = *shared;
-    if (now < known)
-        return known;
+    if (now < known || now < registry->next_walk)
+        return FS_MAX(known, registry->next_walk);
+    registry->next_walk = now + OFFLINE_STEP;
     /* Before the walk, so that a stream that it has passed can still bring the time nearer. */
     *shared = known = UINT64_MAX;
     for (struct fs_named_stream *stream = NULL; (stream = fs_registry_next(registry, stream));) {
         uint64_t own = fs_named_stream_check_offline(stream, now);
         due = FS_MIN(due, own);
     }
-    due = FS_MAX(due, now + OFFLINE_STEP);
     while (due < known && !atomic_compare_exchange_weak(shared, &known, due))
         continue;
     return FS_MIN(due, known);

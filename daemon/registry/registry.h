@@ -14,6 +14,8 @@ struct fs_registry {
     atomic_uint_fast64_t verdicts[FS_VERDICTS];
     atomic_uint latencies[FS_LATENCIES];
 
+    uint64_t next_walk; /* the main thread's: no search for `offline` streams comes sooner */
+
     pthread_mutex_t changes; /* one `tune`, `learn` or `forget` at a time; it guards the next */
     size_t tuned;
 
@@ -33,6 +35,8 @@ void fs_registry_destroy(struct fs_registry *registry);
  * makes it, and gives NULL if memory ran out. */
 struct fs_named_stream *fs_registry_use_known(struct fs_registry *registry, const char *name);
 struct fs_named_stream *fs_registry_use(struct fs_registry *registry, const char *name);
+
+bool fs_registry_has(struct fs_registry *registry, const char *name);
 
 /* Takes NULL too. */
 void fs_registry_leave(struct fs_registry *registry, struct fs_named_stream *stream);

@@ -5,7 +5,7 @@
 
 #include <fnmatch.h>
 
-#define STREAMS_AT_ONCE 256
+#define TURN_US 200
 
 static void move_on(struct fs_alarm_replay *replay, struct fs_registry *registry)
 {
@@ -27,7 +27,8 @@ static void start_if_due(struct fs_alarm_replay *replay, struct fs_registry *reg
 }
 
 /* False if the room ran out first. */
-static bool write_alarms(struct fs_alarm_replay *replay, char **at, const char *end)
+static bool write_alarms(struct fs_alarm_replay *replay, const struct fs_watcher *watcher, char **at,
+                         const char *end)
 {
     struct fs_named_stream *stream = replay->stream;
     pthread_mutex_lock(&stream->lock);
@@ -38,7 +39,8 @@ static bool write_alarms(struct fs_alarm_replay *replay, char **at, const char *
     for (; replay->place < places && end - *at >= FS_ALARM_LINE_BYTES; replay->place++) {
         const char *name;
         const struct fs_alarm *alarm = fs_alarms_at(&stream->alarms, replay->place, &name);
-        if (alarm && (alarm->active || !replay->only_active))
+        /* What has changed since the watcher came is in its queue. */
+        if (alarm && (!replay->only_active || (alarm->active && alarm->told < watcher->serial)))
             *at = fs_write_alarm(*at, stream->name, name, alarm->active, alarm->time_us, alarm->value);
     }
     pthread_mutex_unlock(&stream->lock);
@@ -48,14 +50,16 @@ static bool write_alarms(struct fs_alarm_replay *replay, char **at, const char *
 size_t fs_alarm_replay_read(struct fs_alarm_replay *replay, struct fs_registry *registry,
                             struct fs_watcher *watcher, char *to, size_t room)
 {
-    const char *pattern = fs_watcher_alarm_pattern(watcher);
-    if (pattern && !replay->stream)
+    if (watcher->filter.types & 1U << FS_ALARM_LINE && !replay->stream)
         start_if_due(replay, registry, watcher);
     char *at = to;
-    for (unsigned i = 0; pattern && i < STREAMS_AT_ONCE && replay->stream; i++) {
-        if (fnmatch(pattern, replay->stream->name, 0) == 0 && !write_alarms(replay, &at, to + room))
+    for (uint64_t until = replay->stream ? fs_now() + TURN_US : 0; replay->stream;) {
+        if (fnmatch(watcher->pattern, replay->stream->name, 0) == 0 &&
+            !write_alarms(replay, watcher, &at, to + room))
             break;
         move_on(replay, registry);
+        if (fs_now() >= until)
+            break;
     }
     return at > to || replay->stream ? (size_t)(at - to) : fs_watcher_read(watcher, to, room);
 }

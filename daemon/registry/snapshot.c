@@ -5,10 +5,15 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#define MOST_DETAIL (16 * FS_MIB) /* of `last` and `settings` in one answer */
+#define OMITTED "{\"omitted\":true}"
+
 struct candidate {
     struct fs_named_stream *stream; /* with a reference */
     uint64_t last_event;
-    bool always; /* it is listed however old it is */
+    bool always;   /* it is listed however old it is */
+    size_t detail; /* about the bytes of its `last`, and of its settings if they are asked for */
+    bool omitted;  /* those are */
 };
 
 struct candidates {
@@ -16,11 +21,19 @@ struct candidates {
     struct candidate *all;
 };
 
-static bool consider(struct candidates *candidates, struct fs_named_stream *stream)
+static size_t settings_bytes(const struct fs_shared_settings *settings)
+{
+    return settings ? fs_settings_bytes(settings->values) : 0;
+}
+
+static bool consider(struct candidates *candidates, struct fs_named_stream *stream, bool with_settings)
 {
     pthread_mutex_lock(&stream->lock);
     struct candidate candidate = {stream, stream->last_event,
-                                  stream->tuning || fs_alarms_any(&stream->alarms)};
+                                  stream->tuning || fs_alarms_any(&stream->alarms),
+                                  stream->last ? strlen(stream->last) : 0, false};
+    if (with_settings)
+        candidate.detail += settings_bytes(stream->own) + settings_bytes(stream->tuning);
     bool listed = stream->listed || candidate.always;
     pthread_mutex_unlock(&stream->lock);
     if (!listed)
@@ -45,12 +58,41 @@ static int latest_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-/* One block holds the alarms, and then all the text. */
-static bool copy_locked(const struct fs_named_stream *stream, struct fs_stream_status *status)
+static void keep_listed(struct candidates *candidates)
 {
-    const char *name;
+    qsort(candidates->all, candidates->count, sizeof *candidates->all, latest_first);
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (i < FS_LISTED_STREAMS || candidates->all[i].always)
+            candidates->all[kept++] = candidates->all[i];
+        else
+            fs_named_stream_release(candidates->all[i].stream);
+    }
+    candidates->count = kept;
+}
+
+static int lightest_first(const void *a, const void *b)
+{
+    size_t left = ((const struct candidate *)a)->detail, right = ((const struct candidate *)b)->detail;
+    return left != right ? (left > right) - (left < right) : latest_first(a, b);
+}
+
+static void omit_heaviest(struct candidates *candidates)
+{
+    qsort(candidates->all, candidates->count, sizeof *candidates->all, lightest_first);
+    for (size_t i = 0, total = 0; i < candidates->count; i++) {
+        total += candidates->all[i].detail;
+        candidates->all[i].omitted = total > MOST_DETAIL;
+    }
+    qsort(candidates->all, candidates->count, sizeof *candidates->all, latest_first);
+}
+
+/* One block holds the alarms, and then all the text. */
+static bool copy_locked(const struct fs_named_stream *stream, bool omitted, struct fs_stream_status *status)
+{
+    const char *name, *last = omitted && stream->last ? OMITTED : stream->last;
     uint32_t places = fs_alarms_places(&stream->alarms);
-    size_t bytes = places * sizeof *status->alarms + strlen(stream->name) + 1 + stream->last_capacity;
+    size_t bytes = places * sizeof *status->alarms + strlen(stream->name) + 1 + (last ? strlen(last) + 1 : 0);
     for (uint32_t i = 0; i < places; i++)
         bytes += fs_alarms_at(&stream->alarms, i, &name) ? strlen(name) + 1 : 0;
     *status = (struct fs_stream_status){
@@ -73,7 +115,7 @@ static bool copy_locked(const struct fs_named_stream *stream, struct fs_stream_s
             text = stpcpy(text, name) + 1;
         }
     }
-    status->last = stream->last ? memcpy(text, stream->last, strlen(stream->last) + 1) : NULL;
+    status->last = last ? memcpy(text, last, strlen(last) + 1) : NULL;
     return true;
 }
 
@@ -87,15 +129,16 @@ static char *print_in_force(struct fs_shared_settings *own, const struct fs_shar
     return text;
 }
 
-static bool copy(struct fs_named_stream *stream, bool with_settings, struct fs_stream_status *status)
+static bool copy(struct fs_named_stream *stream, bool with_settings, bool omitted,
+                 struct fs_stream_status *status)
 {
     pthread_mutex_lock(&stream->lock);
-    bool copied = copy_locked(stream, status);
+    bool copied = copy_locked(stream, omitted, status);
     struct fs_shared_settings *own = fs_settings_hold(stream->own),
                               *tuning = fs_settings_hold(stream->tuning);
     pthread_mutex_unlock(&stream->lock);
     if (copied && with_settings)
-        copied = (status->settings = print_in_force(own, tuning));
+        copied = (status->settings = omitted ? strdup(OMITTED) : print_in_force(own, tuning));
     fs_settings_release(own);
     fs_settings_release(tuning);
     return copied;
@@ -107,15 +150,17 @@ static bool copy_streams(struct fs_registry *registry, const char *pattern, bool
     struct candidates candidates = {0};
     bool copied = true;
     for (struct fs_named_stream *stream = NULL; (stream = fs_registry_next(registry, stream));)
-        copied = copied && (fnmatch(pattern, stream->name, 0) != 0 || consider(&candidates, stream));
+        copied = copied &&
+                 (fnmatch(pattern, stream->name, 0) != 0 || consider(&candidates, stream, with_settings));
     if (candidates.count) {
-        qsort(candidates.all, candidates.count, sizeof *candidates.all, latest_first);
+        keep_listed(&candidates);
+        omit_heaviest(&candidates);
         status->streams = calloc(candidates.count, sizeof *status->streams);
         copied = copied && status->streams;
     }
     for (size_t i = 0; i < candidates.count; i++) {
-        if (copied && (i < FS_LISTED_STREAMS || candidates.all[i].always))
-            copied = copy(candidates.all[i].stream, with_settings, &status->streams[status->stream_count++]);
+        copied = copied && copy(candidates.all[i].stream, with_settings, candidates.all[i].omitted,
+                                &status->streams[status->stream_count++]);
         fs_named_stream_release(candidates.all[i].stream);
     }
     free(candidates.all);

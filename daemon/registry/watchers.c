@@ -57,11 +57,6 @@ struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup
     return watcher;
 }
 
-const char *fs_watcher_alarm_pattern(const struct fs_watcher *watcher)
-{
-    return watcher->filter.types & 1U << FS_ALARM_LINE ? watcher->pattern : NULL;
-}
-
 static size_t charge_of(const struct fs_watched_line *line)
 {
     return sizeof *line + MALLOC_OVERHEAD + line->bytes + (line->index ? sizeof *line->index : 0);

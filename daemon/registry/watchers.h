@@ -59,9 +59,6 @@ void fs_watcher_release(struct fs_watcher *watcher);
 struct fs_watcher *fs_watcher_add(struct fs_watchers *watchers, struct fs_wakeup *wakeup, const char *pattern,
                                   const struct fs_watch_filter *filter, uint64_t limit);
 
-/* Its pattern if it takes alarms, or else NULL. */
-const char *fs_watcher_alarm_pattern(const struct fs_watcher *watcher);
-
 /* Whether it has read a `gap` since this last returned true, and stands between two lines. Unless `urgent`,
  * it must have read all its lines too. */
 bool fs_watcher_take_gap(struct fs_watcher *watcher, bool urgent);

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define NUMBER_BYTES 24
+
 void fs_streams_init(struct fs_streams *streams, struct fs_references *references, struct fs_pool *pool,
                      uv_async_t *alert)
 {
@@ -28,16 +30,29 @@ void fs_streams_destroy(struct fs_streams *streams)
     fs_registry_destroy(&streams->registry);
 }
 
+static const char *name_of(uint64_t number, char name[static NUMBER_BYTES])
+{
+    snprintf(name, NUMBER_BYTES, "%" PRIu64, number);
+    return name;
+}
+
+uint64_t fs_streams_next_number(struct fs_streams *streams)
+{
+    char name[NUMBER_BYTES];
+    while (fs_registry_has(&streams->registry, name_of(++streams->last_number, name)))
+        continue;
+    return streams->last_number;
+}
+
 bool fs_stream_init(struct fs_stream *stream, struct fs_streams *streams, struct fs_wakeup *wakeup,
                     const struct fs_settings *settings, uint64_t reference_bytes, uint64_t number)
 {
-    char name[24];
-    snprintf(name, sizeof name, "%" PRIu64, number);
+    char name[NUMBER_BYTES];
     *stream = (struct fs_stream){.streams = streams,
                                  .scope = {.references = streams->references, .limit = reference_bytes},
                                  .recorder = {.scope = &stream->scope, .taps = &streams->taps},
                                  .history = {.histories = &streams->histories, .wakeup = wakeup},
-                                 .listener_settings = fs_settings_share(settings, name)};
+                                 .listener_settings = fs_settings_share(settings, name_of(number, name))};
     if (!stream->listener_settings)
         return false;
     stream->listener_settings->is_listeners = true;
@@ -93,6 +108,7 @@ char *fs_stream_set(struct fs_stream *stream, const struct cJSON *command, struc
     *applied = (struct fs_applied_set){.settings = fs_settings_hold(settings),
                                        .stated = named.given | named.nulls,
                                        .renamed = strcmp(before->stream, values.stream) != 0};
+    stream->waiting_bytes += fs_settings_bytes(&values);
     if (applied->renamed)
         leave_tuning(stream);
     fs_settings_release(stream->settings);
@@ -197,6 +213,7 @@ static void publish(struct fs_stream *stream, const struct fs_news *news, struct
 void fs_stream_pass_set(struct fs_stream *stream, const struct fs_applied_set *applied)
 {
     const struct fs_settings *values = applied->settings->values;
+    stream->waiting_bytes -= fs_settings_bytes(values);
     if (applied->renamed)
         fs_stream_end(stream, "closed");
     if ((stream->named || values->has_stream) && join(stream, values->stream))

@@ -19,6 +19,7 @@ struct fs_streams {
     struct fs_taps taps;
     struct fs_registry registry;
     struct fs_histories histories;
+    uint64_t last_number; /* the main thread's */
 };
 
 struct fs_stream {
@@ -29,6 +30,7 @@ struct fs_stream {
     struct fs_named_stream *tuned_by;    /* in use, from the first frame under these settings' name */
     uint64_t tunings;                    /* of that, when `settings` were made */
     bool follows_tuning;
+    size_t waiting_bytes;        /* of the settings of each `set` whose answer has not had its turn */
     struct fs_shared_plan *plan; /* the last frame's, which will probably suit the next */
     struct fs_scope scope;
     struct fs_recorder recorder;
@@ -55,6 +57,10 @@ void fs_streams_init(struct fs_streams *streams, struct fs_references *reference
 void fs_streams_configure(struct fs_streams *streams, const struct fs_limits *limits);
 void fs_streams_destroy(struct fs_streams *streams);
 
+/* For a new connection. It is no stream's name, or the connection would take over that camera's tuning and
+ * end its alarms. */
+uint64_t fs_streams_next_number(struct fs_streams *streams);
+
 /* Unless the settings name the stream, it is named after `number`. False if memory ran out. */
 bool fs_stream_init(struct fs_stream *stream, struct fs_streams *streams, struct fs_wakeup *wakeup,
                     const struct fs_settings *settings, uint64_t reference_bytes, uint64_t number);
@@ -74,6 +80,12 @@ static inline const struct fs_settings *fs_stream_settings(const struct fs_strea
  * `applied` is then for fs_stream_pass_set(). */
 char *fs_stream_set(struct fs_stream *stream, const struct cJSON *command, struct fs_applied_set *applied,
                     struct fs_error *error);
+
+/* Whether another `set` must wait for earlier answers. Each holds its settings, which are not charged. */
+static inline bool fs_stream_set_must_wait(const struct fs_stream *stream)
+{
+    return stream->waiting_bytes >= FS_MIB;
+}
 
 /* As each frame comes in: brings the settings into line with the stream's tuning. */
 void fs_stream_follow_tuning(struct fs_stream *stream);

@@ -115,6 +115,19 @@ def test_a_new_watcher_first_gets_the_active_alarms(start_daemon):
     assert watch(daemon, types=["end"]).silent(0.05)
 
 
+def test_a_change_during_that_first_list_is_told_once_and_in_order(start_daemon):
+    daemon = start_daemon()
+    client = daemon.connect()
+    for i in range(16):  # more than a socket holds
+        client.set(stream=f"cam{i}", stats=["mean"], checks=[too_low(f"{k:0180}") for k in range(256)])
+        client.ask(LOW)
+    watcher, last = watch(daemon), camera(daemon, "last", too_low())
+    for frame in (LOW, HIGH, LOW):
+        last.ask(frame)
+    assert changes(watcher, 16 * 256 + 3)[-3:] == [("last", "low", active) for active in (True, False, True)]
+    assert watcher.silent(0.05)
+
+
 def test_after_a_gap_a_watcher_gets_the_state_of_each(start_daemon):
     daemon = start_daemon(config={"limits": {"watcher_bytes": 4096}})
     watcher, quiet = daemon.watch(), camera(daemon, "quiet", too_low())
@@ -146,6 +159,19 @@ def test_offline_counts_from_health_and_from_each_measured_frame(daemon):
     assert (ended["active"], again["active"]) == (False, True) and again["time"] - reply["time"] >= 0.299
 
 
+def test_a_tiny_offline_is_looked_at_twenty_times_a_second(daemon):
+    watcher, start = watch(daemon, "flickers"), time.monotonic()
+    client = camera(daemon, "flickers", health={"offline": 1e-6, "ignore": ONLY_OFFLINE})
+    for _ in range(300):
+        client.ask(HIGH)
+        time.sleep(0.001)
+    daemon.connect().command("forget", stream="flickers")
+    seconds, raised = time.monotonic() - start, 0
+    while not watcher.silent(0.05):
+        raised += watcher.reply()["active"]
+    assert raised <= 20 * seconds + 2
+
+
 def test_a_listeners_camera_that_never_comes_is_offline(start_daemon):
     def config(health):
         return {"listeners": [{"path": "main.sock"},
@@ -172,6 +198,28 @@ def test_streams_with_alarms_are_listed_however_many_come_later(start_daemon):
     assert len(streams) == 1025 and streams["dead"]["alarms"] == ["low"]
     client.command("forget", stream="dead")
     assert client.command("status", stream="d*")["streams"] == {}
+
+
+def test_heavy_streams_that_have_left_do_not_push_out_a_dead_camera(start_daemon):
+    daemon = start_daemon()
+    client = camera(daemon, "dead", too_low())
+    client.ask(LOW)
+    client.set(stream="heavy", checks=[too_low(str(i)) for i in range(256)])
+    for i in range(600):
+        client.send({"op": "set", "stream": f"heavy{i}"})
+        client.line()
+    daemon.wait_for_log('"heavy" is forgotten')
+    assert client.command("status", stream="dead")["streams"]["dead"]["alarms"] == ["low"]
+
+
+def test_a_connection_does_not_take_the_number_that_a_camera_has_as_its_name(start_daemon):
+    daemon = start_daemon()
+    client = daemon.connect()
+    for name in "234":
+        client.set(stream=name, stats=["mean"], checks=[too_low()])
+        client.ask(LOW)
+    assert daemon.connect().ask(HIGH)["stream"] == "5"
+    assert [stream.get("alarms") for stream in daemon.status()["streams"].values()] == [None] + [["low"]] * 3
 
 
 @pytest.mark.parametrize("health, words", [

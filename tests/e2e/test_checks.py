@@ -9,7 +9,7 @@ import pytest
 import frames
 import oracle
 from expect import assert_error
-from harness import SharedBuffer
+from harness import SharedBuffer, need_plain_daemon, wait_until
 from measuring import region
 from recordings import upload
 
@@ -148,6 +148,20 @@ def test_the_most_checks_beside_the_most_regions(start_daemon):
     stream = client.command("status")["streams"]["most"]
     assert stream["alarms"] == list(stream["last"]["regions"]) == names
     assert client.command("set", regions=None)["settings"]["checks"] == checks
+
+
+def test_sets_behind_a_slow_frame_do_not_pile_up_their_checks(start_faulty):
+    need_plain_daemon()
+    daemon = start_faulty()
+    client = daemon.connect()
+    client.set(checks=[check(str(i), "mean", 0) for i in range(256)])
+    daemon.hold(client)
+    before = daemon.resident_bytes()
+    client.send(b'{"op":"set","block":8}\n' * 300)
+    wait_until(lambda: daemon.cpu_seconds_during(0.2) == 0)
+    assert daemon.resident_bytes() - before < 16 << 20
+    daemon.release()
+    assert [reply["type"] for reply in client.replies(301)] == ["frame"] + ["ok"] * 300
 
 
 @pytest.mark.parametrize("checks, words", [

@@ -7,10 +7,12 @@ import threading
 import numpy as np
 import pytest
 
+import footage
 import frames
 import oracle
 from alarms import HIGH, LOW, camera, changes, leave, too_low, watch
 from expect import assert_error, assert_matches
+from harness import wait_until
 from measuring import region
 from recordings import upload
 
@@ -122,6 +124,16 @@ def test_tuned_alarms_need_no_sender_and_give_way_to_the_senders(daemon):
     assert changes(watcher, 2) == [(name, "tuned", True), (name, "tuned", False)]
 
 
+def test_a_camera_that_is_named_by_a_number_goes_offline_too(start_daemon, tmp_path):
+    daemon = start_daemon("--state", tmp_path)
+    watcher, unnamed = watch(daemon), daemon.connect()
+    for name in (unnamed.ask(HIGH)["stream"], "77"):
+        tune(unnamed, name, health={"offline": 0.05})
+    assert changes(watcher, 1) == [("77", "offline", True)] and watcher.silent(0.1)
+    daemon.kill()
+    assert changes(watch(start_daemon("--state", tmp_path), "77"), 1) == [("77", "offline", True)]
+
+
 def test_forget_takes_the_tuning_from_a_running_camera(daemon):
     operator, client = daemon.connect(), camera(daemon, "retired")
     tune(operator, "retired", stats=["max"])
@@ -208,3 +220,32 @@ def test_a_tune_that_cannot_be_stored_changes_nothing(start_daemon, tmp_path):
                  "state folder", fatal=False)
     assert_matches(client.ask(HIGH), {"revision": 1, "max": 200})
     assert json.loads((tmp_path / "stream-1.json").read_text())["settings"] == {"stats": ["max"]}
+
+
+def test_scenes_wait_for_a_slow_disk_in_a_short_queue_of_their_own(start_daemon, tmp_path):
+    def show(names, seconds):
+        for name in names:
+            client.send({"op": "set", "stream": f"cam{name}"})
+            client.send(b"".join(picture.message(captured=second) for second in seconds))
+            line = client.replies(1 + len(seconds))[-1]
+        assert line["health"]["match"] is not None
+
+    def scenes():
+        return len(list(tmp_path.glob("*.scene")))
+
+    daemon = start_daemon("--state", tmp_path)
+    picture = frames.raw_frame(footage.Signal(96, 64).samples(footage.drawn_scene(96, 64)))
+    client, operator = camera(daemon, "first", health=True), daemon.connect()
+    os.mkfifo(tmp_path / ".unfinished")  # the first write waits for a reader, and then fails
+    try:
+        show(range(300), range(4))
+        operator.send({"op": "tune", "stream": "other", "settings": {"block": 2}})
+        assert operator.silent(0.3)
+    finally:
+        with open(tmp_path / ".unfinished", "rb") as pipe:
+            pipe.read()
+    assert operator.reply()["revision"] == 1
+    assert int(next(tmp_path.glob("*.json")).stem.partition("-")[2]) < 256
+    wait_until(lambda: scenes() == 256)
+    show(range(257, 300), [4])
+    wait_until(lambda: scenes() == 299)

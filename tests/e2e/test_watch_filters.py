@@ -44,6 +44,19 @@ def test_every_holds_for_each_stream_over_its_connections(daemon):
         assert [line for line in lines if line["stream"] == name and line["type"] != "end"] == expected
 
 
+def test_every_holds_when_one_sender_lags_behind_another(start_faulty):
+    daemon = start_faulty()
+    watcher, slow, quick = watch(daemon, "*", ["frame"], every=0.3), camera(daemon, "two"), camera(daemon, "two")
+    daemon.hold(slow)
+    time.sleep(0.3)
+    first = quick.ask(HIGH)
+    daemon.release()
+    slow.reply()
+    second = quick.ask(HIGH)
+    due = [first, second] if second["time"] - first["time"] >= 0.3 else [first]
+    assert watcher.replies(len(due)) == due and watcher.silent(0.05)
+
+
 @pytest.mark.parametrize("size, channels", [(40, "luma"), (40, "each"), (600, "luma")])
 def test_fields(daemon, size, channels):
     """Names that look like JSON, and lines that are longer than one write, confuse nothing."""
@@ -87,3 +100,28 @@ def test_status_lists_a_stream_from_its_set_with_its_senders_and_regions(daemon)
     leave(first)
     assert {name: stream["senders"] for name, stream in streams().items()} == {"listed-a": 0, "listed-b": 1}
     assert streams()["listed-a"]["last"] == {"mean": 200, "regions": {"in": {"max": 200}, "out": None}}
+
+
+def test_status_omits_the_longest_figures_and_settings_past_its_limit(start_daemon):
+    daemon = start_daemon(config={"limits": {"line_bytes": 1 << 20}})
+    client = camera(daemon, "light")
+    client.ask(HIGH)
+    client.set(stream="heavy", regions=[region(f"{i:\1>256}", 0, 0, 1, 1) for i in range(256)])
+    for i in range(30):
+        client.send(b'{"op":"set","stream":"heavy%d"}\n' % i + HIGH.message())
+        client.line(), client.line()
+    streams = client.command("status", settings=True)["streams"]
+    omitted = [name for name, stream in streams.items() if stream["last"] == {"omitted": True}]
+    assert 0 < len(omitted) < 10 and streams["light"]["last"] == {"mean": 200}
+    assert streams[omitted[0]]["settings"] == {"omitted": True}
+    alone = client.command("status", stream=omitted[0], settings=True)["streams"][omitted[0]]
+    assert len(alone["last"]["regions"]) == len(alone["settings"]["regions"]) == 256
+
+
+def test_status_lists_an_old_stream_again_from_its_set(start_daemon):
+    daemon = start_daemon()
+    old, client = camera(daemon, "old"), daemon.connect()
+    client.send(b"".join(b'{"op":"set","stream":"%d."}\n' % i for i in range(1030)))
+    client.replies(1030)
+    assert "old" not in old.command("status")["streams"]
+    assert camera(daemon, "old").command("status")["streams"]["old"]["senders"] == 2
