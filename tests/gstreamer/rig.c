@@ -11,11 +11,11 @@
 
 struct rig rig;
 
-/* ThreadSanitizer can't see GLib's locks, which order what these libraries do with a bus message. */
+/* ThreadSanitizer can't see GLib's locks and reference counts, which order the use of messages and memory. */
 const char *__tsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier)
 {
     return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libgobject-2.0.so\n"
-           "called_from_lib:libgstreamer-1.0.so\ncalled_from_lib:libcjson.so\n";
+           "called_from_lib:libgstreamer-1.0.so\ncalled_from_lib:libcjson.so\nrace:free_memory\n";
 }
 
 static void die_with_parent(void *unused)
