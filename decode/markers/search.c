@@ -32,7 +32,7 @@ static void follow_file(struct fs_jpeg_search *search)
     }
 }
 
-size_t fs_jpeg_search(struct fs_jpeg_search *search, const uint8_t *input, size_t bytes)
+size_t fs_jpeg_search(struct fs_jpeg_search *restrict search, const uint8_t *input, size_t bytes)
 {
     size_t used = 0;
     for (; used < bytes && !search->found; used++) {

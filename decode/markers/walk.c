@@ -71,8 +71,9 @@ static size_t step(struct fs_jpeg_walk *walk, const uint8_t *input, size_t bytes
 {
     switch (walk->part) {
     case FS_JPEG_DATA: {
-        size_t skipped = skip_pixel_data(input, bytes);
-        const uint8_t *fill = memchr(input + skipped, FILL, bytes - skipped);
+        /* Among the headers, a marker follows at once. */
+        size_t skipped = *input == FILL ? 0 : skip_pixel_data(input, bytes);
+        const uint8_t *fill = *input == FILL ? input : memchr(input + skipped, FILL, bytes - skipped);
         if (!fill)
             return bytes;
         walk->part = FS_JPEG_MARKER;
