@@ -134,6 +134,14 @@ def test_a_second_jpeg_in_a_buffer_is_a_warning(client, jpegs, between):
     assert all("second field" in reply["warning"] for reply in replies)
 
 
+def test_only_a_trailer_with_a_jpeg_in_it_keeps_a_frame_off_the_card(start_daemon, backend, jpegs):
+    daemon, data = start_daemon(), jpegs.first.data
+    plain = [data + bytes(5000), data + data[-500:], data + video(NOISE)]
+    odd = [data[:-2], data + data, PHOTOGRAPHS["preview"](jpegs)]
+    assert_measured(daemon.exchange(*map(sized, plain + odd)), [jpegs.first.picture] * 6)
+    assert daemon.status()["decoded"] == ({"gpu": 3, "cpu": 3} if backend == "cuda" else {"gpu": 0, "cpu": 6})
+
+
 def test_a_false_jpeg_start_in_padding_is_no_warning(daemon, jpegs):
     assert_quietly_measured(daemon.exchange(sized(jpegs.first.data + b"\xff\xd8\xff" + NOISE)), [jpegs.first])
 
