@@ -15,6 +15,7 @@ from typing import Any, Callable, Iterable, Iterator
 
 import against
 import daemon_rows
+import element_rows
 import gpu_rows
 import isolation
 import observers
@@ -94,6 +95,7 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "cpu": lambda run: daemon_rows.cpu_back_end(run.build, run.in_turns, with_memory=not run.repeating),
     "cpu-engine": lambda run: import_module("cpu.compare").measure(run.build),
     "detectors": lambda run: import_module("detector_rows").measure(run.build, run.gpu_if_any),
+    "element": lambda run: element_rows.measure(run.server),
     "python": lambda run: python_map.measure(run.build),
 }
 SLOW_GROUPS = {"pytorch", "cpu"}  # a compilation, and a million frames

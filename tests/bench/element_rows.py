@@ -1,15 +1,12 @@
-"""The element beside `framestat bench`, on one daemon and at the same depth: bench.py BUILD"""
+"""The element beside `framestat bench`, on one daemon and at the same depth."""
 
 import statistics
 import subprocess
-import sys
-from pathlib import Path
 from typing import Iterator
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "bench"))
-import rig  # noqa: E402
-from rows import Row  # noqa: E402
-from targets import at_least, shown  # noqa: E402
+import rig
+from rows import Row
+from targets import at_least, shown
 
 FRAME_BYTES, FRAMES = 1920 * 1080, 128
 DEPTHS = (8, 64)
@@ -17,7 +14,7 @@ ROUNDS, SECONDS = 3, 2
 TARGET = 0.9
 
 
-def rows(daemon: rig.Daemon) -> Iterator[Row]:
+def measure(daemon: rig.Daemon) -> Iterator[Row]:
     program = daemon.build / "tests/gstreamer/bench_element"
     if not program.exists():
         raise rig.Unavailable("this build has no GStreamer element")
@@ -36,10 +33,3 @@ def rows(daemon: rig.Daemon) -> Iterator[Row]:
         what, against = f"GStreamer element, 1080p, depth {depth}", "`framestat bench`"
         yield at_least(what, posting, "frames/s", against, ceiling, TARGET)
         yield shown(f"{what}, `post-messages=false`", quiet, "frames/s", against, ceiling)
-
-
-if __name__ == "__main__":
-    with rig.daemon(Path(sys.argv[1]), "auto") as server:
-        for row in rows(server):
-            print(f"{row.what}: {row.value:.0f} {row.unit}; {row.against}: {row.reference:.0f}; "
-                  f"{row.value / row.reference:.0%}", f"(target {row.target})" if row.target else "")
