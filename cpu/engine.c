@@ -18,16 +18,28 @@ struct cpu_engine {
     struct fs_workspace workspaces[];
 };
 
-/* A frame on its way through one lane. */
+/* A frame's channel on its way through one lane. */
 struct job {
     const struct fs_kernels *kernels;
     const struct fs_workspace *workspace;
     const struct fs_work *work;
+    const struct fs_channel *channel;
 };
 
 static uint8_t *scratch_row(const struct job *job, const struct fs_plane *plane, uint32_t y)
 {
     return job->workspace->scratch + plane->offset + y * plane->stride;
+}
+
+/* The step has just made row `y`, in `out`. */
+static void check_scale(const struct job *job, const struct fs_step *step, uint32_t y, const uint8_t *out)
+{
+    const struct fs_plane *from = &step->from;
+    const uint8_t *words = step->kind == FS_STEP_GATHER ? out
+                                                        : fs_workspace_at(job->workspace, from->space,
+                                                                          from->offset + y * from->stride);
+    struct fs_totals *totals = (struct fs_totals *)(job->work->totals + job->channel->windows[0].totals);
+    totals->past_scale |= job->kernels->has_bits(words, step->to.width, job->work->plan->excess_bits);
 }
 
 static void run_step(const struct job *job, const struct fs_step *step)
@@ -37,6 +49,8 @@ static void run_step(const struct job *job, const struct fs_step *step)
     for (uint32_t y = 0; y < step->to.height; y++) {
         uint8_t *out = scratch_row(job, &step->to, y);
         fs_stepper_row(&stepper, y, out, out);
+        if (step->checks_scale)
+            check_scale(job, step, y, out);
     }
 }
 
@@ -83,6 +97,8 @@ static void scan_step(const struct job *job, const struct fs_step *step, const s
     for (uint32_t y = 0; y < step->to.height; y++) {
         uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y & last_in_ring];
         fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
+        if (step->checks_scale)
+            check_scale(job, step, y, out);
         take_row(&scan,
                  &(struct fs_row){
                      .samples = out, .ahead = fs_stepper_ahead(&stepper, y, out), .width = step->to.width},
@@ -96,8 +112,9 @@ static bool same_plane(const struct fs_plane *a, const struct fs_plane *b)
     return a->width == b->width && a->height == b->height && a->offset == b->offset && a->stride == b->stride;
 }
 
-static void measure_channel(const struct job *job, const struct fs_channel *channel)
+static void measure_channel(const struct job *job)
 {
+    const struct fs_channel *channel = job->channel;
     const struct fs_plan *plan = job->work->plan;
     if (!fs_channel_is_needed(plan, channel))
         return;
@@ -147,9 +164,8 @@ static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct
         if (!prepare(workspace, work, error))
             return FS_NO_MEMORY;
         memset(work->totals, 0, work->plan->totals_bytes);
-        const struct job job = {&cpu->kernels, workspace, work};
         for (uint32_t i = 0; i < work->plan->channel_count; i++)
-            measure_channel(&job, &work->plan->channels[i]);
+            measure_channel(&(struct job){&cpu->kernels, workspace, work, &work->plan->channels[i]});
     }
     return FS_MEASURED;
 }

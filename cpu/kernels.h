@@ -115,6 +115,8 @@ struct fs_kernels {
     /* A bit for each byte that isn't 0. The rest of the last word is arbitrary. */
     void (*pack_bits)(const uint8_t *bytes, uint32_t count, uint64_t *bits);
     uint32_t (*count_bits)(const uint64_t *bits, uint32_t words);
+    /* Whether any of the words has one of the `bits`. */
+    bool (*has_bits)(const uint8_t *words, uint32_t count, uint16_t bits);
     struct fs_sample_kernels of[FS_SAMPLE_TYPES];
 };
 

@@ -266,8 +266,18 @@ static void use_scans(struct fs_kernels *kernels, enum fs_sample sample)
     }
 }
 
+static bool has_bits(const uint8_t *words, uint32_t count, uint16_t bits)
+{
+    const struct fs_row row = {.samples = words};
+    uint16_t all = 0;
+    for (size_t x = 0; x < count; x++)
+        all |= fs_row_whole(FS_U16, &row, x);
+    return all & bits;
+}
+
 void fs_use_scalar_scans(struct fs_kernels *kernels)
 {
+    kernels->has_bits = has_bits;
     FS_SAMPLES(FS_USE_EXTREMES)
     FS_SAMPLES(FS_USE_BINS)
     for (enum fs_sample sample = 0; sample < FS_SAMPLE_TYPES; sample++)

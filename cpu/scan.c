@@ -158,6 +158,7 @@ static void add_others(struct fs_scan *scan, const struct fs_row *row, uint32_t 
 
 void fs_scan_row(struct fs_scan *scan, struct fs_row *row)
 {
+    const uint8_t *unsifted = row->samples;
     if (scan->rows.sifts)
         fs_window_sift(&scan->rows, scan->y, row);
     uint32_t left_out = 0;
@@ -172,6 +173,9 @@ void fs_scan_row(struct fs_scan *scan, struct fs_row *row)
         add_others(scan, row, left_out);
     if (scan->analysis)
         fs_analysis_row(scan->analysis, row);
+    if (scan->window->checks_scale)
+        scan->totals->past_scale |=
+            scan->all_kernels->has_bits(unsifted, row->width, scan->plan->excess_bits);
     if (++scan->y == scan->band_end)
         fs_band_end(scan);
 }

@@ -23,6 +23,39 @@ static FS_DEVICE void gather_plain_floats(const fs_gpu_step &step, uint32_t x, u
     }
 }
 
+/* Whether gather<Sample> is the kernel for a coding. */
+template <class Sample>
+static FS_DEVICE bool gathers(fs_coding coding)
+{
+    fs_sample sample = fs_coding_sample(coding);
+    if (is_float<Sample>)
+        return sample == FS_F32;
+    return sizeof(Sample) == 1   ? sample == FS_U8
+           : sizeof(Sample) == 2 ? sample == FS_U16 || sample == FS_S16
+                                 : sample == FS_U32 || sample == FS_S32;
+}
+
+template <class Sample>
+static FS_DEVICE void gather_column(const fs_gpu_step &step, fs_coding coding, uint32_t x, uint32_t top,
+                                    uint32_t bottom)
+{
+    using Stored = std::conditional_t<is_float<Sample>, uint32_t, Sample>;
+    fs_source source = step.source;
+    source.coding = coding;
+    /* The other packings are grey, and their loops need fewer registers for knowing it. */
+    source.luma &= !fs_coding_is_packed(coding) || fs_coding_is_565(coding);
+    const uint8_t *base = step.from.data;
+    __builtin_assume(__isGlobal(base));
+    uint8_t *to = address_of<Sample>(step.to, x, top);
+    const uint32_t stride = step.to.stride; /* of scratch, so it fits */
+    fs_source_skip_rows(&source, top);
+#pragma unroll 1
+    for (uint32_t left = bottom - top; left; left--, to += stride) {
+        *(Stored *)to = fs_source_sample(&source, base, x, 0);
+        fs_source_skip_rows(&source, 1);
+    }
+}
+
 /* A tile is 32 columns, one for each lane. */
 template <class Sample>
 static FS_KERNEL gather(const fs_gpu_launch launch)
@@ -42,11 +75,11 @@ static FS_KERNEL gather(const fs_gpu_launch launch)
         (source.start_bit | source.stride_bits) % 32 == 0)
         return gather_plain_floats(task->step, x, top, bottom);
 
-    using Stored = std::conditional_t<is_float<Sample>, uint32_t, Sample>;
-    const uint8_t *base = task->step.from.data;
-    __builtin_assume(__isGlobal(base));
-    for (uint32_t y = top; y < bottom; y++)
-        *(Stored *)address_of<Sample>(to, x, y) = fs_source_sample(&source, base, x, y);
+    /* Unrolled, so that each coding has a loop of its own and pays nothing for the others. */
+#pragma unroll
+    for (int coding = 0; coding < FS_CODINGS; coding++)
+        if (gathers<Sample>((fs_coding)coding) && coding == source.coding)
+            return gather_column<Sample>(task->step, (fs_coding)coding, x, top, bottom);
 }
 
 template <class Sample>

@@ -1,6 +1,7 @@
 /* The table through which the host, which is C, launches the plain kernels. */
 #include "gpu/filters.cuh"
 #include "gpu/median.cuh"
+#include "gpu/scale_check.cuh"
 #include "gpu/scan.cuh"
 #include "gpu/tally.cuh"
 
@@ -21,5 +22,6 @@ const void *const fs_gpu_kernels[FS_GPU_KERNELS][FS_SAMPLE_TYPES] = {
     {PLAIN(histogram)},
     {PLAIN(count_digits)},
     {(const void *)pick_digits, (const void *)pick_digits, (const void *)pick_digits},
+    {NULL, (const void *)check_scale},
 };
 // clang-format on

@@ -142,8 +142,9 @@ bool fs_gpu_launch_program(const struct fs_gpu_program *program, const struct fs
                            cudaStream_t stream, struct fs_error *error)
 {
     const struct launcher launcher = {program, tasks, stream, error};
-    bool launched = true;
-    for (unsigned step = 0; step < program->step_count; step++)
+    bool launched = (!program->step_count || launch_step(&launcher, 0)) &&
+                    launch_plain(&launcher, FS_GPU_CHECK_SCALE, FS_U16, 0, 0);
+    for (unsigned step = 1; step < program->step_count; step++)
         launched = launched && launch_step(&launcher, step);
     for (enum fs_sample sample = 0; sample < FS_SAMPLE_TYPES; sample++)
         launched = launched && launch_scans(&launcher, sample);

@@ -195,12 +195,36 @@ static void add_interleaved(struct writer *writer)
     }
 }
 
+/* The verdict goes to the window's totals. */
+static void add_scale_check(struct writer *writer, const struct fs_plane *plane,
+                            const struct fs_window *window)
+{
+    const struct fs_gpu_frame *frame = writer->frame;
+    uint32_t strips = fs_ceil_div(plane->width, FS_GPU_WARP * FS_GPU_CHUNK / sizeof(uint16_t));
+    uint64_t tiles = strips * fs_ceil_div(plane->height, FS_GPU_CHECK_ROWS);
+    add_task(writer, fs_gpu_table_of(FS_GPU_CHECK_SCALE, FS_U16, 0), tiles)->scale_check =
+        (struct fs_gpu_scale_check){
+            .plane = fs_gpu_locate(frame, plane),
+            .strips = strips,
+            .excess_bits = frame->plan->excess_bits,
+            .past_scale = (uint32_t *)fs_gpu_address(
+                frame->totals, window->totals + offsetof(struct fs_totals, past_scale))};
+}
+
 static void add_channel(struct writer *writer, const struct fs_channel *channel)
 {
+    const struct fs_step *first = &channel->steps[0];
+    if (first->checks_scale)
+        add_scale_check(writer, first->kind == FS_STEP_GATHER ? &first->to : &first->from,
+                        &channel->windows[0]);
     for (uint32_t i = 0; i < channel->step_count; i++)
         add_step(writer, &channel->steps[i], i);
-    for (uint32_t i = 0; i < writer->frame->plan->window_count; i++)
-        add_window(writer, &channel->windows[i]);
+    for (uint32_t i = 0; i < writer->frame->plan->window_count; i++) {
+        const struct fs_window *window = &channel->windows[i];
+        if (window->checks_scale)
+            add_scale_check(writer, &window->plane, window);
+        add_window(writer, window);
+    }
 }
 
 static void add_frames(struct writer *writer, const struct fs_gpu_frame *frames, size_t count)

@@ -17,6 +17,7 @@
 #define FS_GPU_GATHER_ROWS 32
 #define FS_GPU_MEDIAN_ROWS 30
 #define FS_GPU_SUBTRACT_ROWS 2
+#define FS_GPU_CHECK_ROWS 16
 #define FS_GPU_DIGITS 256 /* percentiles are selected a byte of the key at a time */
 
 struct fs_gpu_step {
@@ -55,12 +56,20 @@ struct fs_gpu_tally {
     struct fs_gpu_selection selection;
 };
 
+/* A tile is one warp's: 32 chunks of words across, and FS_GPU_CHECK_ROWS down. */
+struct fs_gpu_scale_check {
+    struct fs_gpu_plane plane;
+    uint32_t strips, excess_bits;
+    uint32_t *past_scale;
+};
+
 struct fs_gpu_task {
     uint32_t first_tile, end_tile;
     union {
         struct fs_gpu_step step;
         struct fs_gpu_scan scan;
         struct fs_gpu_tally tally;
+        struct fs_gpu_scale_check scale_check;
         struct fs_gpu_filter filter;
         struct fs_gpu_recording recording;
         const struct fs_gpu_window *window;
@@ -89,6 +98,7 @@ enum fs_gpu_kernel {
     FS_GPU_HISTOGRAM,
     FS_GPU_COUNT_DIGITS,
     FS_GPU_PICK_DIGITS,
+    FS_GPU_CHECK_SCALE, /* runs after the first steps, whose planes later ones may overwrite */
     FS_GPU_KERNELS,
 };
 

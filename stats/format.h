@@ -31,6 +31,7 @@ enum fs_coding {
     FS_CODING_MIPI14, /* Y14P */
 };
 
+#define FS_CODINGS (FS_CODING_MIPI14 + 1)
 #define FS_565_ELEMENTS 4
 
 enum fs_colour { FS_MONO, FS_RGB, FS_YUV };

@@ -107,6 +107,42 @@ static void resolve_settings(struct fs_plan *plan)
         plan->block_cell = type->largest * area <= UINT32_MAX ? FS_CELL_U32 : type->wide_cell;
 }
 
+/* A `full_scale` beyond the format's own says that larger words are meant. */
+static uint32_t excess_bits(const struct fs_frame *frame)
+{
+    const struct fs_format *format = &frame->format;
+    bool low_aligned = format->coding == FS_CODING_U16 || format->coding == FS_CODING_U16_BE;
+    return low_aligned && frame->full_scale <= fs_format_full_scale(format)
+               ? (uint16_t)(UINT16_MAX << format->bits)
+               : 0;
+}
+
+static bool is_totalled(const struct fs_window *window)
+{
+    return window->needs && !fs_plane_empty(&window->plane);
+}
+
+/* No sample is read from memory only to be checked. */
+static void add_scale_checks(const struct fs_plan *plan, struct fs_channel *channel)
+{
+    for (uint32_t i = 0; i < plan->window_count; i++) {
+        if (!is_totalled(&channel->windows[i]))
+            continue;
+        if (channel->step_count)
+            channel->steps[0].checks_scale = true;
+        else
+            channel->windows[i].checks_scale = !channel->windows[0].checks_scale;
+    }
+}
+
+bool fs_plan_found_excess(const struct fs_plan *plan, const uint8_t *totals)
+{
+    for (uint32_t i = 0; plan->excess_bits && i < plan->channel_count * plan->window_count; i++)
+        if (((const struct fs_totals *)(totals + plan->channels[0].windows[i].totals))->past_scale)
+            return true;
+    return false;
+}
+
 static void add_channels(struct fs_plan *plan, const struct fs_operands *operands)
 {
     struct fs_view views[FS_MAX_CHANNELS];
@@ -123,6 +159,8 @@ static void add_channels(struct fs_plan *plan, const struct fs_operands *operand
         plan->sample = whole.plane.sample;
         resolve_settings(plan);
         fs_windows_make(plan, channel, &whole);
+        if (plan->excess_bits)
+            add_scale_checks(plan, channel);
     }
     plan->reports_invalid = !plan->records && plan->channels[0].windows[0].may_leave_out;
     plan->blocks_start = plan->totals_bytes;
@@ -160,6 +198,7 @@ static bool build(struct fs_plan *plan, const struct fs_reference_finder *finder
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
         plan->needs_history |= stats & 1U << id && fs_statistics[id].needs_history;
     plan->needs = stats & 1U << FS_STAT_IMAGE ? FS_NEED_IMAGE : 0;
+    plan->excess_bits = excess_bits(&plan->frame);
     add_channels(plan, &operands);
     return !plan->records || check_recordable(plan, error);
 }

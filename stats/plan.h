@@ -37,6 +37,7 @@ struct fs_step {
     struct fs_marks marks; /* to write beside it, if they are needed later */
     double gain, dark_level;
     const struct fs_reference *dark, *flat; /* NULL for `dark_level`, and for 1 */
+    bool checks_scale;                      /* of what a gather writes, or of all that another step reads */
 };
 
 /* A channel's plane, or the part of it in one region. It may be empty; its totals are then zeros. */
@@ -46,8 +47,9 @@ struct fs_window {
     struct fs_positions positions;
     const struct fs_outline *outline; /* NULL unless it is an ellipse or a polygon */
     bool may_leave_out;
-    uint32_t stats; /* as in the settings */
-    uint32_t needs; /* enum fs_need */
+    bool checks_scale; /* of its whole plane, samples that are left out included */
+    uint32_t stats;    /* as in the settings */
+    uint32_t needs;    /* enum fs_need */
     uint32_t blocks_x, blocks_y;
     /* Keys: a sample is above a threshold exactly if its own key is greater. -1 is below every integer. */
     uint32_t threshold_count;
@@ -87,6 +89,9 @@ struct fs_plan {
     uint32_t block_width, block_height;
     struct fs_binning binning;
     double motion_threshold;
+    /* The bits of a word that lie above its format's depth, or 0 if the scale isn't checked. Each channel's
+     * samples are checked once, where they are first read. */
+    uint32_t excess_bits;
 
     uint32_t channel_count;
     uint32_t window_count; /* in each channel */
@@ -116,6 +121,9 @@ static inline uint64_t fs_plan_bytes(const struct fs_plan *plan)
     return sizeof *plan + fs_settings_bytes(plan->settings) +
            (uint64_t)FS_MAX_CHANNELS * plan->window_count * sizeof(struct fs_window);
 }
+
+/* Whether any window's totals say `past_scale`. */
+bool fs_plan_found_excess(const struct fs_plan *plan, const uint8_t *totals);
 
 /* The bytes of the frame that a card must be sent. */
 static inline uint64_t fs_plan_input_span(const struct fs_plan *plan)

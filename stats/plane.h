@@ -41,6 +41,13 @@ FS_INLINE int64_t fs_distance_at(struct fs_distance distance, uint32_t y)
     return distance.bytes + y * distance.per_row;
 }
 
+FS_INLINE void fs_source_skip_rows(struct fs_source *source, uint32_t rows)
+{
+    source->start_bit += rows * source->stride_bits;
+    source->green.bytes = fs_distance_at(source->green, rows);
+    source->blue.bytes = fs_distance_at(source->blue, rows);
+}
+
 FS_INLINE float fs_float_from_bits(uint32_t bits)
 {
     float value;
@@ -128,12 +135,10 @@ FS_INLINE uint32_t fs_element(enum fs_coding coding, const uint8_t *base, int64_
     return fs_bit_field(at, (bit & 7) + index * 12, 12);
 }
 
-/* The element that lies `distance` bytes from another. Those of 565 count as a byte each. */
-FS_INLINE uint32_t fs_element_beside(enum fs_coding coding, const uint8_t *base, int64_t bit, size_t index,
-                                     int64_t distance)
+/* RGB integers are unsigned, of up to 16 bits. */
+FS_INLINE uint32_t fs_luma(uint32_t red, uint32_t green, uint32_t blue)
 {
-    bool widened = fs_coding_is_565(coding);
-    return fs_element(coding, base, widened ? bit : bit + distance * 8, widened ? index + distance : index);
+    return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
 }
 
 /* Sample (x, y) of a source whose space starts at `base`, as a plane's bits. */
@@ -145,10 +150,13 @@ FS_INLINE uint32_t fs_source_sample(const struct fs_source *source, const uint8_
     uint32_t red = fs_element(source->coding, base, bit, index);
     if (!source->luma)
         return red;
-    uint32_t green = fs_element_beside(source->coding, base, bit, index, fs_distance_at(source->green, y));
-    uint32_t blue = fs_element_beside(source->coding, base, bit, index, fs_distance_at(source->blue, y));
-    if (fs_coding_sample(source->coding) != FS_F32) /* RGB integers are unsigned, of up to 16 bits */
-        return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
+    if (fs_coding_is_565(source->coding)) /* red and blue are fields 0 and 2 of one word, or 2 and 0 */
+        return fs_luma(red, fs_element(source->coding, base, bit, (index & ~(size_t)3) | 1),
+                       fs_element(source->coding, base, bit, index ^ 2));
+    uint32_t green = fs_element(source->coding, base, bit + fs_distance_at(source->green, y) * 8, index);
+    uint32_t blue = fs_element(source->coding, base, bit + fs_distance_at(source->blue, y) * 8, index);
+    if (fs_coding_sample(source->coding) != FS_F32)
+        return fs_luma(red, green, blue);
     return fs_float_bits((float)(0.299 * fs_float_from_bits(red) + 0.587 * fs_float_from_bits(green) +
                                  0.114 * fs_float_from_bits(blue)));
 }

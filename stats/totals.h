@@ -58,6 +58,9 @@ struct fs_totals {
     union fs_total border_sum;
     uint32_t border_count;
     uint32_t spot_count; /* of at least `min_area` */
+    /* Not 0 if a check of the scale found excess bits. A step's verdict goes to its channel's first window.
+     */
+    uint32_t past_scale;
 };
 
 /* Positions are in samples of the window. For integers a sample's weight is its key less the first

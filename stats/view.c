@@ -3,9 +3,7 @@
 void fs_view_decimate(struct fs_view *view, uint32_t x, uint32_t y, uint32_t factor)
 {
     view->source.first += x * view->source.pitch;
-    view->source.start_bit += y * view->source.stride_bits;
-    view->source.green.bytes = fs_distance_at(view->source.green, y);
-    view->source.blue.bytes = fs_distance_at(view->source.blue, y);
+    fs_source_skip_rows(&view->source, y);
     view->positions.x += x * view->positions.step_x;
     view->positions.y += y * view->positions.step_y;
     view->width = fs_ceil_div(view->width - x, factor);

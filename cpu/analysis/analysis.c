@@ -15,7 +15,7 @@ struct fs_analysis {
     struct fs_spots spots;
     struct fs_labels labels;
     struct fs_beam_meter beam;
-    struct fs_recorder recorder;
+    struct fs_row_recorder recorder;
 };
 
 /* The tables of one build of loops/. */
@@ -86,7 +86,7 @@ struct fs_analysis *fs_analysis_begin(const struct fs_analysis_kernels *kernels,
     if (window->needs & FS_NEED_LABELS)
         fs_labels_begin(&analysis->labels, kernels, work->totals);
     if (work->plan->records)
-        fs_recorder_begin(&analysis->recorder, kernels, window, work->recording);
+        fs_row_recorder_begin(&analysis->recorder, kernels, window, work->recording);
     return analysis;
 }
 
@@ -98,7 +98,7 @@ void fs_analysis_row(struct fs_analysis *analysis, const struct fs_row *row)
     if (analysis->window->needs & FS_NEED_LABELS)
         fs_labels_row(&analysis->labels, row, y);
     if (analysis->work->plan->records)
-        fs_recorder_row(&analysis->recorder, row, y);
+        fs_row_recorder_row(&analysis->recorder, row, y);
 }
 
 void fs_analysis_end(struct fs_analysis *analysis, struct fs_window_rows *reader)

@@ -141,7 +141,7 @@ void fs_beam_measure(struct fs_beam_meter *meter, const struct fs_analysis_kerne
     bool strict = meter->settings->strict_beam;
     double spread = fmax(corners.count * corners.squares - corners.sum * corners.sum, 0);
     fs_beam_start(beam, plane->width, plane->height, corners.pivot + corners.sum / corners.count,
-                  spread / (corners.count * corners.count), strict ? FS_BEAM_CLIP : meter->settings->clip);
+                  spread / (corners.count * corners.count), meter->settings->clip);
     for (struct fs_beam before = {0}; beam->state == FS_BEAM_RUNNING;) {
         struct fs_moments sums = measure_round(meter, beam, &before);
         before = *beam;

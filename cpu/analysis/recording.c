@@ -120,7 +120,7 @@ static void make_general(const struct fs_recording *recording, uint32_t index)
 }
 
 /* Counts the frame in a band that is locked, and gives the kernel that adds its rows. */
-static fs_record_row *admit(const struct fs_recorder *recorder, struct band *band, uint32_t index)
+static fs_record_row *admit(const struct fs_row_recorder *recorder, struct band *band, uint32_t index)
 {
     const struct fs_recording *recording = recorder->recording;
     if (!recorder->kernels->compact[recording->keep] || recorder->window->may_leave_out)
@@ -137,13 +137,13 @@ static fs_record_row *admit(const struct fs_recorder *recorder, struct band *ban
     return recorder->kernels->compact[recording->keep];
 }
 
-void fs_recorder_begin(struct fs_recorder *recorder, const struct fs_analysis_kernels *kernels,
-                       const struct fs_window *window, const struct fs_recording *recording)
+void fs_row_recorder_begin(struct fs_row_recorder *recorder, const struct fs_analysis_kernels *kernels,
+                           const struct fs_window *window, const struct fs_recording *recording)
 {
-    *recorder = (struct fs_recorder){&kernels->record[window->plane.sample], window, recording, NULL};
+    *recorder = (struct fs_row_recorder){&kernels->record[window->plane.sample], window, recording, NULL};
 }
 
-void fs_recorder_row(struct fs_recorder *recorder, const struct fs_row *row, uint32_t y)
+void fs_row_recorder_row(struct fs_row_recorder *recorder, const struct fs_row *row, uint32_t y)
 {
     const struct fs_recording *recording = recorder->recording;
     struct totals *totals = recording->totals;
@@ -159,7 +159,7 @@ void fs_recorder_row(struct fs_recorder *recorder, const struct fs_row *row, uin
         pthread_mutex_unlock(&band->lock);
 }
 
-/* Zeroed. Its pages are made now, so that no camera's frame waits for them. */
+/* Zeroed. Its pages are made now, so that no lane waits for one while it holds a band's lock. */
 static void *map_pages(size_t bytes)
 {
     uint8_t *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

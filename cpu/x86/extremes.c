@@ -1,4 +1,4 @@
-/* The least and the greatest sample of a row, and where one lies. */
+/* The least and the greatest sample of a row, where one lies, and whether any is too large. */
 #include "cpu/specialize.h"
 #include "cpu/x86/simd.h"
 
@@ -49,9 +49,22 @@ VECTOR_INLINE uint32_t position_of(enum fs_sample sample, struct fs_row row, uin
     return 0;
 }
 
+/* The row is in the cache, so the loop's own work counts: it takes four vectors at a time. */
+static bool has_bits(const uint8_t *words, uint32_t count, uint16_t bits)
+{
+    const uint8_t *end = words + count * sizeof bits;
+    vector all = {0};
+    for (; words + 4 * VECTOR_BYTES <= end; words += 4 * VECTOR_BYTES)
+        all |= (load(words) | load(words + VECTOR_BYTES)) |
+               (load(words + 2 * VECTOR_BYTES) | load(words + 3 * VECTOR_BYTES));
+    EACH_VECTOR(at, keep, (size_t)(end - words), all |= load(words + at) & keep);
+    return byte_bits((vector)(((u16v)all & bits) != 0));
+}
+
 FS_SAMPLES(FS_SPECIALIZE_EXTREMES)
 
 void FOR_THIS_SET(fs_use_extremes_avx2, fs_use_extremes_avx512)(struct fs_kernels *kernels)
 {
     FS_SAMPLES(FS_USE_EXTREMES)
+    kernels->has_bits = has_bits;
 }

@@ -5,8 +5,6 @@
 #include "daemon/stream/shared_plan.h"
 #include "daemon/stream/taps.h"
 
-#define FS_MAX_CLAIMS (1 + FS_MAX_TAPS)
-
 struct fs_recorder {
     struct fs_scope *scope;
     struct fs_taps *taps;

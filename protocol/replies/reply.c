@@ -9,6 +9,12 @@
 #define LABEL_TEXT 140 /* an error line's keys, code, seq and index */
 #define STAMP_TEXT 96  /* number, missed and captured */
 #define TUNED_TEXT 48  /* revision, and an error line's `pass` */
+#define PAST_SCALE                                                                                           \
+    "some words are above the format's full scale, and were measured as they are. If the samples are "       \
+    "aligned to "                                                                                            \
+    "the top of their words, name a 16-bit format, such as gray16; if they are deeper or in the other byte " \
+    "order, name that format; if such words are meant, raise full_scale"
+
 #define FRAME_TEXT 140 /* a reply's own keys, time, sizes and skipped_bytes */
 #define WINDOW_TEXT 80 /* a window's size, `invalid` and brackets */
 
@@ -183,13 +189,24 @@ static void write_channels(struct writer *writer)
     *writer->at++ = *writer->brief++ = '}';
 }
 
+static char *write_warnings(char *at, const struct fs_report *report)
+{
+    bool past_scale = fs_plan_found_excess(report->plan, report->totals);
+    if (!report->warning && !past_scale)
+        return at;
+    at = fs_write_string(write_key(at, "warning"), report->warning ? report->warning : "");
+    if (!past_scale)
+        return at;
+    /* This goes before the closing quote. */
+    return stpcpy(stpcpy(at - 1, report->warning ? "; " : ""), PAST_SCALE "\"");
+}
+
 void fs_reply_write(struct fs_reply *reply, const struct fs_report *report)
 {
     char *at = write_label(stpcpy(reply->line, "{\"type\":\"frame\""), &report->label);
     at = fs_write_time(write_key(at, "time"), report->time_us);
     at = write_size(at, report->plan->frame.width, report->plan->frame.height);
-    if (report->warning)
-        at = fs_write_string(write_key(at, "warning"), report->warning);
+    at = write_warnings(at, report);
     if (report->skipped_bytes)
         at = write_number(at, "skipped_bytes", report->skipped_bytes);
 
@@ -251,6 +268,7 @@ static void add_window_bounds(const struct fs_plan *plan, const struct fs_channe
 struct fs_reply_bounds fs_reply_bounds(const struct fs_plan *plan)
 {
     struct fs_reply_bounds bounds = {.line = FRAME_TEXT, .arrays = fs_array_sizes(plan)};
+    bounds.line += plan->excess_bits ? sizeof ",\"warning\":\"; " PAST_SCALE : 0;
     for (uint32_t i = 0; i < plan->channel_count; i++) {
         const struct fs_channel *channel = &plan->channels[i];
         for (uint32_t window = 0; window < plan->window_count; window++)

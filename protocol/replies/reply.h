@@ -46,7 +46,7 @@ struct fs_reply {
 };
 
 struct fs_reply_bounds {
-    uint64_t line;  /* without the label, the warning and the image's data */
+    uint64_t line;  /* without the label, the report's warning and the image's data */
     uint64_t image; /* the image's data */
     uint64_t brief;
     struct fs_array_sizes arrays;

@@ -91,6 +91,8 @@ GROUPS: dict[str, Callable[[Run], Iterable[Row]]] = {
     "memory": lambda run: daemon_rows.gpu_memory(run.gpu and run.build),
     "streams": lambda run: gpu_rows.streams(run.gpu),
     "kernels": lambda run: gpu_rows.kernels(run.gpu),
+    "layouts": lambda run: import_module("layout_rows").on_the_card(run.gpu),
+    "cpu-layouts": lambda run: import_module("layout_rows").on_one_core(run.build),
     "pytorch": lambda run: daemon_rows.against_pytorch(run.gpu_server),
     "cpu": lambda run: daemon_rows.cpu_back_end(run.build, run.in_turns, with_memory=not run.repeating),
     "cpu-engine": lambda run: import_module("cpu.compare").measure(run.build),

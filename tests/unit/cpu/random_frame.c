@@ -44,7 +44,7 @@ static const char *choose_format(uint64_t *state)
     if (fs_one_in(state, 3))
         return FS_ONE_OF(state, common);
     /* Some codings have one format and others dozens, so the coding is chosen first. */
-    enum fs_coding coding = fs_random_in(state, 0, FS_CODING_MIPI14);
+    enum fs_coding coding = fs_random_in(state, 0, FS_CODINGS - 1);
     const char *chosen = NULL;
     struct fs_format format;
     for (uint32_t i = 0, found = 0; fs_format_name(i); i++)
