@@ -56,9 +56,13 @@ static FS_DEVICE void gather_column(const fs_gpu_step &step, fs_coding coding, u
     }
 }
 
-/* A tile is 32 columns, one for each lane. */
+/* A tile is 32 columns, one for each lane. A lane has few loads in flight, so it needs many blocks beside it.
+ */
 template <class Sample>
-static FS_KERNEL gather(const fs_gpu_launch launch)
+static __global__ void __launch_bounds__(FS_GPU_THREADS, is_float<Sample>      ? 10
+                                                         : sizeof(Sample) == 2 ? 12
+                                                                               : 16)
+    gather(const fs_gpu_launch launch)
 {
     uint32_t tile;
     const fs_gpu_task *task = find_warp_task(launch, tile);
@@ -75,7 +79,7 @@ static FS_KERNEL gather(const fs_gpu_launch launch)
         (source.start_bit | source.stride_bits) % 32 == 0)
         return gather_plain_floats(task->step, x, top, bottom);
 
-    /* Unrolled, so that each coding has a loop of its own and pays nothing for the others. */
+        /* Unrolled, so that each coding has a loop of its own and pays nothing for the others. */
 #pragma unroll
     for (int coding = 0; coding < FS_CODINGS; coding++)
         if (gathers<Sample>((fs_coding)coding) && coding == source.coding)
