@@ -194,8 +194,9 @@ static bool prepare(struct acquisition *acquisition, ArvCamera *camera, const st
         arv_camera_gv_set_stream_options(camera, ARV_GV_STREAM_OPTION_PACKET_SOCKET_DISABLED);
     if (!(acquisition->stream = arv_camera_create_stream(camera, NULL, NULL, error)))
         return false;
-    if (gige)
-        g_object_set(acquisition->stream, "socket-buffer", ARV_GV_STREAM_SOCKET_BUFFER_AUTO, NULL);
+    if (gige) /* A frame comes as one burst. The kernel grants up to net.core.rmem_max. */
+        g_object_set(acquisition->stream, "socket-buffer", ARV_GV_STREAM_SOCKET_BUFFER_FIXED,
+                     "socket-buffer-size", (int)CLAMP(2 * acquisition->payload, FS_MIB, FS_GIB), NULL);
     for (unsigned i = 0; i < CAMERA_BUFFERS; i++)
         add_buffer(acquisition);
     arv_camera_start_acquisition(camera, error);

@@ -26,7 +26,7 @@ ALLOWED = {"memory, MB": (0.05, 8), "descriptors": (0.1, 8), "threads": (0.1, 8)
 
 
 def read_gauges(pid):
-    """Memory is all that is resident, libraries too, with shared memory counted whole even where untouched."""
+    """Memory is all that is resident, libraries too, and shared memory even where it is untouched."""
     status = Path(f"/proc/{pid}/status").read_text()
     number = {key: int(value) for key, value in re.findall(r"(\w+):\s+(\d+)", status)}
     descriptors, shared = list(Path(f"/proc/{pid}/fd").iterdir()), 0
@@ -102,8 +102,8 @@ class Site:
 
 def report_gauge(name, values, judged):
     """False if it grew."""
-    medians = [statistics.median(values[len(values) * period // PERIODS:len(values) * (period + 1) // PERIODS])
-               for period in range(PERIODS)]
+    length = len(values) // PERIODS
+    medians = [statistics.median(values[length * period:][:length]) for period in range(PERIODS)]
     line, flat = " ".join(f"{median:5.0f}" for median in medians) + f", peak {max(values):.0f}", True
     if judged and name in ALLOWED:
         rise, allowed = max(medians[2:]) - medians[1], max(ALLOWED[name][0] * medians[1], ALLOWED[name][1])
@@ -136,12 +136,12 @@ def main():
             rounds += 1
         site.await_all()
 
-    # In a short run, one fault fills a whole period.
     print(f"{'':<20}medians of each fifth of the run")
-    flat = [report_gauge(name, [gauges[name] for gauges in samples], options.seconds >= 120) for name in samples[0]]
+    judged = options.seconds >= 120  # in a shorter run, one fault fills a whole period
+    flat = [report_gauge(name, [gauges[name] for gauges in samples], judged) for name in samples[0]]
     each = max(gauges["memory, MB"] for gauges in samples) / options.cameras
-    print(f"{options.cameras} cameras, {each:.1f} MB each at the peak ({MOST_MB_A_CAMERA} allowed); {site.faults} "
-          f"faults, and frames again after at most {site.slowest:.1f} s ({RETURN_SECONDS} allowed)")
+    print(f"{options.cameras} cameras, {each:.1f} MB each at the peak ({MOST_MB_A_CAMERA} allowed)")
+    print(f"{site.faults} faults, frames again after at most {site.slowest:.1f} s ({RETURN_SECONDS} allowed)")
     return all(flat) and each <= MOST_MB_A_CAMERA and site.slowest <= RETURN_SECONDS
 
 

@@ -1,4 +1,4 @@
-"""Cameras for the tests of framestat-capture. Each prints a line once it listens, and runs until it is killed.
+"""Cameras for the tests of framestat-capture. Each prints a line once it listens, and runs until killed.
 
     stand_ins.py rtsp PORT FILE WIDTH HEIGHT [LOGIN]    H.264, lossless, of one I420 picture, with sound
     stand_ins.py http PORT FILE [LOGIN]                 MJPEG of one JPEG, which /still.jpg gives alone
@@ -7,10 +7,10 @@
 A line on the GigE camera's standard input triggers it, and is answered once the frame is on its way.
 """
 
-import base64
 import importlib
 import sys
 import time
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -60,7 +60,7 @@ def serve_http(port, file, login=None):
             self.end_headers()
 
         def do_GET(self):
-            if login and self.headers["Authorization"] != "Basic " + base64.b64encode(login.encode()).decode():
+            if login and self.headers["Authorization"] != f"Basic {b64encode(login.encode()).decode()}":
                 self.answer(401, "WWW-Authenticate", 'Basic realm="camera"')
             elif self.path == "/still.jpg":
                 self.answer(200, "Content-Type", "image/jpeg")

@@ -25,7 +25,8 @@ WIDTH, HEIGHT = 168, 120  # a decoder pads both
 SETTINGS = {"stats": ["sum", "row_means"]}
 ENVIRONMENT = {key: value for key, value in os.environ.items()
                if not key.lower().endswith("_proxy") and key not in ("NOTIFY_SOCKET", "JOURNAL_STREAM")}
-ENVIRONMENT |= {"GST_PLUGIN_PATH": str(BUILD / "tests/capture"), "GST_REGISTRY": str(BUILD / "capture.registry"),
+ENVIRONMENT |= {"GST_PLUGIN_PATH": str(BUILD / "tests/capture"),
+                "GST_REGISTRY": str(BUILD / "capture.registry"),
                 "ASAN_OPTIONS": "detect_leaks=0"}  # GStreamer keeps what it loads
 
 
@@ -103,7 +104,7 @@ def shows(reply, picture):
 
 
 class StandIn:
-    """A camera of tests/capture/stand_ins.py. Each start shows another picture, so that no old frame passes."""
+    """A camera of tests/capture/stand_ins.py. Each start has a new picture, so no old frame passes."""
 
     def __init__(self, network, place, login=None, size=(WIDTH, HEIGHT)):
         self.network, self.place, self.starts = network, place, 0
@@ -189,18 +190,19 @@ class GigE(StandIn):
 
     def is_right(self, reply):
         """Whether it shows any of the ramp's positions."""
-        return any(shows(reply, picture) for picture in aravis_pictures(self.width, self.height)[reply["sum"]])
+        candidates = aravis_pictures(self.width, self.height)[reply["sum"]]
+        return any(shows(reply, picture) for picture in candidates)
 
 
 class Capture(Closing):
     """A framestat-capture. Closing it checks that it exits cleanly."""
 
-    def __init__(self, network, socket, *cameras, program=CAPTURE, env=None):
-        self.config_path, self.log_path = network.folder / "cameras.json", network.folder / "capture.log"
+    def __init__(self, network, socket, *cameras, program=CAPTURE, prefix=(), env=None):
+        self.config_path, self.log_path = network.folder / "cameras.json", network.folder / "log"
         self.config_path.write_text(json.dumps({"cameras": cameras}))
         with self.log_path.open("wb") as log:
-            self.process = network.spawn(program, "--config", self.config_path, "--socket", socket, stdout=log,
-                                         stderr=log, env=ENVIRONMENT | (env or {}))
+            self.process = network.spawn(*prefix, program, "--config", self.config_path, "--socket", socket,
+                                         stdout=log, stderr=log, env=ENVIRONMENT | (env or {}))
         self.wait_for_log("ready:")
 
     @property

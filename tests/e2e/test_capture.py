@@ -7,8 +7,8 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture, shows,
-                       together)
+from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture,
+                       shows, together)
 from harness import Daemon, wait_until
 
 WHITE = "videotestsrc is-live=true pattern=white ! video/x-raw,format=GRAY8,width=30,height=8,framerate=20/1"
@@ -89,7 +89,8 @@ def test_genicam_features(network, start_capture, watcher):
         entry("ordered", "genicam:Fake_1", features=[{"Width": 64}, size, {"TestBoolean": True}]),
         entry("deep", "genicam:Fake_1", features=size | {"PixelFormat": "Mono16", "TriggerSoftware": True}),
         entry("absent", "genicam:Maker-Model-1"),
-        *(entry(f"bad {index}", "genicam:Fake_1", features=bad) for index, bad in enumerate(refused.values())))
+        *(entry(f"bad {index}", "genicam:Fake_1", features=bad)
+          for index, bad in enumerate(refused.values())))
     for reply in watcher.next_frames("ordered", 2):
         assert shows(reply, aravis_picture(reply["number"], 40, 6))
         assert abs(reply["captured"] - reply["time"]) < 60  # this camera's clock is the machine's
@@ -111,7 +112,8 @@ def test_a_reload_touches_only_what_changed(network, start_capture, watcher, own
     capture.reload(*kept, entry("broken", rate=0), outcome='camera "broken": "rate" must be')
     assert "nothing has changed" in capture.log and watcher.next_frames("removed")
 
-    capture.reload(entry("added"), gige.entry("resized", {"Width": 64}), entry("moved", WHITE.replace("30", "50")),
+    capture.reload(entry("added"), gige.entry("resized", {"Width": 64}),
+                   entry("moved", WHITE.replace("30", "50")),
                    *(camera | {"settings": {"stats": ["max"]}} for camera in retuned), *reversed(kept))
     watcher.next_frames("added")
     watcher.next_frames("moved", where=lambda reply: reply["width"] == 50)
@@ -130,7 +132,7 @@ def test_a_reload_touches_only_what_changed(network, start_capture, watcher, own
 def test_passwords_open_cameras_and_reach_no_log(network, start_capture, watcher, own_daemon, debug):
     password = "Tul1p@gard3n#r0se!"
     encoded = quote(password, safe="")
-    rtsp, http = together(Rtsp(network, login=f"me:{password}").start, Http(network, login=f"me:{password}").start)
+    rtsp, http = together(*(kind(network, login=f"me:{password}").start for kind in (Rtsp, Http)))
 
     def login(camera, text):
         return camera.source.replace("//", f"//me:{text}@")

@@ -1,4 +1,4 @@
-"""framestat-capture when its cameras or the daemon fail. These tests mostly wait, so each runs its cases at once."""
+"""framestat-capture when its cameras or the daemon fail. A test mostly waits, so its cases run at once."""
 
 import signal
 import time
@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture, shows,
-                       together)
+from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture,
+                       shows, together)
 from harness import Daemon, wait_until
 
 RETURN_SECONDS = 10
@@ -46,7 +46,8 @@ def assert_undisturbed(watcher, capture):
 def test_cameras_return_after_a_stop_a_kill_and_a_late_start(network, own_daemon, closing):
     cameras = {}
     for index, fault in enumerate(["stopped", "killed", "late"]):
-        cameras |= {f"rtsp-{fault}": Rtsp(network, 8554 + index), f"http-{fault}": Http(network, 8080 + index),
+        cameras |= {f"rtsp-{fault}": Rtsp(network, 8554 + index),
+                    f"http-{fault}": Http(network, 8080 + index),
                     f"gige-{fault}": GigE(network, 1 + index)}
     together(*(camera.start for name, camera in cameras.items() if "late" not in name))
     watcher = closing(Watcher(own_daemon))
@@ -93,7 +94,7 @@ def test_the_daemon_may_start_late_pause_die_and_stop(network, closing, tmp_path
         time.sleep(2)
         daemon.signal(signal.SIGCONT)
         for name in cameras:
-            wait_until(lambda: any("missed" in reply for reply in watcher.frames(name)[3:]), "the missed frames")
+            wait_until(lambda: any("missed" in reply for reply in watcher.frames(name)[3:]), "a gap")
         assert_all_back(watcher)
         daemon.kill()
     for _ in "after a kill", "after a stop":
@@ -127,7 +128,8 @@ def test_lost_packets_show_as_missed_frames(network, own_daemon, closing):
     total += trigger_until_one_is_whole()
 
     stream, frames = own_daemon.status()["streams"]["lossy"], watcher.frames("lossy")
-    assert stream["frames"] + stream["missed"] == 1 + total and stream["missed"] > 10 and stream["frames"] > 10
+    assert stream["frames"] + stream["missed"] == 1 + total
+    assert stream["missed"] > 10 and stream["frames"] > 10
     assert first["number"] < 65535 < frames[-1]["number"]
     for reply in frames:
         assert shows(reply, aravis_picture((reply["number"] - 1) % 65535 + 1, camera.width, camera.height))
@@ -159,8 +161,8 @@ def test_a_triggered_camera_may_wait_but_not_vanish(network, own_daemon, closing
 
 
 def test_a_source_that_hangs_holds_nothing_up(network, own_daemon, closing, tmp_path, request):
-    steps = ["NULL->READY", "READY->PAUSED", "PAUSED->PLAYING", "streaming", "PLAYING->PAUSED", "PAUSED->READY",
-             "READY->NULL"]
+    steps = ["NULL->READY", "READY->PAUSED", "PAUSED->PLAYING", "streaming", "PLAYING->PAUSED",
+             "PAUSED->READY", "READY->NULL"]
     # One of each is freed, one removed, and one left hanging.
     gates = {(fate, step): tmp_path / f"{fate}-{index}"
              for fate in ("freed", "removed", "left") for index, step in enumerate(steps)}

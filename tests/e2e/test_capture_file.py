@@ -28,7 +28,8 @@ def assert_valid(done):
 
 
 def test_a_file_as_editors_save_it(check):
-    text = '// Türen\n{"version": 1, /* one */\n"cameras": [ # two\n%s]}\n' % json.dumps(DOOR | {"rate": None})
+    camera = json.dumps(DOOR | {"rate": None})
+    text = '// Türen\n{"version": 1, /* one */\n"cameras": [ # two\n%s]}\n' % camera
     assert_valid(check(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(), "--check-config"))
 
 
@@ -87,8 +88,9 @@ def test_a_bad_file_is_refused_with_its_cause(check, content, cause):
 
 
 @pytest.mark.parametrize("flags, cause", [
-    ([], "--config FILE is missing"), (["--config"], "needs a value"), ([f"--source={SOURCE}"], "unknown flag"),
-    ([SOURCE], "unexpected argument"), (["--config", "/absent"], "/absent: No such file"),
+    ([], "--config FILE is missing"), (["--config"], "needs a value"),
+    ([f"--source={SOURCE}"], "unknown flag"), ([SOURCE], "unexpected argument"),
+    (["--config", "/absent"], "/absent: No such file"),
     (["--config", "/absent", "--socket", "x" * 108], "1 to 107 bytes"),
 ])
 def test_a_bad_flag_is_refused_with_its_cause(flags, cause):

@@ -1,4 +1,4 @@
-"""The Python wheel, built from a copy and installed under a temporary folder, and what Meson refuses to build."""
+"""The Python wheel, built from a copy and installed under a temporary folder, and what Meson refuses."""
 
 import platform
 import sys

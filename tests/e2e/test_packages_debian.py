@@ -40,8 +40,9 @@ def built(tmp_path_factory):
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not packages_in(folder):
+            profiles = [] if CAPTURE.exists() else ["pkg.framestat.nocameras"]
             try:
-                build(copy_sources(folder / "source"), *([] if CAPTURE.exists() else ["pkg.framestat.nocameras"]))
+                build(copy_sources(folder / "source"), *profiles)
             except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
@@ -139,7 +140,8 @@ def first_release(tmp_path):
     source = tmp_path / "first/source"
     source.mkdir(parents=True)
     run(["tar", "-x"], cwd=source, input=run(["git", "archive", FIRST_RELEASE], cwd=ROOT).stdout, check=True)
-    return source, build(source, DEB_CFLAGS_APPEND="-O0 -g0 -U_FORTIFY_SOURCE", DEB_BUILD_OPTIONS="noautodbgsym")
+    return source, build(source, DEB_CFLAGS_APPEND="-O0 -g0 -U_FORTIFY_SOURCE",
+                         DEB_BUILD_OPTIONS="noautodbgsym")
 
 
 def test_an_upgrade_keeps_the_configuration_and_the_old_programs(first_release, built, tmp_path):
@@ -149,14 +151,14 @@ def test_an_upgrade_keeps_the_configuration_and_the_old_programs(first_release, 
     edited = config.read_text().replace('"threshold": null', '"threshold": 5')
     config.write_text(edited)
 
-    # Release 1.0.0's tests take their programs from a build folder. Here only the daemon and the library are new.
+    # The old tests take their programs from a build folder. Here only the daemon and the library are new.
     mixed = tmp_path / "mixed"
     for folder in "daemon", "client", "tests/unit/client":
         (mixed / folder).mkdir(parents=True)
     library, = root.glob("usr/lib/*/libframestat.so")
     shutil.copy(root / "usr/bin/framestat", mixed / "client")
-    succeed("cc", root / "usr/share/doc/libframestat-dev/examples/capture.c", f"-I{root}/usr/include", library,
-            f"-Wl,-rpath,{library.parent}", "-o", mixed / "tests/unit/client/capture")
+    succeed("cc", root / "usr/share/doc/libframestat-dev/examples/capture.c", f"-I{root}/usr/include",
+            library, f"-Wl,-rpath,{library.parent}", "-o", mixed / "tests/unit/client/capture")
     (mixed / "daemon/framestatd").symlink_to(root / "usr/bin/framestatd")
 
     system.install(*(packages_in(built)[name] for name in old_packages))
@@ -166,6 +168,7 @@ def test_an_upgrade_keeps_the_configuration_and_the_old_programs(first_release, 
 
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("PYTEST_")}
     succeed(sys.executable, "-m", "pytest", "-q", "--tb=short", "--basetemp", tmp_path / "t",
+            "-k", "not manual",  # the old one lacks the daemon's new flags
             "test_command.py", "test_command_send.py", "test_python.py",
             "test_library.py::test_the_example_measures_its_frames", cwd=source / "tests/e2e",
             env=inherited | {"FRAMESTAT_BUILD": str(mixed), "FRAMESTAT_BACKENDS": "cpu"})

@@ -12,7 +12,8 @@ import pytest
 
 import frames
 from cameras import Bystanders
-from harness import BUILD, FRAMESTATD, ROOT, need_plain_daemon, need_program, run
+from capturing import CAPTURE, Capture, Network, Rtsp, Watcher, need_capture
+from harness import BUILD, FRAMESTATD, ROOT, Daemon, need_plain_daemon, need_program, run
 from troublemakers import TROUBLEMAKERS
 
 INSTANCES = {"framestat": "framestat", "framestat@0": "framestat@"}
@@ -45,9 +46,13 @@ def test_verify_has_nothing_to_say(unit):
     assert (result.returncode, result.stdout + result.stderr) == (0, "")
 
 
+def exposure(service):
+    report = analyze("security", "--offline=true", service).stdout
+    return float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1])
+
+
 def test_exposure(unit):
-    report = analyze("security", "--offline=true", f"{unit}.service").stdout
-    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5, report
+    assert exposure(f"{unit}.service") <= 2.5
 
 
 @pytest.mark.parametrize("name", INSTANCES.values())
@@ -95,19 +100,27 @@ def system_calls(name):
     return set().union(*map(system_calls, members))
 
 
-def allowed_system_calls():
+def allowed_system_calls(unit):
     allowed = set()
-    for line in values("framestat.service", "SystemCallFilter"):
+    for line in values(unit, "SystemCallFilter"):
         named = set().union(*map(system_calls, line.lstrip("~").split()))
         allowed = allowed - named if line.startswith("~") else allowed | named
     return allowed
 
 
-def test_the_filter_allows_every_call_that_the_daemon_makes(start_daemon, tmp_path):
+def need_strace():
     need_plain_daemon()
-    allowed, strace = allowed_system_calls(), need_program("strace")
-    if run([strace, "true"]).returncode != 0:
+    if run([need_program("strace"), "true"]).returncode != 0:
         pytest.skip("tracing is not permitted here")
+    return "strace"
+
+
+def calls_in(trace):
+    return set(re.findall(r"^\d+ +(\w+)\(", trace.read_text(), re.MULTILINE))
+
+
+def test_the_filter_allows_every_call_that_the_daemon_makes(start_daemon, tmp_path):
+    strace = need_strace()
     jpeg = run([need_program("cjpeg")], input=b"P5 40 24 255\n" + frames.random_frame(0).data).stdout
     config = {"state": str(tmp_path / "state")}
     daemon = start_daemon(prefix=[strace, "-f", "-o", tmp_path / "trace"], config=config)
@@ -117,6 +130,28 @@ def test_the_filter_allows_every_call_that_the_daemon_makes(start_daemon, tmp_pa
         daemon.reload(config)
         assert daemon.exchange(jpeg)[0]["type"] == "frame"
     daemon.stop()
-    made = set(re.findall(r"^\d+ +(\w+)\(", (tmp_path / "trace").read_text(), re.MULTILINE))
+    made = calls_in(tmp_path / "trace")
     assert {"recvmsg", "mmap", "fsync", "exit_group"} <= made
-    assert made - allowed == set()
+    assert made - allowed_system_calls("framestat.service") == set()
+
+
+def test_the_capture_unit_is_sound_and_hardened(tmp_path):
+    need_capture()
+    unit = tmp_path / "framestat-capture.service"
+    text = (BUILD / "systemd" / unit.name).read_text()
+    unit.write_text(re.sub(r"=/\S*/framestat-capture --", f"={CAPTURE} --", text))
+    result = analyze("verify", "--man=no", unit)
+    assert (result.returncode, result.stdout + result.stderr) == (0, "")
+    assert exposure(unit) <= 2.5
+
+
+def test_the_filter_allows_every_call_that_decoding_rtsp_makes(closing, tmp_path):
+    """scripts/test-systemd runs the other sources in the unit itself."""
+    need_capture()
+    prefix = [need_strace(), "--daemonize", "-f", "-o", tmp_path / "trace"]
+    network, daemon = closing(Network(tmp_path)), closing(Daemon("cpu"))
+    camera, watcher = Rtsp(network).start(), closing(Watcher(daemon))
+    with Capture(network, daemon.path, camera.entry("door"), prefix=prefix):
+        watcher.next_frames("door")
+    made = calls_in(tmp_path / "trace")
+    assert "memfd_create" in made and made - allowed_system_calls("framestat-capture.service") == set()

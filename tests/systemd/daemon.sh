@@ -24,10 +24,10 @@ check_a_connection_starts_the_daemon() {
 
 check_a_reload_takes_a_good_file_and_refuses_a_bad_one() {
     pid=$(show framestat MainPID)
-    echo '{"settings": {"threshold": 5}}' >$config
+    echo '{"settings": {"threshold": 5}}' >"$config"
     systemctl reload framestat
     eventually counts 2 framestat
-    echo '{"setings": {}}' >$config
+    echo '{"setings": {}}' >"$config"
     fails systemctl reload framestat
     counts 2 framestat
     is framestat MainPID "$pid"
@@ -65,7 +65,7 @@ check_each_daemon_keeps_its_own_references_over_a_kill() {
 
 check_a_bad_file_stops_the_daemon_until_it_is_mended() {
     systemctl stop "${units[@]}"
-    echo '{"setings": {}}' >$config
+    echo '{"setings": {}}' >"$config"
     for unit in "${units[@]}"; do
         ask "$unit" &
     done
@@ -81,7 +81,7 @@ check_a_bad_file_stops_the_daemon_until_it_is_mended() {
 
     fails systemctl start framestat
     is framestat Result exit-code
-    cp /checks/framestat.json $config
+    cp /checks/framestat.json "$config"
     systemctl start "${units[@]}"
     for unit in "${units[@]}"; do
         counts 1 "$unit"
@@ -104,8 +104,8 @@ check_an_instance_waits_for_its_gpu() {
 }
 
 check_a_pause_ends_the_daemon_only_through_the_watchdog() {
-    mkdir $overrides
-    printf '[Service]\nWatchdogSec=5\n' >$overrides/check.conf
+    mkdir "$overrides"
+    printf '[Service]\nWatchdogSec=5\n' >"$overrides"/check.conf
     systemctl daemon-reload
     systemctl restart framestat
     pid=$(show framestat MainPID)
