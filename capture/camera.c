@@ -12,6 +12,7 @@
 #define STEADY_TIME (10 * G_TIME_SPAN_SECOND) /* of frames, after which earlier trouble is forgotten */
 #define CLOSING_TIME (2 * G_TIME_SPAN_SECOND)
 #define MOST_UNCLOSED 8 /* each keeps its threads and memory */
+#define WORKING "frames are coming"
 
 struct fs_camera {
     const char *socket;
@@ -90,13 +91,13 @@ static bool attend(struct fs_camera *camera, struct fs_attempt *attempt)
         gint64 due = G_MAXINT64, now = g_get_monotonic_time();
         struct fs_attempt_state state = fs_attempt_check(attempt, &due);
         if (state.delivered && steady_from == G_MAXINT64) {
-            say_once(camera, LOG_INFO, "frames are coming");
+            say_once(camera, LOG_INFO, WORKING);
             steady_from = now + STEADY_TIME;
         }
         if (now >= steady_from && camera->said->len) {
             /* Unless that was the last word, the log still shows a fault. */
-            if (!g_str_equal(camera->said->pdata[camera->said->len - 1], "frames are coming"))
-                fs_log(LOG_INFO, "%s: frames are coming", camera->entry->name);
+            if (!g_str_equal(camera->said->pdata[camera->said->len - 1], WORKING))
+                fs_log(LOG_INFO, "%s: " WORKING, camera->entry->name);
             g_ptr_array_set_size(camera->said, 0);
         }
         if (state.failure) {

@@ -171,11 +171,21 @@ static bool read_cameras(GPtrArray *entries, const cJSON *root, struct fs_error 
     return true;
 }
 
+/* An error quotes a bad key or value, which may be a URL in the wrong place. */
+static void hide_misplaced_login(struct fs_error *error)
+{
+    g_autoptr(GRegex) url = g_regex_new("://[^ ][^\"]*", G_REGEX_RAW, 0, NULL);
+    g_autofree char *shown = g_regex_replace_literal(url, error->message, -1, 0, "://***", 0, NULL);
+    if (shown)
+        g_strlcpy(error->message, shown, sizeof error->message);
+}
+
 GPtrArray *fs_cameras_file_read(const char *path, struct fs_error *error)
 {
     cJSON *root = fs_config_file_read(path, error);
     GPtrArray *entries = g_ptr_array_new_with_free_func(fs_entry_unref);
     if (!root || !read_cameras(entries, root, error)) {
+        hide_misplaced_login(error);
         fs_error_locate(error, "%s", path);
         g_clear_pointer(&entries, g_ptr_array_unref);
     }

@@ -42,19 +42,19 @@ void *fs_outlet_open(const struct fs_entry *entry, const char *socket)
     return NULL;
 }
 
-void fs_outlet_configure(void *outlet, const struct fs_entry *entry)
+void fs_outlet_configure(void *context, const struct fs_entry *entry)
 {
-    g_object_set(((struct outlet *)outlet)->element, "settings", entry->settings, NULL);
+    g_object_set(((struct outlet *)context)->element, "settings", entry->settings, NULL);
 }
 
-void fs_outlet_link(void *outlet, GstPad *pad)
+void fs_outlet_link(void *context, GstPad *pad)
 {
-    gst_pad_link_full(pad, ((struct outlet *)outlet)->input, GST_PAD_LINK_CHECK_NO_RECONFIGURE);
+    gst_pad_link_full(pad, ((struct outlet *)context)->input, GST_PAD_LINK_CHECK_NO_RECONFIGURE);
 }
 
-void fs_outlet_unlink(void *outlet)
+void fs_outlet_unlink(void *context)
 {
-    GstPad *input = ((struct outlet *)outlet)->input;
+    GstPad *input = ((struct outlet *)context)->input;
     g_autoptr(GstPad) peer = gst_pad_get_peer(input);
     if (peer)
         gst_pad_unlink(peer, input);

@@ -9,11 +9,11 @@
 
 /* These are a `struct fs_source`'s. */
 void *fs_outlet_open(const struct fs_entry *entry, const char *socket);
-void fs_outlet_configure(void *outlet, const struct fs_entry *entry);
-void fs_outlet_unlink(void *outlet);
-void fs_outlet_close(void *outlet);
+void fs_outlet_configure(void *context, const struct fs_entry *entry);
+void fs_outlet_unlink(void *context);
+void fs_outlet_close(void *context);
 
-void fs_outlet_link(void *outlet, GstPad *pad);
+void fs_outlet_link(void *context, GstPad *pad);
 
 /* Whether the element measures any of these. */
 gboolean fs_outlet_takes(const GstCaps *caps);

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture,
-                       shows, together)
-from harness import Daemon, wait_until
+                       need_elements, shows, together)
+from harness import Daemon, need_program, run, wait_until
 
 WHITE = "videotestsrc is-live=true pattern=white ! video/x-raw,format=GRAY8,width=30,height=8,framerate=20/1"
 
@@ -68,6 +68,16 @@ def test_sources_of_every_shape(network, start_capture, watcher, own_daemon, tmp
     first, *_, last = wait_until(lambda: watcher.frames("file")[40:] and watcher.frames("file")[:40])
     assert last["time"] - first["time"] > 0.5 and last["number"] == 39
     assert capture.log.count("still: the stream ended") == 1
+
+
+def test_a_film_with_sound(start_capture, watcher, tmp_path):
+    need_elements("avdec_h264")
+    gray = np.random.default_rng(0).integers(16, 236, (32, 48), np.uint8)
+    run([need_program("ffmpeg"), "-f", "rawvideo", "-pix_fmt", "yuv420p", "-s", "48x32", "-i", "-",
+         "-f", "lavfi", "-i", "sine=d=0.4", "-c:v", "libx264", "-qp", "0", tmp_path / "film.mp4"],
+        input=(gray.tobytes() + bytes(gray.size // 2)) * 10, check=True)
+    start_capture(entry("film", f"filesrc location={tmp_path}/film.mp4"))
+    assert all(shows(reply, gray) for reply in watcher.next_frames("film", 15))
 
 
 def test_rate_leaves_frames_out_without_missing_them(network, start_capture, watcher, own_daemon):

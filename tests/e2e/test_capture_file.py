@@ -72,6 +72,8 @@ def one(**keys):
     (one(source="videotestsrc ! fakesink"), "could not link"),
     (one(source="rtspsrc location=rtsp://me:a s3cret@127.0.0.1/"), "door: "),
     (one(rate="5"), '"rate" must be frames a second'),
+    (one(rate=SOURCE), 'not "rtsp://***"'),
+    ({"cameras": [{SOURCE: "door"}]}, 'unknown key "rtsp://***"'),
     (one(rate=0), '"rate" must be frames a second'),
     (one(timeout=-1), '"timeout" must be seconds'),
     (one(settings={"stats": ["maen"]}), "maen"),
