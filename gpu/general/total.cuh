@@ -42,7 +42,8 @@ struct Totaller {
     const fs_gpu_window &window;
     const fs_gpu_reader &reader;
     const Column &column;
-    const uint32_t needs;
+    const uint32_t needs, threshold_count;
+    const int64_t first_threshold = window.thresholds[0];
 
     Sum sum = 0, block_sum = 0, weights = 0, border_sum = 0;
     uint32_t invalid = 0, outside = 0, block_invalid = 0, border_count = 0;
@@ -50,13 +51,9 @@ struct Totaller {
     uint32_t max_key = 0, inverted_min_key = 0, pivot_key = 0;
     uint64_t peak = 0, squares_high = 0;
     Sum squares = 0, centred_sum = 0;
-
-    FS_DEVICE void add_to_row(fs_array array, uint32_t y, Sum value) const
-    {
-        value = sum_of_samples(value);
-        if (lane_index() == 0)
-            add_to_cell(window.arrays[array], window.line_cell, y, value);
-    }
+    /* A lane also keeps the warp's totals of one row, so that they are stored all at once. */
+    Sum row_sum = 0, row_weights = 0;
+    uint32_t row_left_out = 0; /* a bit for each lane */
 
     /* The first sample that any warp of the window offers is the pivot of all. */
     FS_DEVICE void agree_on_pivot(const Sample &sample)
@@ -89,9 +86,9 @@ struct Totaller {
     {
 #pragma unroll
         for (uint32_t i = 0; i < FS_MAX_THRESHOLDS && needs & FS_NEED_ABOVE; i++) {
-            if (i >= window.threshold_count)
+            if (i >= threshold_count)
                 break;
-            above[i] += sample.key > window.thresholds[i];
+            above[i] += sample.key > (i ? window.thresholds[i] : first_threshold);
         }
         max_key = max(max_key, sample.key);
         inverted_min_key = max(inverted_min_key, ~sample.key);
@@ -117,16 +114,17 @@ struct Totaller {
             add_counted(sample, value, y);
         if (needs & FS_NEED_SQUARES)
             add_square(sample, value);
+        bool own_row = y == column.top + lane_index();
         if (needs & FS_NEED_ROWS) {
-            add_to_row(FS_ROWS, y, value);
+            Sum all = sum_of_samples(value);
             uint32_t lanes = __ballot_sync(ALL_LANES, left_out);
-            if (lanes && lane_index() == 0)
-                atomicAdd(global((uint32_t *)window.arrays[FS_ROW_INVALID] + y), __popc(lanes));
+            row_sum = own_row ? all : row_sum;
+            row_left_out = own_row ? lanes : row_left_out;
         }
         if (needs & FS_NEED_WEIGHTS) {
-            Sum weight = sample.key > window.thresholds[0] ? value : 0;
+            Sum weight = sample.key > first_threshold ? value : 0, all = sum_of_samples(weight);
             weights += weight;
-            add_to_row(FS_ROW_WEIGHTS, y, weight);
+            row_weights = own_row ? all : row_weights;
         }
     }
 
@@ -149,6 +147,17 @@ struct Totaller {
                       count);
     }
 
+    FS_DEVICE void store_row(uint32_t y) const
+    {
+        static_assert(FS_GPU_TILE_ROWS <= FS_GPU_WARP, "a lane for each row");
+        if (needs & FS_NEED_ROWS)
+            add_to_cell(window.arrays[FS_ROWS], window.line_cell, y, row_sum);
+        if (row_left_out)
+            atomicAdd(global((uint32_t *)window.arrays[FS_ROW_INVALID] + y), __popc(row_left_out));
+        if (needs & FS_NEED_WEIGHTS)
+            add_to_cell(window.arrays[FS_ROW_WEIGHTS], window.line_cell, y, row_weights);
+    }
+
     FS_DEVICE void store_column() const
     {
         if (needs & FS_NEED_COLUMNS)
@@ -165,7 +174,7 @@ struct Totaller {
         fs_totals *totals = window.totals;
 #pragma unroll
         for (uint32_t i = 0; i < FS_MAX_THRESHOLDS; i++)
-            if (needs & FS_NEED_ABOVE && i < window.threshold_count)
+            if (needs & FS_NEED_ABOVE && i < threshold_count)
                 add_warp(&totals->above[i], above[i]);
         if (needs & FS_GPU_NEED_INVALID && __any_sync(ALL_LANES, invalid)) {
             add_warp(&totals->invalid, invalid - outside);
@@ -213,19 +222,38 @@ struct Totaller {
             invalid += block_invalid;
             block_sum = block_invalid = 0;
         }
+        if (column.top + lane_index() < column.bottom)
+            store_row(column.top + lane_index());
         if (column.x < reader.plane.width)
             store_column();
         store_totals();
     }
 };
 
+/* Decoded chunks come several times faster than the link, so the usual job on integers has its own copy of
+ * the loop. It is told what is absent as constants, and keeps a third of the instructions. */
+static FS_DEVICE bool total_if_usual(const fs_gpu_window &window, fs_gpu_reader reader, const Column &column)
+{
+    constexpr uint32_t RARE =
+        FS_NEED_SQUARES | FS_NEED_EXTREMES | FS_NEED_WEIGHTS | FS_NEED_PEAK | FS_NEED_BORDER;
+    const uint32_t needs = window.needs, threshold_count = window.threshold_count;
+    if (reader.real || reader.mask || reader.marks || reader.inside || needs & RARE || threshold_count > 1)
+        return false;
+    reader.real = false;
+    reader.mask = nullptr;
+    reader.marks = nullptr;
+    reader.inside = nullptr;
+    Totaller<false>{window, reader, column, needs & ~RARE, threshold_count & 1}.run();
+    return true;
+}
+
 static FS_KERNEL total(const fs_gpu_launch launch)
 {
     visit_warps(launch, FS_GPU_TOTAL_NEEDS, [&](auto &window, auto &reader, auto &column) {
         if (reader.real)
-            Totaller<true>{window, reader, column, window.needs}.run();
-        else
-            Totaller<false>{window, reader, column, window.needs}.run();
+            Totaller<true>{window, reader, column, window.needs, window.threshold_count}.run();
+        else if (!total_if_usual(window, reader, column))
+            Totaller<false>{window, reader, column, window.needs, window.threshold_count}.run();
     });
 }
 
