@@ -39,7 +39,8 @@ def on_the_card(gpu: Gpu) -> Iterator[Row]:
     """The engine alone, with the bytes that the luma needs."""
     upload = gpu.rate("upload 0.3")
     for (name, _), _ in [*PAIRS, SCALE_CHECK]:
-        yield at_least(f"1080p {name}", gpu.rate(f"streams {name} 1920 1080 4 0.2"), "GB/s", UPLOAD, upload, 0.85)
+        rate = gpu.rate(f"streams {name} 1920 1080 4 0.2")
+        yield at_least(f"1080p {name}", rate, "GB/s", UPLOAD, upload, 0.85)
 
 
 def on_one_core(build: Path) -> Iterator[Row]:
@@ -56,6 +57,6 @@ def on_one_core(build: Path) -> Iterator[Row]:
             (name, _), (nearest, _) = pair
             for channels in ("luma", "each") if nearest.startswith(("rgb", "nv", "yuv")) else ("luma",):
                 ours, theirs = frame_rates(pair, channels)
-                yield at_least(f"CPU engine: 1080p {name}, {channels}", ours, "frames/s", nearest, theirs, 0.5)
+                yield at_least(f"1080p {name}, {channels}", ours, "frames/s", nearest, theirs, 0.5)
         checked, unchecked = frame_rates(SCALE_CHECK)
-        yield shown("CPU engine: 1080p gray12, whose scale is checked", checked, "frames/s", "gray16", unchecked)
+        yield shown("1080p gray12, whose scale is checked", checked, "frames/s", "gray16", unchecked)

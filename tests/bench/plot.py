@@ -9,7 +9,7 @@ def draw(groups: dict[str, list[Row]], path: Path) -> None:
     import matplotlib.pyplot as pyplot
 
     rows = [(group, row) for group, members in groups.items() for row in members
-            if row.target.endswith("%") and group != "cpu-engine"][::-1]
+            if row.target.endswith("%") and not group.startswith("cpu-")][::-1]
     figure, axes = pyplot.subplots(figsize=(10, 1 + 0.27 * len(rows)), layout="constrained")
     for y, (group, row) in enumerate(rows):
         share = 100 * row.value / row.reference

@@ -154,9 +154,9 @@ LAYOUTS = {
     "Mono10Packed": Format(10, word="<u2", packing="gige"),
     "Y14P": Format(14, word="<u2", packing="mipi"),
     **{name: Format(8, layout) for name, layout in {
-        "ya8": "yx", "argb": "xrgb", "abgr": "xbgr", "gbrp": "g b r", "gbrap": "g b r x", "RGB8_Planar": "r g b",
-        "BGR8_Planar": "b g r", "YUV3": "yuv", "YUV8_UYV": "uyv", "ayuv": "xyuv", "vuya": "vuyx", "YUVA": "yuvx",
-        "nv24": "y uv"}.items()},
+        "ya8": "yx", "argb": "xrgb", "abgr": "xbgr", "gbrp": "g b r", "gbrap": "g b r x",
+        "RGB8_Planar": "r g b", "BGR8_Planar": "b g r", "YUV3": "yuv", "YUV8_UYV": "uyv", "ayuv": "xyuv",
+        "vuya": "vuyx", "YUVA": "yuvx", "nv24": "y uv"}.items()},
     **{name: Format(8, layout, chroma_step=(2, 1)) for name, layout in {
         "yvyu422": "yvyu", "vyuy422": "vyuy", "nv16": "y uv", "nv61": "y vu"}.items()},
     "nv21": Format(8, "y vu", chroma_step=(2, 2)),
@@ -189,7 +189,8 @@ def bit_order(spec):
     low = spec.bits - 8
     if spec.packing == "gige":  # each sample has half of the middle byte, and spare bits come last in a group
         samples, spare = np.arange(2 * spec.bits).reshape(2, -1), np.arange(2 * spec.bits, 24).reshape(2, -1)
-        return np.concatenate([samples[0, low:], np.hstack([samples[:, :low], spare]).ravel(), samples[1, low:]])
+        middle = np.hstack([samples[:, :low], spare]).ravel()
+        return np.concatenate([samples[0, low:], middle, samples[1, low:]])
     samples = np.arange(np.lcm(low, 8) // low * spec.bits).reshape(-1, spec.bits)
     if spec.packing == "mipi":
         return np.concatenate([samples[:, low:].ravel(), samples[:, :low].ravel()])
@@ -240,7 +241,8 @@ def pack_bits(spec, plane, samples, noise):
     order = bit_order(spec)
     padded = np.resize(noise.astype(np.uint16) * 257, (plane.rows, plane.groups * (len(order) // spec.bits)))
     padded[:, : samples.shape[1]] = samples
-    spread = (padded[..., None] >> np.arange(spec.bits, dtype=np.uint16) & 1).reshape(plane.rows, plane.groups, -1)
+    spread = padded[..., None] >> np.arange(spec.bits, dtype=np.uint16) & 1
+    spread = spread.reshape(plane.rows, plane.groups, -1)
     bits = np.resize(np.unpackbits(noise), (plane.rows, plane.groups, len(order)))
     bits[..., : spread.shape[2]] = spread
     rows = np.unpackbits(noise)
@@ -308,7 +310,8 @@ def unpack(header, data):
         words = part.reshape(plane.rows, -1)[:, : plane.row_bits // 8].copy().view(spec.word)
         if spec.fields:
             for component, bits in reversed(list(zip(plane.word, spec.fields))):
-                components[component], words = widened((words << 8 - bits).astype(np.uint8), bits), words >> bits
+                components[component] = widened((words << 8 - bits).astype(np.uint8), bits)
+                words = words >> bits
             continue
         words = words >> spec.shift if spec.shift else words
         for component in set(plane.word) - {"x"}:

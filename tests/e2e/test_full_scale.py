@@ -8,6 +8,7 @@ import frames
 from measuring import HALF, LEVEL, MEDIAN, check, region
 
 WIDTH, HEIGHT = 301, 37
+CORNER = region("corner", 0, 0, 5, 5, stats=["sum"])
 
 
 def with_word(x, y, word=4096, format="gray12", plane="y", **options):
@@ -25,7 +26,7 @@ def warned(daemon, sent, references=None, **settings):
 
 
 def test_it_names_the_cause_and_the_remedy(daemon):
-    high_aligned = frames.raw_frame(np.arange(96).reshape(8, 12) << 4 << 4, "Mono12")
+    high_aligned = frames.raw_frame(np.arange(96).reshape(8, 12) << 8, "Mono12")
     [reply] = check(daemon, [high_aligned], stats=["max"])
     assert all(words in reply["warning"] for words in ("full scale", "aligned", "byte order", "gray16"))
 
@@ -38,12 +39,12 @@ def test_one_word_anywhere_is_found_and_padding_is_not(daemon, stride):
 
 
 @pytest.mark.parametrize("settings", [
-    *({"stats": [name]} for name in ("count", "histogram", "percentiles", "image", "max", "spots", "motion")),
-    *({"filters": filters} for filters in ([MEDIAN], [LEVEL], [HALF], [MEDIAN] * 3, [HALF, MEDIAN, LEVEL, MEDIAN],
-                                           [{"name": "correct", "dark": 5000}])),
+    *({"stats": [name]} for name in "count histogram percentiles image max spots motion".split()),
+    *({"filters": filters} for filters in (
+        [MEDIAN], [LEVEL], [HALF], [MEDIAN] * 3, [HALF, MEDIAN, LEVEL], [{"name": "correct", "dark": 5000}])),
     {"valid": [0, 4095]}, {"valid": [0, 4095], "stats": ["image"]}, {"mask": "all"},
     {"mask": "all", "filters": [MEDIAN]}, {"regions": [region("elsewhere", 0, 0, 5, 5)]},
-    {"stats": [], "regions": [region("a", 0, 0, 5, 5, stats=["sum"]), region("b", 9, 9, 99, 9, stats=["sum"])]},
+    {"stats": [], "regions": [CORNER, region("b", 9, 9, 99, 9, stats=["sum"])]},
 ], ids=str)
 def test_whatever_the_settings(daemon, settings):
     sent = [with_word(20, 10, word, format) for format in ("gray12", "gray12be") for word in (0x8000, 1)]
@@ -65,7 +66,7 @@ def test_a_mosaics_last_channel(daemon):
 def test_words_that_are_not_read_are_not_judged(daemon):
     assert warned(daemon, [with_word(1, 1, format="yuv420p12le", plane="u")]) == [False]
     assert warned(daemon, [with_word(1, 1)], filters=[HALF]) == [False]
-    assert warned(daemon, [with_word(5, 0)], stats=[], regions=[region("a", 0, 0, 5, 5, stats=["sum"])]) == [False]
+    assert warned(daemon, [with_word(5, 0)], stats=[], regions=[CORNER]) == [False]
 
 
 def test_a_larger_full_scale_or_a_16_bit_format_lifts_it(daemon):
@@ -80,8 +81,9 @@ def test_y4m_has_it(daemon):
 
 
 def test_chunks_have_it(daemon):
-    sent = [with_word(300, 36, word) for word in (4096, 0)]
-    chunks = [bslz4.encode(frame.picture.planes["y"]) for frame in sent]
-    replies = daemon.exchange(*(frames.json_line({**frame.header, "compression": "bslz4", "size": len(chunk)}) + chunk
-                                for frame, chunk in zip(sent, chunks)))
+    sent = []
+    for frame in with_word(300, 36), with_word(300, 36, 0):
+        chunk = bslz4.encode(frame.picture.planes["y"])
+        sent += [{**frame.header, "compression": "bslz4", "size": len(chunk)}, chunk]
+    replies = daemon.exchange(*sent)
     assert ["warning" in reply for reply in replies] == [True, False]

@@ -15,9 +15,9 @@ SETTINGS = [{"stats": ["image", "count"], "channels": channels,
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
 def test_every_sample_of_every_layout(daemon, settings):
     rng = np.random.default_rng(SETTINGS.index(settings))
-    check(daemon, [frames.random_frame(rng, int(rng.integers(1, widest)), int(rng.integers(1, 12)), format, padding)
-                   for format in frames.LAYOUTS for widest, padding in ((10, None), (200, None), (70, 3))],
-          **settings)
+    sent = [frames.random_frame(rng, int(rng.integers(1, widest)), int(rng.integers(1, 12)), format, padding)
+            for format in frames.LAYOUTS for widest, padding in ((10, None), (200, None), (70, 3))]
+    check(daemon, sent, **settings)
 
 
 @pytest.mark.parametrize("format, data, samples", [
@@ -26,7 +26,7 @@ def test_every_sample_of_every_layout(daemon, settings):
     ("Y14P", "aa 04 00 ff fc 08 fc", [0x2ABC, 0x0123, 0, 0x3FFF]),
     ("p010le", "c0 ff 7f 00 00 80 00 80", [1023, 1]),
     ("p012be", "ab cf 00 10 80 00 80 00", [0xABC, 1]),
-], ids=lambda value: value if isinstance(value, str) and " " not in value else "")
+], ids=str)
 def test_bytes_worked_out_by_hand(client, format, data, samples):
     client.set(stats=["column_means"])
     header = frames.json_line({"width": len(samples), "height": 1, "format": format})
@@ -37,7 +37,8 @@ def test_bytes_worked_out_by_hand(client, format, data, samples):
 @pytest.mark.parametrize("channels", ["luma", "each"])
 def test_every_word_of_565(daemon, format, channels):
     header, data = {"width": 256, "height": 256, "format": format}, np.arange(65536, dtype="<u2").tobytes()
-    check(daemon, [frames.Frame(header, data, frames.unpack(header, data))], stats=["image"], channels=channels)
+    frame = frames.Frame(header, data, frames.unpack(header, data))
+    check(daemon, [frame], stats=["image"], channels=channels)
 
 
 def test_565_reaches_full_scale(client):

@@ -27,7 +27,7 @@ def test_packing(format, samples, packed):
     assert frames.raw_frame(np.array([samples]), format).data == bytes.fromhex(packed)
 
 
-@pytest.mark.parametrize("format", frames.FORMATS)
+@pytest.mark.parametrize("format", frames.LAYOUTS)
 @pytest.mark.parametrize("padding", [None, 3])
 def test_unpacking_undoes_packing(format, padding):
     frame = frames.random_frame(1, 7, 5, format, padding)

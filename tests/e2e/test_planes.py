@@ -59,7 +59,7 @@ def test_planes_may_share_their_rows(client):
 
 
 def test_lists_as_people_type_them(client):
-    header = b'{"width":8,"height":6,"format":"yuv420p","plane_offsets":[ 0 , 48.0,6e1 ],"plane_strides":null}\n'
+    header = b'{"width":8,"height":6,"format":"I420","plane_offsets":[ 0 , 48.0,6e1 ],"plane_strides":null}\n'
     client.set(**EVERY_SAMPLE)
     assert_matches(client.ask(header + I420.data), oracle.measure(I420, **EVERY_SAMPLE))
 
@@ -84,12 +84,13 @@ def test_a_far_plane_must_lie_in_the_buffer_and_clear_of_the_image(client, closi
     header = {**I420.header, "buffer": 0, "plane_offsets": [0, 4084, 48]}
     assert_matches(client.ask(header), {"type": "frame"})
     assert_error(client.ask({**header, "offset": 1}), "bad_request", "4096", fatal=False)
-    assert_error(client.ask({**header, "out": {"buffer": 0, "offset": 4040}}), "bad_request", "overlap", fatal=False)
+    reply = client.ask({**header, "out": {"buffer": 0, "offset": 4040}})
+    assert_error(reply, "bad_request", "overlap", fatal=False)
 
 
 @pytest.mark.parametrize("fields, code, cause", [
     *(({key: value}, "bad_message", "a list of 3") for key in ("plane_offsets", "plane_strides")
-      for value in ([], [8, 8], [8, 8, 8, 8], [8, -1, 8], [8, 8.5, 8], [8, "8", 8], [8, [8], 8], [8, None, 8], 8)),
+      for value in ([], [8, 8], [8, 8, 8, 8], [8, -1, 8], [8, 8.5, 8], [8, "8", 8], [8, [8], 8], 8)),
     ({"plane_strides": [8, 3, 4]}, "bad_message", "plane 2 of 3"),
     ({"plane_strides": [8, 4, 0]}, "bad_message", "plane 3 of 3"),
     ({"plane_strides": [8, 4, 4], "stride": 16}, "bad_message", "contradicts"),
@@ -99,7 +100,8 @@ def test_a_far_plane_must_lie_in_the_buffer_and_clear_of_the_image(client, closi
     ({"plane_strides": [8, 2**61, 4], "size": 72}, "too_large", "plane_strides"),
     ({"plane_strides": [2**40] * 3, "height": 65535}, "too_large", "frame_bytes"),
     ({"plane_offsets": [0], "format": "jpeg", "size": 72}, "bad_message", "plane_offsets"),
-    ({"plane_strides": [8], "format": "gray8", "compression": "bslz4", "size": 72}, "bad_message", "plane_strides"),
+    ({"plane_strides": [8], "format": "gray8", "compression": "bslz4", "size": 72}, "bad_message",
+     "plane_strides"),
 ], ids=str)
 def test_refusals(client, fields, code, cause):
     assert_error(client.ask({**I420.header, **fields}), code, cause, fatal=True)

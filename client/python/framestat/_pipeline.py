@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import fcntl
 import itertools
 import mmap
@@ -22,6 +23,16 @@ _MOST_ARRAY_BYTES = 32 << 20  # of one frame; longer results stay text
 # Frames are cheaper to send and decode together, so a fast source's gather for up to this many seconds.
 _GATHER = 0.005
 _PLACES = b',"buffer":%d,"offset":%d,"arrays":{"buffer":%d,"offset":%d,"size":%d,"spill":true}}\n'
+# Linux's. conda's Python has neither these nor os.memfd_create.
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING, _F_ADD_SEALS, _F_SEAL_SHRINK = 1, 2, 1033, 2
+
+
+def _memory_file() -> int:
+    libc = ctypes.CDLL(None, use_errno=True)
+    descriptor: int = libc.memfd_create(b"framestat-ring", _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def _whole_pages(size: int) -> int:
@@ -40,10 +51,10 @@ class _Ring:
         self.frame_bytes, self.array_bytes = _whole_pages(frame_bytes), _whole_pages(array_bytes)
         slot_bytes = self.frame_bytes + self.array_bytes
         self.slots = min(depth, max(2, _MOST_RING_BYTES // slot_bytes))
-        descriptor = os.memfd_create("framestat-ring", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        descriptor = _memory_file()
         try:
             os.ftruncate(descriptor, self.slots * slot_bytes)
-            fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+            fcntl.fcntl(descriptor, _F_ADD_SEALS, _F_SEAL_SHRINK)
             self._memory = mmap.mmap(descriptor, self.slots * slot_bytes, mmap.MAP_SHARED | mmap.MAP_POPULATE)
             number = connection.attach(descriptor, self)
         finally:
