@@ -30,7 +30,7 @@ _framestat() {
     --filter) words='correct median3 subsample subtract_row_mean' ;;
     --keep) words='mean variance sum min max' ;;
     --clip) words='false' ;;
-    --format) words=$("$1" formats | awk 'NR > 1 && !/refused/ { print $1 }') ;;
+    --format) words=$("$1" formats | awk 'NR > 1 && !/refused/ { print $1 }' | sort -u) ;;
     --stats) words=$(_framestat_listed Statistics "${command[@]}") ;;
     --types) words='frame error end alarm' ;;
     *)

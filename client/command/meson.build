@@ -5,7 +5,7 @@ command_sources = latency_source + files(
   'options/option.c', 'options/options.c', 'options/settings.c',
   'options/checks.c', 'options/condition.c', 'options/figure.c',
   'options/filters.c', 'options/regions.c', 'options/json_argument.c',
-  'frames/raw.c', 'frames/source.c', 'frames/reader.c', 'frames/container.c', 'frames/chunks.c',
+  'frames/raw.c', 'frames/source.c', 'reader/reader.c', 'frames/container.c', 'frames/chunks.c',
   'pictures/decoder.c', 'pictures/kinds.c', 'pictures/output.c', 'pictures/picture.c', 'pictures/library.c',
   'pictures/array.c', 'pictures/png.c', 'pictures/fits.c',
   'pictures/tiff.c', 'pictures/tiff_file.c', 'pictures/tiff_page.c', 'pictures/tiff_samples.c',

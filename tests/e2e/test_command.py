@@ -225,8 +225,8 @@ def test_watch_ends_with_the_daemon_unless_it_reconnects(start_daemon):
 
 @pytest.mark.parametrize("words, expected", [
     ("framestat s", "send snapshot status"), ("framestat send --thr", "--threshold"),
-    ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y1", "Y10P Y12P"),
-    ("framestat f", "fetch forget"), ("framestat record --keep v", "variance"),
+    ("framestat bench --stats mean,sh", "mean,sharpness"), ("framestat send --format Y10", "Y10 Y10P"),
+    ("framestat f", "fetch forget formats"), ("framestat record --keep v", "variance"),
     ("framestat record --time", "--timeout"), ("framestat send --filter c", "correct"),
     ("framestat tune --li", "--lift"), ("framestat watch --types end,al", "end,alarm"),
     ("framestat send photo", ""), ("framestatd --back", "--backend"), ("framestatd --backend cu", "cuda"),

@@ -46,7 +46,7 @@ def test_grey_pngs_keep_their_values_whatever_other_chunks_say(pictures, depth, 
 @pytest.mark.parametrize("colour_type, channels, kept", [(2, 3, slice(3)), (4, 2, 0), (6, 4, slice(3))])
 def test_colours_are_kept_and_alpha_is_ignored(pictures, dtype, colour_type, channels, kept):
     samples = noise(dtype, (21, 37, channels))
-    data = b"".join(png(samples, 8 * samples.itemsize, colour_type, interlaced) for interlaced in (False, True))
+    data = b"".join(png(samples, 8 * samples.itemsize, colour_type, interlaced) for interlaced in (0, 1))
     pictures.check(data, [samples[..., kept]] * 2)
 
 
@@ -73,7 +73,8 @@ def test_a_real_png(pictures):
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["?", "u1", "i1", ">u2", "i2", "u4", ">i4", "u8", ">i8", ">f2", "f4", ">f8"])
+@pytest.mark.parametrize("dtype", ["?", "u1", "i1", ">u2", "i2", "u4", ">i4", "u8", ">i8", ">f2", "f4",
+                                   ">f8"])
 def test_arrays_of_every_type_and_shape_keep_their_values(pictures, dtype, order):
     array = noise(dtype, (2, 3, 5, 7))
     arrays = [array, array[0], array[0, 0], array[1, ..., None], array[1, 0, ..., None]]
@@ -93,8 +94,9 @@ ANIMATED = written(Image.fromarray(GREY).save, "PNG", save_all=True, append_imag
     (png(GREY, 8, 3, chunks=chunk(b"PLTE", bytes(30))), 0, "not in its palette"),
     (png(np.zeros((1, 65536)), 1), 0, "65,535"),
     (PNG[:8] + chunk(b"IHDR", struct.pack(">IIB4x", 65535, 65535, 16)) + PNG[33:], 0, "2 GiB"),
-    (NPY[:-1], 2, "ends inside a frame"), (NPY[:11], 0, ".npy"), (NPY[:8] + b"\xff\xff" + NPY[10:], 0, "header"),
-    (written(np.save, noise("u1", (9, 9, 3))), 0, "colours"), (written(np.save, np.array([[{}]])), 0, "dtype"),
+    (NPY[:-1], 2, "ends inside a frame"), (NPY[:11], 0, ".npy"),
+    (NPY[:8] + b"\xff\xff" + NPY[10:], 0, "header"), (written(np.save, noise("u1", (9, 9, 3))), 0, "colours"),
+    (written(np.save, np.array([[{}]])), 0, "dtype"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_refusals_name_the_cause(pictures, data, frames, words):
     assert words in pictures.refusal(data, frames=frames)
@@ -162,7 +164,8 @@ def test_pictures_are_references_and_loads(pictures):
 @pytest.mark.parametrize("data", [PNG, written(np.save, GREY)], ids=["png", "npy"])
 def test_a_live_pipe_is_answered_at_once_and_a_crashed_decoder_costs_only_its_file(daemon, tmp_path, data):
     (tmp_path / "next").write_bytes(data)
-    with running(FRAMESTAT, "send", "--socket", daemon.path, "--stats", "sum", "-", tmp_path / "next") as sender:
+    with running(FRAMESTAT, "send", "--socket", daemon.path, "-", "next", "--stats", "sum",
+                 cwd=tmp_path) as sender:
         for _ in range(2):
             sender.stdin.write(data)
             assert select.select([sender.stdout], [], [], TIMEOUT)[0]

@@ -71,7 +71,8 @@ def test_colours_and_alpha(pictures, dtype, channels, planar):
         pictures.check(data, [samples[..., :3] if channels > 2 else samples[..., 0]])
 
 
-@pytest.mark.parametrize("bits, signed", [(2, 0), (4, 0), (4, 1), (10, 0), (12, 0), (12, 1), (24, 0), (31, 1)])
+@pytest.mark.parametrize("bits, signed", [(2, 0), (4, 0), (4, 1), (10, 0), (12, 0), (12, 1), (24, 0),
+                                          (31, 1)])
 def test_packed_samples(pictures, bits, signed):
     samples = noise("i4" if signed else "u4") >> 32 - bits
     data = tiff(packed_rows(samples, bits).view("i1"), byteorder=">", metadata=None)
@@ -80,8 +81,8 @@ def test_packed_samples(pictures, bits, signed):
 
 
 @pytest.mark.parametrize("mode, compression", [
-    ("L", "tiff_lzw"), ("I;16", "tiff_adobe_deflate"), ("F", "packbits"), ("RGBA", "tiff_lzw"), ("1", "group4"),
-    ("L", "jpeg"), ("RGB", "jpeg"), ("YCbCr", "jpeg")])
+    ("L", "tiff_lzw"), ("I;16", "tiff_adobe_deflate"), ("F", "packbits"), ("RGBA", "tiff_lzw"),
+    ("1", "group4"), ("L", "jpeg"), ("RGB", "jpeg"), ("YCbCr", "jpeg")])
 def test_what_pillow_writes(pictures, mode, compression):
     image = Image.fromarray(STACK[0] if mode == "I;16" else noise("u1", (21, 37, 3))).convert(mode)
     data = written(image.save, "TIFF", compression=compression)
@@ -131,7 +132,8 @@ def test_stacks_with_one_directory(pictures, options):
 
 
 def test_a_metamorph_stack(pictures):
-    data = tiff(STACK, metadata=None, photometric="minisblack", extratags=[(33629, "2I", 5, (1, 1) * 5, True)])
+    data = tiff(STACK, metadata=None, photometric="minisblack",
+                extratags=[(33629, "2I", 5, (1, 1) * 5, True)])
     pictures.check(first_directory_only(data), STACK)
 
 

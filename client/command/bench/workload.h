@@ -1,7 +1,7 @@
 /* The frames that the benchmark sends: noise, or those of some files in turn. */
 #pragma once
 
-#include "client/command/frames/reader.h"
+#include "client/command/reader/reader.h"
 
 #define FS_MOST_DISTINCT 65536
 

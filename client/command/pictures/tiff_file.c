@@ -105,7 +105,7 @@ uint32_t fs_tiff_long(const struct fs_tiff *tiff, uint32_t tag)
 }
 
 /* How the count is passed differs from tag to tag, and between libtiff's versions. */
-uint32_t fs_tiff_list(const struct fs_tiff *tiff, uint32_t tag, const void *values)
+uint32_t fs_tiff_list(const struct fs_tiff *tiff, uint32_t tag, void *values)
 {
     const TIFFField *field = LIBTIFF(TIFFFindField)(tiff->handle, tag, TIFF_ANY);
     if (!field)

@@ -33,4 +33,4 @@ uint32_t fs_tiff_long(const struct fs_tiff *tiff, uint32_t tag);
 
 /* A tag that is a list: how many values it has, or 0. They last as long as the directory is the current one.
  */
-uint32_t fs_tiff_list(const struct fs_tiff *tiff, uint32_t tag, const void *values);
+uint32_t fs_tiff_list(const struct fs_tiff *tiff, uint32_t tag, void *values);

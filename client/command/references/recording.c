@@ -1,8 +1,8 @@
 #include "client/command/references/recording.h"
 
-#include "client/command/frames/reader.h"
 #include "client/command/frames/source.h"
 #include "client/command/progress.h"
+#include "client/command/reader/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

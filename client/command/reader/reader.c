@@ -1,4 +1,4 @@
-#include "client/command/frames/reader.h"
+#include "client/command/reader/reader.h"
 
 #include "client/command/frames/chunks.h"
 #include "client/command/frames/container.h"
