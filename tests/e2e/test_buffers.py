@@ -87,7 +87,7 @@ def test_a_run_lies_size_apart(client, buffer):
 @pytest.mark.parametrize("fields", [
     {"buffer": 6}, {"buffer": 64}, {"buffer": -1}, {"offset": -1}, {"offset": SIZE - 959}, {"offset": 2**63},
     {"offset": 2**64 - 1}, {"offset": 0.5}, {"size": SIZE + 1}, {"frames": 1093}, {"frames": 2**58},
-    {"frames": "all"}, {"format": "gray9"}, {"width": 0}, {"colour": 1},
+    {"frames": "all"}, {"format": "gray7"}, {"width": 0}, {"colour": 1},
 ], ids=str)
 def test_a_refused_header_uses_one_seq_and_is_not_fatal(client, buffer, fields):
     client.attach(5, buffer)

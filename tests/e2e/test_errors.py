@@ -19,7 +19,7 @@ def fatal_error(daemon, *messages):
 
 @pytest.mark.parametrize("fields, word", [
     ({"width": 0}, "width"), ({"width": -4}, "width"), ({"width": 1.5}, "width"),
-    ({"height": "24"}, "height"), ({"format": "gray9"}, "gray9"), ({"format": 8}, "format"),
+    ({"height": "24"}, "height"), ({"format": "gray7"}, "gray7"), ({"format": 8}, "format"),
     ({"stride": 39}, "stride"),
     ({"size": 959}, "size"), ({"bayer": "rgbg"}, "bayer"), ({"bayer": "rggb", "format": "rgb24"}, "bayer"),
     ({"id": 2**64}, "id"), ({"id": -2**63 - 1}, "id"), ({"id": 1.5}, "id"), ({"id": "x" * 257}, "id"),
