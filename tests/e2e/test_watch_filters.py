@@ -46,7 +46,8 @@ def test_every_holds_for_each_stream_over_its_connections(daemon):
 
 def test_every_holds_when_one_sender_lags_behind_another(start_faulty):
     daemon = start_faulty()
-    watcher, slow, quick = watch(daemon, "*", ["frame"], every=0.3), camera(daemon, "two"), camera(daemon, "two")
+    watcher = watch(daemon, "*", ["frame"], every=0.3)
+    slow, quick = (camera(daemon, "two") for _ in range(2))
     daemon.hold(slow)
     time.sleep(0.3)
     first = quick.ask(HIGH)

@@ -6,6 +6,7 @@ import functools
 import itertools
 import multiprocessing
 import random
+import signal
 import sys
 import tempfile
 import threading
@@ -16,7 +17,9 @@ from cameras import Camera, Scene
 from crowd import run_crowd
 from gauges import Gauges
 from harness import Daemon, wait_until
+from meddlers import meddle
 from neighbours import KINDS, PROCESSORS, Neighbour
+from sites import run_sites
 from troublemakers import TROUBLEMAKERS
 
 SESSION_SECONDS = (0.5, 5)
@@ -24,6 +27,9 @@ SCENES = 4  # each client's; they recur, so that a later part of the run is no h
 NEIGHBOUR_SECONDS = 0.4
 NEIGHBOUR_SHRINK = 8
 SAMPLE_SECONDS = 0.25
+SAMPLES_PER_RELOAD = 8
+CONFIG = {"listeners": [{"path": "main.sock"},
+                        {"path": "shared.sock", "settings": {"stream": "shared-0", "health": True}}]}
 
 
 @functools.cache
@@ -69,7 +75,7 @@ def play_neighbours(path, deadline):
 
 
 def load(daemon, observer, options):
-    """Returns the frames checked, the faults made, the neighbours' turns, and whether nothing grew."""
+    """Prints what was done, and returns whether nothing grew."""
     count = min(options.clients, max(1, PROCESSORS // 2))
     with contextlib.ExitStack() as stack:
         def process():
@@ -81,14 +87,26 @@ def load(daemon, observer, options):
         deadline, gauges = time.monotonic() + options.seconds, Gauges(daemon, observer, options.seconds)
         trouble = process().submit(make_trouble, daemon.path, deadline)
         turns = process().submit(play_neighbours, daemon.path, deadline)
+        judged, meddled = (process().submit(play, daemon.path, deadline) for play in (run_sites, meddle))
         runs = [worker.submit(run_clients, daemon.path, clients, deadline)
                 for worker, clients in shares.items()]
-        while time.monotonic() < deadline:
-            if wait([trouble, turns, *runs], SAMPLE_SECONDS, FIRST_EXCEPTION).done:
+        for samples in itertools.count(1):
+            ended = wait([trouble, turns, judged, meddled, *runs], SAMPLE_SECONDS, FIRST_EXCEPTION).done
+            if ended or time.monotonic() >= deadline:
                 break
             gauges.sample()
+            if samples % SAMPLES_PER_RELOAD == 0:
+                daemon.signal(signal.SIGHUP)
         flat = gauges.report()
-        return sum(run.result() for run in runs), trouble.result(), turns.result(), flat
+        checked, faults, turns = sum(run.result() for run in runs), trouble.result(), turns.result()
+        verdicts, tunings, alarms = judged.result()
+        print(f"{'replies checked':<20}{checked + verdicts}, none wrong, lost or out of order")
+        print(f"{'with verdicts':<20}{verdicts}, over {tunings} tunings and {alarms} changes of alarms")
+        print(f"{'meddling':<20}{meddled.result()} turns on shared streams, and "
+              f"{daemon.log.count('reloaded')} reloads")
+        print(f"{'client faults':<20}{faults}, of {min(faults, len(TROUBLEMAKERS))} kinds")
+        print(f"{'heavy or stalled':<20}{turns} turns, of {min(turns, len(KINDS))} kinds")
+        return flat
 
 
 def parse_options():
@@ -109,15 +127,13 @@ def parse_options():
 
 
 def run_soak(options):
-    with tempfile.TemporaryDirectory() as state, Daemon(options.backend, "--state", state) as daemon:
+    with (tempfile.TemporaryDirectory() as state,
+          Daemon(options.backend, "--state", state, config=CONFIG) as daemon):
         observer = daemon.connect()
         backend = observer.command("status")["backend"]
         print(f"{'run':<20}{options.clients} clients for {options.seconds:.0f} s on {backend}")
         descriptors = daemon.descriptors()
-        checked, faults, turns, flat = load(daemon, observer, options)
-        print(f"{'replies checked':<20}{checked}, none wrong, lost or out of order")
-        print(f"{'client faults':<20}{faults}, of {min(faults, len(TROUBLEMAKERS))} kinds")
-        print(f"{'heavy or stalled':<20}{turns} turns, of {min(turns, len(KINDS))} kinds")
+        flat = load(daemon, observer, options)
         wait_until(lambda: daemon.descriptors() <= descriptors, "every client's descriptors to be closed")
         wait_until(lambda: observer.command("status")["memory_bytes"] == 0, "all memory to be given back")
         status = observer.command("status")
