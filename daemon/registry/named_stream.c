@@ -1,6 +1,5 @@
 #include "daemon/registry/named_stream.h"
 
-#include "daemon/registry/scene_store.h"
 #include "protocol/replies/lines.h"
 #include "stats/clock.h"
 
@@ -9,6 +8,9 @@
 
 #define ALARM_SETTINGS (FS_SETTING_BIT(checks) | FS_SETTING_BIT(health))
 #define WATCHER_BYTES 512 /* that an audience may keep alive */
+
+/* Any client can make scenes faster than a disk takes them, and a stop waits for those in the queue. */
+#define MOST_WAITING_SCENES 256
 
 static void announce(struct fs_alarms *alarms, const char *name, struct fs_alarm *alarm)
 {
@@ -48,12 +50,50 @@ void fs_named_stream_release(struct fs_named_stream *stream)
     free(stream);
 }
 
+/* Scenes */
+
+static void store_scene(struct fs_call *call)
+{
+    struct fs_named_stream *stream = FS_CONTAINER(call, struct fs_named_stream, store);
+    struct fs_stream_files *files = &stream->services->files;
+    uint8_t bytes[FS_SCENE_SAVED_BYTES];
+    stream->services->waiting_scenes--;
+    pthread_mutex_lock(&stream->lock);
+    stream->storing = false;
+    struct iovec scene = {bytes, stream->scene ? fs_scene_save(stream->scene, bytes) : 0};
+    stream->scene_stored = scene.iov_len;
+    pthread_mutex_unlock(&stream->lock);
+
+    struct fs_error logged; /* and the next change tries again */
+    if (scene.iov_len)
+        fs_scene_file_write(files, &stream->files[FS_SCENE_FILE], stream->name, &scene, &logged);
+    else
+        fs_stream_file_remove(files, FS_SCENE_FILE, &stream->files[FS_SCENE_FILE], &logged);
+    fs_named_stream_release(stream);
+}
+
+/* Makes its file match its scene, or go. If too many wait already, a later frame asks again. */
+static void store_scene_later(struct fs_named_stream *stream)
+{
+    struct fs_stream_services *services = stream->services;
+    struct fs_folder *folder = services->files.folder;
+    if (!folder || !stream->named || stream->storing ||
+        (stream->scene && services->waiting_scenes >= MOST_WAITING_SCENES))
+        return;
+    stream->storing = true;
+    stream->references++;
+    services->waiting_scenes++;
+    /* In a queue of their own, which takes turns with the commands. */
+    stream->store = (struct fs_call){.run = store_scene};
+    fs_thread_pool_push_one(folder->runner.threads, &services->scenes, &stream->store.task);
+}
+
 static void drop_scene(struct fs_named_stream *stream)
 {
     fs_scene_destroy(stream->scene);
     stream->scene = NULL;
     if (stream->scene_stored)
-        fs_scene_store_later(stream);
+        store_scene_later(stream);
 }
 
 void fs_named_stream_replace_scene(struct fs_named_stream *stream, struct fs_scene *scene)
@@ -141,7 +181,7 @@ bool fs_named_stream_judge(struct fs_named_stream *stream, const struct fs_judge
     if (ready && frame->view) {
         fs_scene_judge(stream->scene, frame->view, frame->moment.us, reading);
         if (fs_scene_needs_saving(stream->scene))
-            fs_scene_store_later(stream);
+            store_scene_later(stream);
         if (frame->checks)
             fs_checks_read_health(frame->checks, reading->figures, frame->figures);
     }
