@@ -2,8 +2,6 @@
 
 #include "decode/markers/marker.h"
 
-#include <string.h>
-
 #define FIELD_BYTES 12
 #define ENTRIES_TAG 0xB002
 #define ENTRY_BYTES 16
@@ -53,9 +51,13 @@ static void read_index(struct fs_jpeg_notes *notes, const uint8_t *data, size_t 
             read_entries(notes, &tiff, field, offset);
 }
 
+/* More must follow the text. */
 static bool begins(const uint8_t *body, size_t bytes, const char *text)
 {
-    return bytes > strlen(text) && memcmp(body, text, strlen(text)) == 0;
+    size_t same = 0;
+    while (same < bytes && text[same] && body[same] == (uint8_t)text[same])
+        same++;
+    return same < bytes && !text[same];
 }
 
 /* In the words of ISO 21496-1, or in Adobe's or Apple's XMP. */
@@ -63,8 +65,10 @@ static bool mentions_gain_map(const uint8_t *body, size_t bytes)
 {
     if (!begins(body, bytes, "http://ns.adobe.com/xap/"))
         return begins(body, bytes, "urn:iso:std:iso:ts:21496");
-    return memmem(body, bytes, "/hdr-gain-map/", strlen("/hdr-gain-map/")) ||
-           memmem(body, bytes, "/HDRGainMap/", strlen("/HDRGainMap/"));
+    for (size_t at = 0; at < bytes; at++)
+        if (begins(body + at, bytes - at, "/hdr-gain-map/") || begins(body + at, bytes - at, "/HDRGainMap/"))
+            return true;
+    return false;
 }
 
 bool fs_jpeg_worth_noting(uint8_t marker)

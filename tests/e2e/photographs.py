@@ -14,7 +14,7 @@ def with_segment(data, marker, body):
 
 
 def with_index(data, *others, order=">", gap=0):
-    """The JPEG alone, with an MPF index (CIPA DC-007) of the (type, bytes) that follow it, each after a gap."""
+    """The JPEG alone, with an MPF index (CIPA DC-007) of the (type, bytes) that follow it."""
     def indexed(entries):
         fields = struct.pack(order + "HHI4sHHIIHHII", 0xB000, 7, 4, b"0100", 0xB001, 4, 1, len(entries),
                              0xB002, 7, 16 * len(entries), 50)
@@ -42,8 +42,8 @@ def long_box(kind, body):
     return struct.pack(">I4sQ", 1, kind, 16 + len(body)) + body
 
 
-def video(body, box=box):
-    return struct.pack(">I4s", 8 + len(FIRST_BOX), b"ftyp") + FIRST_BOX + box(b"mdat", body) + box(b"moov", b"tracks")
+def video(body, data_box=box):
+    return box(b"ftyp", FIRST_BOX) + data_box(b"mdat", body) + box(b"moov", b"tracks")
 
 
 def samsung_trailer(name, data):

@@ -12,7 +12,8 @@ from harness import SHARED, need_shared
 from splits import send_in_pieces
 
 END = b"\xff\xd9"
-OUTSIDE = [f"{folder}/{path.name}" for folder in ("cases", "inputs") for path in sorted(SHARED.glob(f"{folder}/*.bin"))]
+OUTSIDE = [f"{folder}/{path.name}" for folder in ("cases", "inputs")
+           for path in sorted(SHARED.glob(f"{folder}/*.bin"))]
 
 
 def assert_answered(replies, case):
@@ -21,7 +22,7 @@ def assert_answered(replies, case):
     for reply, expected in zip(replies, case["replies"]):
         patterns = {key: value["matches"] for key, value in expected.items()
                     if isinstance(value, dict) and "matches" in value}
-        assert_matches(reply, {key: value for key, value in expected.items() if key not in patterns}, case["about"])
+        assert_matches(reply, {key: expected[key] for key in expected.keys() - patterns}, case["about"])
         for key, pattern in patterns.items():
             assert re.search(pattern, reply[key], re.IGNORECASE), (case["about"], reply[key])
 
@@ -104,8 +105,10 @@ def test_a_damaged_frame_is_refused(send_among_good_frames, odd, damage):
     assert_error(send_among_good_frames(DAMAGE[damage](odd.data)), "bad_frame", "JPEG", fatal=False)
 
 
-@pytest.mark.parametrize("offset, value, word", [(4, 12, "12-bit"), (9, 4, "CMYK"), (1, 0xC3, "lossless"),
-                                                 (1, 0xC5, "hierarchical"), (1, 0xF7, "JPEG-LS"), (6, 0, "DNL")])
+@pytest.mark.parametrize("offset, value, word", [
+    (4, 12, "12-bit"), (9, 4, "CMYK"), (1, 0xC3, "lossless"), (1, 0xC5, "hierarchical"), (1, 0xF7, "JPEG-LS"),
+    (6, 0, "DNL"),
+])
 def test_an_unsupported_kind_is_named(send_among_good_frames, odd, offset, value, word):
     data = bytearray(odd.data)
     data[data.index(b"\xff\xc0") + offset] = value

@@ -1,4 +1,4 @@
-"""What lies behind a JPEG's pixels: previews, gain maps, videos, a second field, or not even an end marker."""
+"""What lies behind a JPEG's pixels: previews, gain maps, videos, a second field, or no end marker."""
 
 import numpy as np
 import pytest
@@ -46,17 +46,22 @@ PHOTOGRAPHS = {
     "preview": lambda j: multi_picture(j.first.data, (PREVIEW, j.small.data), order="<"),
     "large preview": lambda j: multi_picture(j.first.data, (PREVIEW, j.large.data)),
     "full-size preview": lambda j: multi_picture(j.first.data, (PREVIEW, j.second.data)),
-    "padded preview": lambda j: multi_picture(j.first.data, (PREVIEW, j.small.data + bytes(3)), gap=b"\xff" * 5000),
+    "padded preview": lambda j: multi_picture(
+        j.first.data, (PREVIEW, j.small.data + bytes(3)), gap=b"\xff" * 5000),
     "untyped map": lambda j: multi_picture(j.first.data, (UNTYPED, j.small.data), gap=bytes(7)),
-    "full-size gain map": lambda j: multi_picture(j.first.data, (UNTYPED, with_segment(j.second.data, 0xE1, XMP))),
-    "moved gain map": lambda j: with_index(j.first.data, (UNTYPED, j.small.data))[:-2] + segment(0xFE, b"edited")
-    + b"\xff\xd9" + with_segment(j.large.data, 0xE2, b"urn:iso:std:iso:ts:21496:-1\0"),
+    "full-size gain map": lambda j: multi_picture(
+        j.first.data, (UNTYPED, with_segment(j.second.data, 0xE1, XMP))),
+    "moved gain map": lambda j: with_index(j.first.data, (UNTYPED, j.small.data))[:-2]
+    + segment(0xFE, b"edited") + b"\xff\xd9"
+    + with_segment(j.large.data, 0xE2, b"urn:iso:std:iso:ts:21496:-1\0"),
     "video": lambda j: j.first.data + video(NOISE),
     "video that holds JPEGs": lambda j: j.first.data + video(j.second.data * 2 + NOISE, long_box),
     "video with telling lengths": lambda j: j.first.data + box(b"ftyp", FIRST_BOX + bytes(8))
-    + b"".join(box(b"free", b"x" * (int.from_bytes(start, "big") - 8)) for start in (b"P5", b'{"', b"\xff\xd8")),
+    + b"".join(box(b"free", b"x" * (int.from_bytes(start, "big") - 8))
+               for start in (b"P5", b'{"', b"\xff\xd8")),
     "video after other data": lambda j: j.first.data + NOISE + video(NOISE),
-    "Samsung's video": lambda j: j.first.data + samsung_trailer(b"MotionPhoto_Data", video(j.second.data + NOISE)),
+    "Samsung's video": lambda j: j.first.data
+    + samsung_trailer(b"MotionPhoto_Data", video(j.second.data + NOISE)),
     "Samsung's data": lambda j: j.first.data + samsung_trailer(b"DualShot_DepthMap_1", NOISE),
     "all of them": lambda j: multi_picture(j.first.data, (GAIN_MAP, j.small.data), (PREVIEW, j.large.data))
     + video(NOISE),
@@ -123,7 +128,8 @@ def test_a_video_in_a_part_of_its_own_is_reported(daemon, jpegs):
     assert replies[1]["skipped_bytes"] > 4096
 
 
-@pytest.mark.parametrize("between", [b"\xff\xd9", b"\xff\xd9" + bytes(333), b"\xff\xd9\xff\xff", b""], ids=range(4))
+@pytest.mark.parametrize("between", [b"\xff\xd9", b"\xff\xd9" + bytes(333), b"\xff\xd9\xff\xff", b""],
+                         ids=range(4))
 def test_a_second_jpeg_in_a_buffer_is_a_warning(client, jpegs, between):
     data = jpegs.first.data[:-2] + between + jpegs.second.data
     with SharedBuffer(len(data)) as buffer:

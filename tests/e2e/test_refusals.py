@@ -107,7 +107,8 @@ def test_foreign_bytes(daemon, kind):
 
 @pytest.mark.parametrize("start, word", [
     *((length + b"\r\n--frame", "chunk lengths") for length in (b"5", b"c8", b"FF0", b"10000", b"00001f40")),
-    *((comment, "comment") for comment in (b"// yard", b"//yard", b"/* yard */", b"/** yard */", b"# yard", b"#yard")),
+    *((comment, "comment")
+      for comment in (b"// yard", b"//yard", b"/* yard */", b"/** yard */", b"# yard", b"#yard")),
 ])
 def test_text_before_a_message(daemon, start, word):
     assert_error(refusal(daemon, start + b'\n{"op":"status"}\n'), "bad_message", word, fatal=True)
