@@ -90,7 +90,7 @@ static size_t spelling(const char *text, const char *secret, bool decoding)
 char *fs_secrets_hide(const char *text)
 {
     size_t bytes = strlen(text);
-    g_autofree bool *hidden = g_new0(bool, bytes + 1);
+    bool *hidden = g_new0(bool, bytes + 1);
     g_mutex_lock(&lock);
     if (secrets) {
         GHashTableIter each;
@@ -109,5 +109,6 @@ char *fs_secrets_hide(const char *text)
         else if (!hidden[i + 1])
             g_string_append(shown, "***");
     }
+    g_free(hidden);
     return g_string_free(shown, false);
 }

@@ -223,8 +223,8 @@ class Capture(Closing):
 
     def close(self):
         self.process.terminate()
-        if "PYTEST_CURRENT_TEST" in os.environ:
-            print(self.log[-4000:])  # shown after a failure
+        if sys.exc_info()[0] or "PYTEST_CURRENT_TEST" in os.environ:  # pytest shows it only after a failure
+            print(self.log[-8000:])
         assert self.process.wait(TIMEOUT) == 0, self.log[-4000:]
         log = self.log.replace("assertion 'seqnum != GST_SEQNUM_INVALID'", "")  # rtspsrc's own, and harmless
         assert not SANITIZER_REPORT.search(log) and "assertion" not in log, log[-4000:]

@@ -14,7 +14,8 @@ write_cameras() {
 
 # shows SECONDS STREAM MIN MAX: a frame that is sent from now on has these figures.
 shows() {
-    grep -m 1 "\"min\":$3,\"max\":$4[,}]" <(timeout "$1" framestat watch "$2")
+    grep -m 1 "\"min\":$3,\"max\":$4[,}]" <(timeout "$1" framestat watch "$2" | tee /run/watched) ||
+        { tail -n 1 /run/watched && false; }
 }
 
 # logged TEXT
@@ -24,7 +25,7 @@ logged() {
     journalctl --after-cursor "$cursor" --unit framestat-capture | grep "$1"
 }
 
-# vivid_draws PATTERN: 4 is black and 5 is white. There is no udev here to give the device its group.
+# vivid_draws PATTERN: 5 is black and 6 is white. There is no udev here to give the device its group.
 vivid_draws() {
     v4l2-ctl --set-ctrl "osd_text_mode=2,test_pattern=$1"
     chgrp video /dev/video0
@@ -43,7 +44,7 @@ check_a_v4l2_camera_returns_after_a_stall_an_unplugging_and_each_crash() {
     eventually logged 'vivid: .*/dev/video0'
     # One S-Video input of 720x576.
     modprobe vivid node_types=1 num_inputs=1 input_types=2 num_outputs=0 ccs_cap_mode=0
-    vivid_draws 5
+    vivid_draws 6
     shows 60 vivid 235 235
 
     v4l2-ctl --set-ctrl percentage_of_dropped_buffers=100
@@ -54,7 +55,7 @@ check_a_v4l2_camera_returns_after_a_stall_an_unplugging_and_each_crash() {
     echo vivid.0 >$vivid/unbind
     sleep 4
     echo vivid.0 >$vivid/bind
-    vivid_draws 4
+    vivid_draws 5
     shows 10 vivid 16 16
     is framestat-capture NRestarts 0
 
@@ -73,7 +74,7 @@ serve_mjpeg() {
 }
 
 check_network_cameras_work_in_the_sandbox() {
-    systemd-run --unit gige arv-fake-gv-camera-0.8 -i 127.0.0.1
+    systemd-run --unit gige /checks/arv-fake-gv-camera-0.8 -i 127.0.0.1
     serve_mjpeg | nc -l 127.0.0.1 8080 >/dev/null &
     write_cameras http http://127.0.0.1:8080/ address genicam:127.0.0.1
     systemctl reload framestat-capture
