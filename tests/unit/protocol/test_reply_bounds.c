@@ -1,6 +1,9 @@
 /* Writes every statistic in the table at its widest, and holds the text to the bounds that size its buffer.
  */
+#include "health/health.h"
 #include "protocol/replies/figure_json.h"
+#include "protocol/replies/judgement.h"
+#include "protocol/replies/lines.h"
 #include "protocol/replies/reply.h"
 #include "protocol/replies/text.h"
 #include "tests/unit/protocol/checks.h"
@@ -221,6 +224,8 @@ static void check_reply(const struct fs_plan *plan)
         .index = UINT64_MAX,
         .stamp = {.has_number = true, .has_captured = true, .number = UINT64_MAX, .captured_us = -INT64_MAX},
         .missed = UINT64_MAX,
+        .revision = UINT64_MAX,
+        .checked = true,
         .indexed = true};
     const struct fs_report report = {.label = label,
                                      .time_us = UINT64_MAX,
@@ -283,6 +288,39 @@ static void replies_keep_to_their_bounds(void **state)
     for (enum fs_statistic_id id = 0; id < FS_STATISTICS; id++)
         for_each_plan(1U << id, check_reply);
     for_each_plan(ALL_STATISTICS, check_reply);
+}
+
+/* Every check fails, and every alarm is active. */
+static void verdicts_and_alarms_keep_to_their_bounds(void **state)
+{
+    static struct fs_settings judged;
+    static char line[2 * SPARE];
+    char name[FS_MAX_NAME + 1];
+    double figures[FS_MAX_CHECKS], health[FS_HEALTH_FIGURES];
+    for (uint32_t i = 0; i < FS_HEALTH_FIGURES; i++)
+        health[i] = WIDEST_REAL;
+    for (uint32_t variant = 1; variant < 16; variant++) {
+        struct fs_judgement judgement = {
+            .settings = &judged, .figures = figures, .health = variant & 1 ? health : NULL};
+        memset(judgement.check_alarms, true, sizeof judgement.check_alarms);
+        memset(judgement.health_alarms, true, sizeof judgement.health_alarms);
+        fs_settings_init(&judged);
+        judged.health.on = variant & 1;
+        judged.check_count = variant & 2 ? 1 : variant & 4 ? FS_MAX_CHECKS : !judged.health.on;
+        for (uint32_t i = 0; i < judged.check_count; i++) {
+            judged.loose_checks[i] = (struct fs_check){.is_alarm = variant & 8};
+            longest_name(judged.loose_checks[i].name, i);
+            figures[i] = NAN;
+        }
+        fs_settings_close(&judged);
+        size_t before = stpcpy(line, "{\"seq\":0}\n") - line;
+        struct fs_reply reply = {.line = line, .bytes = before};
+        fs_judgement_append(&reply, &judgement);
+        assert_bounded_json(line, reply.bytes, before + fs_judgement_bound(&judged));
+    }
+    longest_name(name, 0);
+    assert_bounded_json(line, fs_write_alarm(line, name, name, false, UINT64_MAX, -DBL_MIN) - line,
+                        FS_ALARM_LINE_BYTES);
 }
 
 /* A reply's bound has room to spare for its keys, which would hide one figure's small excess. */
@@ -397,6 +435,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_have_what_their_shape_needs),
         cmocka_unit_test(replies_keep_to_their_bounds),
+        cmocka_unit_test(verdicts_and_alarms_keep_to_their_bounds),
         cmocka_unit_test(each_figure_keeps_to_its_own_bound),
         cmocka_unit_test(any_fraction_of_an_integer_plane_can_be_written),
         cmocka_unit_test(of_listed_means_only_those_of_labels_keep_more_digits),
