@@ -28,3 +28,9 @@ static inline bool starts_frame(unsigned marker)
     return marker >= BASELINE && marker <= LAST_FRAME_KIND && marker != HUFFMAN_TABLES &&
            marker != RESERVED && marker != ARITHMETIC_TABLES;
 }
+
+/* As are padding and a part's headers, which lie between the JPEGs of a stream. */
+static inline bool is_text_or_zero(uint8_t byte)
+{
+    return !byte || byte == '\t' || byte == '\n' || byte == '\r' || (byte >= ' ' && byte <= '~');
+}

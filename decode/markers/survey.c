@@ -50,11 +50,6 @@ static bool find_second_frame(struct fs_jpeg_walk *walk, const uint8_t *jpeg, si
     return false;
 }
 
-static bool is_text_or_zero(uint8_t byte)
-{
-    return !byte || byte == '\t' || byte == '\n' || byte == '\r' || (byte >= ' ' && byte <= '~');
-}
-
 static bool begins(const uint8_t *data, size_t bytes, const char *text)
 {
     return bytes >= strlen(text) && strncasecmp((const char *)data, text, strlen(text)) == 0;

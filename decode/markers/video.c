@@ -1,5 +1,7 @@
 #include "decode/markers/video.h"
 
+#include "decode/markers/marker.h"
+
 #include <string.h>
 
 /* A header is a length that counts the header too, a type, and where that length is 1, a longer one. */
@@ -33,8 +35,10 @@ static size_t read_header_byte(struct fs_video *video, uint8_t byte)
 {
     video->header[video->header_bytes] = byte;
     video->ended = !may_be_header(video->header, video->header_bytes + 1);
-    if (video->ended)
+    if (video->ended) {
+        video->after_jpeg |= video->last == FILL && video->header[0] == END;
         return 0;
+    }
     size_t bytes = ++video->header_bytes;
     uint64_t length = big_endian(video->header, LENGTH_BYTES);
     if (bytes < (length == 1 ? FS_MAX_BOX_HEADER : SHORT_HEADER))
@@ -44,7 +48,23 @@ static size_t read_header_byte(struct fs_video *video, uint8_t byte)
     video->ended = video->unbounded = length < bytes || length >= BOX_LIMIT;
     video->box_left = video->ended ? 0 : length - bytes;
     video->header_bytes = 0;
+    video->after_jpeg = false;
+    video->last = 0;
     return 1;
+}
+
+/* Returns the bytes used, of at least one that is there. */
+static size_t skip_body(struct fs_video *video, const uint8_t *input, size_t bytes)
+{
+    bytes = FS_MIN(bytes, video->box_left);
+    video->box_left -= bytes;
+    size_t text = bytes;
+    while (text && is_text_or_zero(input[text - 1]))
+        text--;
+    if (text)
+        video->after_jpeg = input[text - 1] == END && (text > 1 ? input[text - 2] : video->last) == FILL;
+    video->last = input[bytes - 1];
+    return bytes;
 }
 
 void fs_video_begin(struct fs_video *video, const struct fs_jpeg_search *search)
@@ -56,11 +76,9 @@ void fs_video_begin(struct fs_video *video, const struct fs_jpeg_search *search)
 size_t fs_video_skip(struct fs_video *video, const uint8_t *input, size_t bytes)
 {
     size_t used = 0;
-    while (used < bytes && !video->ended) {
-        size_t skipped = FS_MIN(bytes - used, video->box_left);
-        video->box_left -= skipped;
-        used += skipped ? skipped : read_header_byte(video, input[used]);
-    }
+    while (used < bytes && !video->ended)
+        used += video->box_left ? skip_body(video, input + used, bytes - used)
+                                : read_header_byte(video, input[used]);
     video->bytes += used;
     return used;
 }

@@ -10,6 +10,9 @@ struct fs_video {
     uint64_t box_left;
     bool ended;
     bool unbounded; /* it goes on, but gives no length to trust */
+    /* Its last box stops between two JPEGs, as if it had been cut short and had taken in those behind it. */
+    bool after_jpeg;
+    uint8_t last; /* of the bytes in boxes */
     /* Once it has ended, these proved to be no box's, and belong to whatever follows. */
     uint8_t header[FS_MAX_BOX_HEADER];
     size_t header_bytes;

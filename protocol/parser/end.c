@@ -100,7 +100,7 @@ static void finish_trailer(struct fs_parser *parser, struct fs_message *message)
 void fs_parser_finish(struct fs_parser *parser, struct fs_message *message)
 {
     if (parser->state == BETWEEN_BOXES)
-        fs_jpegs_end_video(parser);
+        parser->state = VIDEO_ENDED;
     fs_parser_feed(parser, NULL, 0, message);
     if (message->kind)
         return;

@@ -122,20 +122,6 @@ size_t fs_jpegs_read(struct fs_parser *parser, const uint8_t *input, size_t byte
     return bytes;
 }
 
-void fs_jpegs_go_on(struct fs_parser *parser, struct fs_message *message)
-{
-    if (parser->state == JPEG_FOUND) {
-        begin_jpeg(parser, message);
-    } else if (parser->state == JPEG_ANNOUNCED) {
-        give_piece(parser, parser->buffered ? parser->buffer : start_marker, parser->jpegs.walk.bytes,
-                   message);
-        parser->buffered = 0;
-    } else if (parser->state == JPEG_ENDED) {
-        end_jpeg(parser);
-        message->kind = FS_MESSAGE_FRAME_END;
-    }
-}
-
 /* What is no frame */
 
 size_t fs_jpegs_hold(struct fs_parser *parser, const uint8_t *input, size_t bytes, struct fs_message *message)
@@ -176,7 +162,7 @@ size_t fs_jpegs_skip_preview(struct fs_parser *parser, const uint8_t *input, siz
     return bytes;
 }
 
-void fs_jpegs_end_video(struct fs_parser *parser)
+static void end_video(struct fs_parser *parser, struct fs_message *message)
 {
     const struct fs_video *video = &parser->jpegs.video;
     memcpy(parser->unread, video->header, video->header_bytes);
@@ -184,14 +170,38 @@ void fs_jpegs_end_video(struct fs_parser *parser)
     parser->unread_end = video->header_bytes;
     parser->position -= video->header_bytes;
     await_next(parser, fs_video_search_after(video));
+    if (!video->after_jpeg)
+        return;
+    fs_jpegs_next_header(parser);
+    fs_fail(&parser->error, FS_BAD_FRAME,
+            "the video that follows a JPEG ends with a JPEG: if it was cut short, frames were skipped among "
+            "its %" PRIu64 " bytes; send each photograph after a header with \"size\"",
+            video->bytes - video->header_bytes);
+    fs_parser_report(parser, FS_MESSAGE_BAD_FRAME, message);
 }
 
 size_t fs_jpegs_skip_video(struct fs_parser *parser, const uint8_t *input, size_t bytes)
 {
     struct fs_video *video = &parser->jpegs.video;
     bytes = fs_video_skip(video, input, bytes);
-    parser->state = video->box_left ? IN_BOX : BETWEEN_BOXES;
-    if (video->ended)
-        fs_jpegs_end_video(parser);
+    parser->state = video->ended ? VIDEO_ENDED : video->box_left ? IN_BOX : BETWEEN_BOXES;
     return bytes;
+}
+
+/* Without input */
+
+void fs_jpegs_go_on(struct fs_parser *parser, struct fs_message *message)
+{
+    if (parser->state == JPEG_FOUND) {
+        begin_jpeg(parser, message);
+    } else if (parser->state == JPEG_ANNOUNCED) {
+        give_piece(parser, parser->buffered ? parser->buffer : start_marker, parser->jpegs.walk.bytes,
+                   message);
+        parser->buffered = 0;
+    } else if (parser->state == JPEG_ENDED) {
+        end_jpeg(parser);
+        message->kind = FS_MESSAGE_FRAME_END;
+    } else if (parser->state == VIDEO_ENDED) {
+        end_video(parser, message);
+    }
 }

@@ -22,9 +22,8 @@ size_t fs_jpegs_skip_video(struct fs_parser *parser, const uint8_t *input, size_
 /* Takes the step that needs no input, if the state has one. */
 void fs_jpegs_go_on(struct fs_parser *parser, struct fs_message *message);
 
-/* For the end of the input: the held JPEG is a frame; the video has no more boxes. */
+/* For the end of the input: the held JPEG is a frame. */
 void fs_jpegs_announce(struct fs_parser *parser, struct fs_message *message);
-void fs_jpegs_end_video(struct fs_parser *parser);
 
 /* Makes the parser's header that of the next frame, or of an error in its place. */
 void fs_jpegs_next_header(struct fs_parser *parser);

@@ -30,6 +30,7 @@ enum state {
     JPEG_FOUND,
     JPEG_ANNOUNCED,
     JPEG_ENDED,
+    VIDEO_ENDED,
     SAMPLES_ENDED,
 };
 

@@ -123,6 +123,22 @@ def test_frames_lost_in_a_cut_video_are_reported(daemon, jpegs):
     assert_error(exchange(daemon, cut + jpegs.small.data)[1], "truncated", "video", fatal=True)
 
 
+@pytest.mark.parametrize("framing", ["bare", "multipart"])
+def test_a_cut_video_that_claims_to_end_between_frames_is_reported(daemon, jpegs, framing):
+    def framed(claimed):
+        cut = box(b"ftyp", FIRST_BOX) + box(b"mdat", bytes(claimed))[:8]
+        return b"".join(map(FRAMINGS[framing], [jpegs.first.data + cut, jpegs.second.data, jpegs.small.data]))
+
+    data = framed(0)
+    start, lost_end = data.index(b"mdat") + 4, data.index(jpegs.second.data) + len(jpegs.second.data)
+    for end in {lost_end - 1, lost_end, data.index(jpegs.small.data)}:
+        first, error, last = exchange(daemon, framed(end - start))
+        assert_measured([first, last], [jpegs.first.picture, jpegs.small.picture])
+        assert_error(error, "bad_frame", "video", fatal=False)
+    _, error = exchange(daemon, framed(lost_end - start)[:lost_end])
+    assert_error(error, "bad_frame", "video", fatal=False)
+
+
 def test_a_video_in_a_part_of_its_own_is_reported(daemon, jpegs):
     replies = exchange(daemon, part(jpegs.first.data) + part(video(NOISE)) + part(jpegs.second.data))
     assert replies[1]["skipped_bytes"] > 4096
