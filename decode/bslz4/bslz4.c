@@ -10,13 +10,6 @@
 #define DAMAGED "the bslz4 chunk is damaged: "
 #define BEST_RATIO 255 /* of LZ4 */
 
-unsigned fs_bslz4_sample_bytes(const struct fs_format *format)
-{
-    bool suits =
-        format->colour == FS_MONO && format->components[0].pitch == 1 && !fs_coding_is_packed(format->coding);
-    return suits ? fs_sample_bytes(fs_coding_sample(format->coding)) : 0;
-}
-
 /* A block as it was sent, and its bit planes. */
 static uint64_t decoder_bytes(const struct fs_bslz4_layout *layout)
 {

@@ -13,7 +13,12 @@ struct fs_bslz4_shape {
 };
 
 /* 1, 2 or 4, or 0 if no chunk can hold this format. */
-unsigned fs_bslz4_sample_bytes(const struct fs_format *format);
+static inline unsigned fs_bslz4_sample_bytes(const struct fs_format *format)
+{
+    bool suits =
+        format->colour == FS_MONO && format->components[0].pitch == 1 && !fs_coding_is_packed(format->coding);
+    return suits ? fs_sample_bytes(fs_coding_sample(format->coding)) : 0;
+}
 
 /* Checks the chunk's header against a frame with tight rows, quickly enough for an event loop. */
 bool fs_bslz4_probe(const uint8_t *chunk, size_t bytes, const struct fs_frame *frame,

@@ -1,5 +1,6 @@
 #include "protocol/requests/header.h"
 
+#include "decode/bslz4/bslz4.h"
 #include "protocol/requests/format_refusal.h"
 #include "protocol/requests/planes.h"
 #include "stats/format_names.h"
@@ -178,9 +179,7 @@ static bool read_compression(struct fs_header *header, const struct fs_request *
     if (!fs_token_string(value, name, sizeof name) || strcasecmp(name, "bslz4") != 0)
         return fs_request_refuse(request, FS_KEY_COMPRESSION,
                                  "\"bslz4\" (for a JPEG, give \"format\" instead)", error);
-    const struct fs_format *format = &header->frame.format;
-    if (header->jpeg || format->colour != FS_MONO || format->components[0].pitch != 1 ||
-        fs_coding_is_packed(format->coding))
+    if (header->jpeg || !fs_bslz4_sample_bytes(&header->frame.format))
         return fs_fail(error, FS_BAD_REQUEST,
                        "\"compression\" needs a one-channel \"format\" of 1, 2 or 4 bytes, such as gray16");
     header->bslz4 = true;

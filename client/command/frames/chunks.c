@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-enum { GROUP = 8 }; /* blocks hold a multiple of so many samples */
-
 static FS_PRINTF(2) bool fail(struct fs_chunk_scan *scan, const char *format, ...)
 {
     int used = sprintf(scan->fault, "chunk %" PRIu64 " ", scan->chunks + 1);
@@ -35,27 +33,25 @@ static bool walk(struct fs_chunk_scan *scan, const uint8_t *bytes, size_t size)
     if (size < FS_BSLZ4_HEADER_BYTES)
         return false;
     const struct fs_raw *raw = scan->raw;
-    uint64_t total = (uint64_t)fs_bslz4_word(bytes) << 32 | fs_bslz4_word(bytes + 4);
-    if (total != raw->frame_bytes)
-        return fail_size(scan, total);
-    uint64_t group_bytes = GROUP * total / raw->size.width / raw->size.height;
-    uint64_t block_bytes = fs_bslz4_word(bytes + 8), plain_bytes = total % group_bytes;
-    block_bytes = block_bytes ? block_bytes : FS_BSLZ4_DEFAULT_BLOCK_BYTES;
-    if (block_bytes % group_bytes)
-        return fail(scan, "is damaged: its blocks of %" PRIu64 " bytes hold no multiple of 8 samples",
-                    block_bytes);
+    struct fs_bslz4_header header = fs_bslz4_header(bytes);
+    if (header.pixel_bytes != raw->frame_bytes)
+        return fail_size(scan, header.pixel_bytes);
+    struct fs_bslz4_layout layout;
+    if (!fs_bslz4_lay_out(header, raw->frame_bytes / raw->size.width / raw->size.height, &layout))
+        return fail(scan, "is damaged: its blocks of %" PRIu32 " bytes hold no multiple of 8 samples",
+                    header.block_bytes);
 
     scan->next = FS_MAX(scan->next, FS_BSLZ4_HEADER_BYTES);
-    for (; scan->blocks * block_bytes < total - plain_bytes; scan->blocks++) {
+    for (; scan->blocks < layout.blocks; scan->blocks++) {
         if (size < scan->next + FS_BSLZ4_LENGTH_BYTES)
             return false;
         uint32_t length = fs_bslz4_word(bytes + scan->next);
-        if (!length || length > fs_bslz4_most_packed(FS_MIN(FS_MIN(block_bytes, total), INT32_MAX)))
+        if (!length || length > fs_bslz4_most_packed(FS_MIN(layout.block_bytes, INT32_MAX)))
             return fail(scan, "is damaged: block %" PRIu64 " can't have %" PRIu32 " bytes", scan->blocks + 1,
                         length);
         scan->next += FS_BSLZ4_LENGTH_BYTES + (uint64_t)length;
     }
-    scan->length = scan->next + plain_bytes;
+    scan->length = scan->next + layout.plain_bytes;
     return size >= scan->length;
 }
 

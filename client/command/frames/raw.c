@@ -1,5 +1,6 @@
 #include "client/command/frames/raw.h"
 
+#include "decode/bslz4/bslz4.h"
 #include "protocol/requests/format_refusal.h"
 #include "stats/format_names.h"
 
@@ -51,8 +52,7 @@ static void check_compression(const struct fs_raw *raw)
     if (!raw->frame_bytes)
         fs_die(FS_EXIT_USAGE, "a bslz4 chunk doesn't describe its pixels; give --size WxH and --format");
     struct fs_format format = fs_raw_frame(raw).format;
-    if (places_rows(raw) || format.colour != FS_MONO || format.components[0].pitch != 1 ||
-        fs_coding_is_packed(format.coding))
+    if (places_rows(raw) || !fs_bslz4_sample_bytes(&format))
         fs_die(FS_EXIT_USAGE,
                "bslz4 is for one-channel formats of 1, 2 or 4 bytes, with no strides or offsets");
 }
