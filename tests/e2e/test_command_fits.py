@@ -111,6 +111,7 @@ def test_a_name_is_only_a_name(pictures, name):
     (image(CUBE.copy())[:2879 + CUBE.nbytes], 2, "cut short"), (compressed(PLANE)[:-2000], 0, "cut short"),
     (file_of(fits.PrimaryHDU(PLANE), TABLE)[:-2880], 1, "cut short"),
     (file_of(fits.PrimaryHDU(PLANE), fits.ImageHDU(PLANE))[:6000], 1, "after 1 frame(s)"),
+    (file_of(fits.PrimaryHDU(PLANE), fits.ImageHDU(PLANE))[:5000], 1, "cut short"),
     (file_of(fits.PrimaryHDU(), TABLE), 0, "tables"),
     (image(PLANE).replace(b"BITPIX", b"BITPIG"), 0, "BITPIX"),
     (image(PLANE, BZERO=77777).replace(b"77777", b"'x'  "), 0, "BZERO"),

@@ -171,6 +171,15 @@ def test_refusals_name_the_cause(pictures, data, frames, words):
     assert words in pictures.refusal(data, frames=frames)
 
 
+@pytest.mark.parametrize("bigtiff", [False, True])
+def test_a_cut_in_the_link_to_the_next_page_is_noticed(pictures, bigtiff):
+    data = tiff(STACK, bigtiff=bigtiff)
+    second = tifffile.TiffFile(io.BytesIO(data)).pages[1]
+    link = second.offset + (8 + 20 * len(second.tags) if bigtiff else 2 + 12 * len(second.tags))
+    for cut in (link, link + 3):
+        assert "cut short" in pictures.refusal(data[:cut], frames=2)
+
+
 @pytest.mark.skipif(not shutil.which("tiff2rgba"), reason="needs libtiff-tools")
 def test_the_remedies_for_a_palette_keep_the_values(pictures):
     path, image = pictures.folder / "p", Image.open(io.BytesIO(PALETTE))

@@ -173,6 +173,9 @@ static void read_image(struct file *file, const struct image *image)
         file->source->offset = file->start + end;
         fs_picture_write(file->output, picture);
     } while (next_plane(image, first));
+    /* Whoever leaves out the padding leaves out all of it. With a part, further images may be missing. */
+    if (end < file->mapping.size && file->mapping.size < (uint64_t)image->data_end)
+        check(END_OF_FILE);
 }
 
 /* Tables, lists and empty images hold no frame. Returns where the next part of the file starts. */

@@ -128,6 +128,8 @@ void fs_read_tiff(struct fs_source *source, struct fs_picture_output *output)
         if ((more = !LIBTIFF(TIFFLastDirectory)(tiff->handle)))
             fs_tiff_check(LIBTIFF(TIFFReadDirectory)(tiff->handle));
     }
+    if (tiff->lacks_link)
+        fs_refuse("the TIFF is cut short inside a directory, so further pages may be missing");
     if (!reader.frames)
         fs_refuse(
             "the TIFF has only thumbnails, reduced images or masks; tiffset -s 254 0 makes its first a page");

@@ -47,7 +47,9 @@ static tmsize_t read_bytes(thandle_t context, void *bytes, tmsize_t size)
     struct fs_tiff *tiff = context;
     uint64_t at = tiff->position + tiff->shift;
     ssize_t got = at < tiff->size ? pread(tiff->fd, bytes, size, (off_t)(tiff->start + at)) : 0;
-    cut_short |= got >= 0 && got < size;
+    bool lacking = got >= 0 && got < size;
+    cut_short |= lacking;
+    tiff->lacks_link |= lacking && (size == sizeof(uint32_t) || size == sizeof(uint64_t));
     if (got > 0) {
         tiff->position += got;
         tiff->furthest = FS_MAX(tiff->furthest, at + got);

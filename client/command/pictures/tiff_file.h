@@ -15,6 +15,7 @@ struct fs_tiff {
     uint64_t position;
     uint64_t shift;    /* is added to it for each read, to reach frames that have no directory */
     uint64_t furthest; /* the end of all that has been read */
+    bool lacks_link;   /* to the next directory, which libtiff takes for the end */
 };
 
 /* It must stay where it is until it is closed. */
