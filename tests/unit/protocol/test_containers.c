@@ -9,7 +9,8 @@
 #define EOI "\xFF\xD9"
 #define SCAN "\xFF\xDA\0\2"
 #define JPEG SOI "\xFF\xD0" EOI
-#define VIDEO "\0\0\0\014ftypisom\0\0\0\016mdat" JPEG
+#define VIDEO "\0\0\0\014ftypisom\0\0\0\017mdat" JPEG "\1"
+#define CUT_VIDEO "\0\0\0\014ftypisom\0\0\0\016mdat" /* the rest is as long as JPEG */
 /* A photograph whose index names a preview of 8 bytes, and that preview. */
 #define INDEXED                                                                                              \
     SOI "\xFF\xE2\0\074MPF\0MM\0*\0\0\0\10\0\1\xB0\2\0\7\0\0\0\40\0\0\0\26"                                  \
@@ -130,6 +131,7 @@ static void previews_and_videos_are_no_frames(void **state)
                   ITS_LINE ITS_LINE "status\n" ITS_LINE);
     assert_parsed(JPEG VIDEO "\0\xFF\xD8", ITS_LINE "jpeg 0x0 fatal truncated frame: *");
     assert_parsed("YUV4MPEG2 W1 H1 Cmono\n" JPEG VIDEO "\0FRAME\na", ITS_LINE "raw 1x1 1 bytes 61\n");
+    assert_parsed(JPEG CUT_VIDEO JPEG STATUS, ITS_LINE "bad_frame frame: *video*26 bytes*\nstatus\n");
 }
 
 static void long_skips_are_reported(void **state)
