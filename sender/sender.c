@@ -15,6 +15,7 @@
 #include "sender/clock.h"
 #include "sender/connection.h"
 #include "sender/queue.h"
+#include "sender/schedule.h"
 #include "sender/settings.h"
 #include "stats/util.h"
 
@@ -37,14 +38,13 @@ struct fs_sender {
 
     pthread_mutex_t lock; /* guards this group; the queue's may be taken inside it */
     int fd;               /* the connection's, or -1 */
-    cJSON *settings;      /* NULL if they were no JSON object */
-    bool settings_due;
-    uint64_t settings_from; /* the first frame that must have them */
+    struct fs_sender_schedule schedule;
 
     /* The thread's own. */
     struct fs_sender_connection connection;
-    uint64_t sent; /* the queue's frames before this one await their replies */
-    bool accepted; /* the last settings, on this connection */
+    uint64_t sent;     /* the queue's frames before this one await their replies */
+    uint64_t revision; /* of the last settings that were sent */
+    bool accepted;     /* those, on this connection */
     bool said_refused;
     int64_t quiet_until_ms; /* about failed frames of this layout: */
     struct fs_sender_layout failed_layout;
@@ -143,8 +143,15 @@ static void refuse_frames(struct fs_sender *sender, const char *reason)
         say(sender, FS_SENDER_REFUSED, "nothing is measured, because the settings are wrong: %s", reason);
     sender->said_refused = true;
     pthread_mutex_lock(&sender->lock);
-    fs_sender_queue_close(&sender->queue, !sender->settings_due);
+    fs_sender_queue_close(&sender->queue, sender->revision == sender->schedule.latest->revision);
     pthread_mutex_unlock(&sender->lock);
+}
+
+/* Settings that are too long, or no UTF-8, would end every connection. */
+static bool blames_settings(const cJSON *fatal)
+{
+    const char *code = text_of(fatal, "code");
+    return strcmp(code, "too_large") == 0 || strcmp(code, "bad_message") == 0;
 }
 
 /* Takes `settings`. */
@@ -160,17 +167,18 @@ static int apply_settings(struct fs_sender *sender, cJSON *settings)
         return error;
     cJSON *refusal = error ? cJSON_Parse(framestat_answer(sender->connection.client)) : NULL;
     bool fatal = note_fatal(sender, refusal);
+    bool judged = !fatal || blames_settings(refusal);
     if (!fatal)
         note_answer(sender);
     if (!error) {
         sender->accepted = true;
         sender->said_refused = false;
         fs_sender_queue_close(&sender->queue, false);
-    } else if (!fatal) {
+    } else if (judged) {
         refuse_frames(sender, text_of(refusal, "message"));
     }
     cJSON_Delete(refusal);
-    return fatal ? -EPIPE : 0;
+    return judged ? 0 : -EPIPE;
 }
 
 /* Sends the frames before `end`, or drops them if the settings that they need were refused. */
@@ -188,25 +196,33 @@ static int send_frames(struct fs_sender *sender, uint64_t end)
     return error;
 }
 
-static int send_what_is_due(struct fs_sender *sender, bool first)
+/* Sends the next frame's settings if they are new, and the frames that have them. */
+static int send_period(struct fs_sender *sender, bool first, bool *more)
 {
     pthread_mutex_lock(&sender->lock);
-    bool changed = sender->settings_due;
-    cJSON *settings = changed || first ? cJSON_Duplicate(sender->settings, true) : NULL;
-    uint64_t from = sender->settings_from, tail = fs_sender_queue_tail(&sender->queue);
-    sender->settings_due = false;
+    fs_sender_schedule_trim(&sender->schedule, sender->queue.head);
+    const struct fs_sender_period *period = fs_sender_schedule_at(&sender->schedule, sender->sent);
+    bool changed = period->revision != sender->revision;
+    cJSON *settings = changed || first ? cJSON_Duplicate(period->settings, true) : NULL;
+    uint64_t end = period->next ? period->next->from : fs_sender_queue_tail(&sender->queue);
+    sender->revision = period->revision;
+    *more = period->next;
     pthread_mutex_unlock(&sender->lock);
 
-    int error = changed && !first ? send_frames(sender, from) : 0;
     if (changed) {
         sender->said_refused = false;
         sender->quiet_until_ms = 0;
     }
-    if (error)
-        cJSON_Delete(settings);
-    else if (changed || first)
-        error = apply_settings(sender, settings);
-    return error ? error : send_frames(sender, tail);
+    int error = changed || first ? apply_settings(sender, settings) : 0;
+    return error ? error : send_frames(sender, end);
+}
+
+static int send_what_is_due(struct fs_sender *sender, bool first)
+{
+    int error = 0;
+    for (bool more = true; more && !error; first = false)
+        error = send_period(sender, first, &more);
+    return error;
 }
 
 /* Until `fd`, unless it is -1, is readable, or another thread has news. */
@@ -312,7 +328,7 @@ static void free_sender(struct fs_sender *sender)
         fs_slots_unref(sender->slots);
     fs_sender_queue_destroy(&sender->queue);
     pthread_mutex_destroy(&sender->lock);
-    cJSON_Delete(sender->settings);
+    fs_sender_schedule_destroy(&sender->schedule);
     free(sender->path);
     free(sender);
 }
@@ -328,11 +344,13 @@ struct fs_sender *fs_sender_create(const struct fs_sender_options *options)
         .slots = fs_slots_create(),
         .wakeup = eventfd(0, EFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .fd = -1,
-        .settings = fs_sender_settings_parse(options->stream, options->settings)};
+        .fd = -1};
     sender->options.socket = sender->options.stream = sender->options.settings = NULL;
     if (fs_sender_queue_init(&sender->queue, options->depth) && sender->path && sender->slots &&
-        sender->wakeup >= 0 && start_thread(sender))
+        sender->wakeup >= 0 &&
+        fs_sender_schedule_init(&sender->schedule,
+                                fs_sender_settings_parse(options->stream, options->settings)) &&
+        start_thread(sender))
         return sender;
     free_sender(sender);
     return NULL;
@@ -361,11 +379,7 @@ void fs_sender_configure(struct fs_sender *sender, const char *stream, const cha
 {
     cJSON *parsed = fs_sender_settings_parse(stream, settings);
     pthread_mutex_lock(&sender->lock);
-    cJSON_Delete(sender->settings);
-    sender->settings = parsed;
-    if (!sender->settings_due)
-        sender->settings_from = fs_sender_queue_tail(&sender->queue);
-    sender->settings_due = true;
+    fs_sender_schedule_change(&sender->schedule, fs_sender_queue_tail(&sender->queue), parsed);
     fs_sender_queue_close(&sender->queue, false);
     pthread_mutex_unlock(&sender->lock);
     eventfd_write(sender->wakeup, 1);

@@ -317,6 +317,48 @@ static pthread_t start_waiting(void *(*push)(void *), GstFlowReturn *result)
     return thread;
 }
 
+static void push_with_changing_settings(void)
+{
+    for (int number = 0; number < DEPTH; number++) {
+        g_autofree char *settings = g_strdup_printf(
+            "{\"stats\":[\"mean\"],\"filters\":[{\"name\":\"correct\",\"gain\":%d}]}", number + 1);
+        g_object_set(rig.element, "settings", "{}", "settings", settings, NULL);
+        rig_push(rig_flat_buffer(10));
+    }
+    g_object_set(rig.element, "stream", "later", NULL);
+}
+
+static void frames_keep_their_settings_while_the_daemon_hangs(void **state)
+{
+    rig_hang_daemon();
+    push_with_changing_settings();
+    rig_resume_daemon();
+    for (int number = 0; number < DEPTH; number++)
+        rig_expect(number, 10 * (number + 1));
+}
+
+static void frames_keep_their_settings_through_a_restart(void **state)
+{
+    rig_end_daemon(SIGKILL);
+    push_with_changing_settings();
+    rig_start_daemon();
+    for (int number = 0; number < DEPTH; number++)
+        rig_expect(number, 10 * (number + 1));
+}
+
+static void settings_that_end_the_connection_hold_up_no_later_frame(void **state)
+{
+    g_autofree char *name = g_strnfill(100000, 'x'); /* past `line_bytes` */
+    rig_hang_daemon();
+    g_object_set(rig.element, "stream", name, NULL);
+    rig_push(rig_flat_buffer(1));
+    g_object_set(rig.element, "stream", "rig", NULL);
+    rig_push(rig_flat_buffer(2));
+    rig_resume_daemon();
+    rig_expect(1, 2);
+    rig_await_count("missed", 1);
+}
+
 static void the_end_waits_for_every_result_through_a_restart(void **state)
 {
     uint64_t measured;
@@ -455,6 +497,9 @@ int main(int argc, char **argv)
         TEST(a_killed_daemon_comes_back),
         TEST(a_hung_daemon_goes_on),
         TEST(a_hung_daemon_is_replaced),
+        TEST(frames_keep_their_settings_while_the_daemon_hangs),
+        TEST(frames_keep_their_settings_through_a_restart),
+        TEST(settings_that_end_the_connection_hold_up_no_later_frame),
         TEST(the_end_waits_for_every_result_through_a_restart),
         TEST(a_flush_ends_the_wait_and_frames_go_on),
         TEST(stopping_ends_the_wait),
