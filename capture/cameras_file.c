@@ -171,11 +171,12 @@ static bool read_cameras(GPtrArray *entries, const cJSON *root, struct fs_error 
     return true;
 }
 
-/* An error quotes a bad key or value, which may be a URL in the wrong place. */
+/* An error quotes a bad key or value, which may be a URL in the wrong place. A password can hold a quotation
+ * mark, so the rest of the message goes with it. */
 static void hide_misplaced_login(struct fs_error *error)
 {
-    g_autoptr(GRegex) url = g_regex_new("://[^ ][^\"]*", G_REGEX_RAW, 0, NULL);
-    g_autofree char *shown = g_regex_replace_literal(url, error->message, -1, 0, "://***", 0, NULL);
+    g_autoptr(GRegex) url = g_regex_new("://[^ ].*", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autofree char *shown = g_regex_replace_literal(url, error->message, -1, 0, "://***\"", 0, NULL);
     if (shown)
         g_strlcpy(error->message, shown, sizeof error->message);
 }

@@ -9,8 +9,9 @@
 #define SHORTEST_PIECE 3
 
 /* Both err on the side of too much: a login runs to the last @ before the next URL, unless a
- * description's URL has ended without one, and a value takes in the stray words behind it. */
-#define LOGIN "://(?![\\w.-]+:\\d+(?:/[^\\s@]*)?\\s)([^:/]*:((?:(?!://).)*))@"
+ * description's URL has ended without one, at a link or a property. A value takes in the stray words behind
+ * it. */
+#define LOGIN "://(?![\\w.-]+:\\d+(?:/[^\\s@]*)?\\s+(?:!|[\\w-]+\\s*=))([^:/]*:((?:(?!://).)*))@"
 #define KEYED                                                                                                \
     "(?:pass(?:word|wd|phrase)?|pwd?|token|secret|key|auth\\w*)\\s*=\\s*(?:\\(string\\))?"                   \
     "(?|\"((?:\\\\.|[^\"])*)|'([^']*)|((?:\\\\.|[^\\s&])+(?:\\s+[^\\s=!]+(?=\\s|$))*))"

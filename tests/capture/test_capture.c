@@ -55,6 +55,7 @@ static void test_passwords_are_hidden_in_every_spelling(void **state G_GNUC_UNUS
         {"rtspsrc user-pw=\"open sesame\" ! fakesink", "open sesame, fakesink", "***, fakesink"},
         {"srtsrc passphrase='daisy'", "daisy", "***"},
         {"rtspsrc location=rtsp://me:rose!thorn@cam/", "no element \"thorn\"", "no element \"***\""},
+        {"rtspsrc location=rtsp://me:12345 fern@cam/", "no element \"fern\"", "no element \"***\""},
         {"rtspsrc user-pw=lily!pond", "no element \"pond\"", "no element \"***\""},
         {"rtspsrc user-pw=oak tree ! queue", "no element \"tree\" queue", "no element \"***\" queue"},
         {"rtspsrc location=rtsp://cam:554/plain user-pw=x@yew", "cam:554/plain", "cam:554/plain"},

@@ -9,6 +9,7 @@ from capturing import CAPTURE, ENVIRONMENT, need_capture
 from harness import ROOT, run
 
 SOURCE = "rtsp://me:s3cret@127.0.0.1/video"
+QUOTED = SOURCE.replace("s3cret", 'a"s3cret')
 DOOR = {"name": "door", "source": SOURCE}
 
 
@@ -74,6 +75,9 @@ def one(**keys):
     (one(rate="5"), '"rate" must be frames a second'),
     (one(rate=SOURCE), 'not "rtsp://***"'),
     ({"cameras": [{SOURCE: "door"}]}, 'unknown key "rtsp://***"'),
+    (one(rate=QUOTED), 'not "rtsp://***"'),
+    ({"cameras": [{QUOTED: "door"}]}, 'unknown key "rtsp://***"'),
+    (one(source="rtspsrc location=rtsp://me:12345 s3cret@127.0.0.1/"), "door: "),
     (one(rate=0), '"rate" must be frames a second'),
     (one(timeout=-1), '"timeout" must be seconds'),
     (one(settings={"stats": ["maen"]}), "maen"),
