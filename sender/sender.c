@@ -100,12 +100,17 @@ static void answer(struct fs_sender *sender, const char *line, const cJSON *erro
     fs_sender_queue_pop(&sender->queue, error ? FS_FRAME_FAILED : FS_FRAME_MEASURED);
 }
 
+static void note_farewell(struct fs_sender *sender, const cJSON *error)
+{
+    snprintf(sender->farewell, sizeof sender->farewell, "%s", text_of(error, "message"));
+}
+
 /* Keeps the message if the error is fatal, and says whether it is. */
 static bool note_fatal(struct fs_sender *sender, const cJSON *error)
 {
     bool fatal = cJSON_IsTrue(cJSON_GetObjectItem(error, "fatal"));
     if (fatal)
-        snprintf(sender->farewell, sizeof sender->farewell, "%s", text_of(error, "message"));
+        note_farewell(sender, error);
     return fatal;
 }
 
@@ -166,9 +171,13 @@ static int apply_settings(struct fs_sender *sender, cJSON *settings)
     if (error && error != -EREMOTEIO)
         return error;
     cJSON *refusal = error ? cJSON_Parse(framestat_answer(sender->connection.client)) : NULL;
-    bool fatal = note_fatal(sender, refusal);
-    bool judged = !fatal || blames_settings(refusal);
-    if (!fatal)
+    /* A want of memory, on either side, says nothing about the settings: connect again. */
+    bool passing = error && (!refusal || strcmp(text_of(refusal, "code"), "internal") == 0);
+    bool ends = note_fatal(sender, refusal) || passing;
+    bool judged = !ends || blames_settings(refusal);
+    if (passing)
+        note_farewell(sender, refusal);
+    if (!ends)
         note_answer(sender);
     if (!error) {
         sender->accepted = true;

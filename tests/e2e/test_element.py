@@ -100,6 +100,22 @@ def test_a_frame_that_ends_every_connection_is_given_up(tmp_path, monkeypatch):
             assert [result["code"] for result in pipeline.results] == ["lost"]
 
 
+def test_settings_that_met_a_want_of_memory_are_sent_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("short")
+        listener.listen()
+        listener.settimeout(60)
+        with Pipeline(LIVE, "short", settings=MEAN) as pipeline:
+            pipeline.go()
+            for _ in range(2):
+                with listener.accept()[0] as connection, connection.makefile("rb") as lines:
+                    assert b'"mean"' in lines.readline()
+                    connection.sendall(b'{"type":"error","code":"internal","message":"out of memory"}\n')
+            pipeline.until(lambda: pipeline.warnings)
+            assert "out of memory" in pipeline.warnings[0] and "settings" not in pipeline.warnings[0]
+
+
 def test_with_wait_every_frame_is_measured_though_the_daemon_comes_late(start_daemon):
     first = start_daemon()
     first.stop()
