@@ -1,13 +1,16 @@
 #include "capture/device.h"
 
+#include <stdbool.h>
+
 #define CONTROL_PORT 3956
 #define ANSWER_SECONDS 1
+#define LIST_LIFE (2 * G_TIME_SPAN_SECOND)
 
 /* Aravis parses each camera's description with the same static state, so cameras open in turn. One that is
  * absent must not keep the others waiting. */
 static GMutex opening;
 
-/* A search by name takes its second inside the turn, so only one at a time may queue for it. */
+/* Guards Aravis's list of cameras. A search takes a second, so all names share its result. */
 static GMutex searching;
 
 /* The address that this machine has on its way to the camera, if the camera answers. */
@@ -40,11 +43,30 @@ static ArvDevice *open_address(GInetAddress *address, GError **error)
     return arv_gv_device_new(own, address, error);
 }
 
+static bool is_listed(const char *name)
+{
+    static gint64 stale_from;
+    if (g_get_monotonic_time() >= stale_from) {
+        arv_update_device_list();
+        stale_from = g_get_monotonic_time() + LIST_LIFE;
+    }
+    for (unsigned i = 0; i < arv_get_n_devices(); i++)
+        if (g_strcmp0(arv_get_device_id(i), name) == 0)
+            return true;
+    return false;
+}
+
 static ArvDevice *open_name(const char *name, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) search = g_mutex_locker_new(&searching);
+    bool simulated = g_str_equal(name, "Fake_1");
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) search = simulated ? NULL : g_mutex_locker_new(&searching);
+    if (!simulated && !is_listed(name)) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                            "no camera of that name answers; arv-tool-0.8 lists those that do");
+        return NULL;
+    }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&opening);
-    return g_str_equal(name, "Fake_1") ? arv_fake_device_new("1", error) : arv_open_device(name, error);
+    return simulated ? arv_fake_device_new("1", error) : arv_open_device(name, error);
 }
 
 ArvCamera *fs_device_open(const char *name, GError **error)

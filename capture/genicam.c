@@ -16,6 +16,7 @@ struct outlet {
     char *name;
     struct fs_sender *sender;
     struct fs_numbering numbering;
+    gint64 quiet_until; /* about incomplete frames */
 };
 
 struct acquisition {
@@ -133,18 +134,27 @@ static bool holds_image(ArvBuffer *buffer)
            type == ARV_BUFFER_PAYLOAD_TYPE_MULTIPART;
 }
 
-/* An incomplete frame may lack even its number. The next whole one shows it as missed. */
-static void receive(struct acquisition *acquisition, const char *name)
+/* Such a frame may lack even its number. The next whole one shows it as missed. */
+static void note_incomplete(struct fs_attempt *attempt)
 {
-    bool warned = false;
+    struct outlet *outlet = fs_attempt_enter(attempt);
+    if (!outlet)
+        return;
+    gint64 now = g_get_monotonic_time();
+    if (now >= outlet->quiet_until)
+        fs_messages_log(LOG_WARNING, outlet->name, "a frame came incomplete; such frames count as missed");
+    outlet->quiet_until = now + G_TIME_SPAN_HOUR;
+    fs_attempt_leave(attempt);
+}
+
+static void receive(struct acquisition *acquisition)
+{
     while (!fs_attempt_is_over(acquisition->attempt)) {
         ArvBuffer *buffer = arv_stream_timeout_pop_buffer(acquisition->stream, POLL_TIME);
         if (!buffer)
             continue;
         if (arv_buffer_get_status(buffer) != ARV_BUFFER_STATUS_SUCCESS) {
-            if (!warned)
-                fs_messages_log(LOG_WARNING, name, "a frame came incomplete; such frames count as missed");
-            warned = true;
+            note_incomplete(acquisition->attempt);
         } else if (!holds_image(buffer)) {
             fs_attempt_fail(acquisition->attempt,
                             "the camera sends no plain images; turn ChunkModeActive off");
@@ -223,7 +233,7 @@ static void run_camera(struct fs_attempt *attempt, const struct fs_entry *entry)
     if (camera)
         g_signal_connect(arv_camera_get_device(camera), "control-lost", G_CALLBACK(on_control_lost), attempt);
     if (camera && !fs_attempt_is_over(attempt) && prepare(&acquisition, camera, entry, &error)) {
-        receive(&acquisition, entry->name);
+        receive(&acquisition);
         arv_camera_stop_acquisition(camera, NULL);
     }
     fs_attempt_fail(attempt, "%s", error ? error->message : "the camera did not start");

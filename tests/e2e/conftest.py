@@ -1,9 +1,10 @@
-"""Fixtures. A test that uses any of them runs once on each back end."""
+"""Fixtures. A test that needs `backend`, even through another, runs once on each back end."""
 
 import contextlib
 
 import pytest
 
+import capturing
 import harness
 from faulty import FaultyDaemon
 
@@ -57,3 +58,15 @@ def start_daemon(backend, closing):
 @pytest.fixture
 def start_faulty(backend, closing, tmp_path):
     return lambda *flags, **options: closing(FaultyDaemon(backend, tmp_path / "gate", *flags, **options))
+
+
+@pytest.fixture
+def network(closing, tmp_path):
+    capturing.need_capture()
+    return closing(capturing.Network(tmp_path))
+
+
+@pytest.fixture
+def own_daemon(network, closing):
+    """For framestat-capture, whose tests don't depend on the back end."""
+    return closing(harness.Daemon("cpu", "--threads", "2"))

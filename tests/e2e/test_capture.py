@@ -7,22 +7,11 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture,
-                       need_elements, shows, together)
-from harness import Daemon, need_program, run, wait_until
+from capturing import (SETTINGS, Capture, GigE, Http, Rtsp, Watcher, aravis_picture, need_elements, shows,
+                       together)
+from harness import need_program, run, wait_until
 
 WHITE = "videotestsrc is-live=true pattern=white ! video/x-raw,format=GRAY8,width=30,height=8,framerate=20/1"
-
-
-@pytest.fixture
-def network(closing, tmp_path):
-    need_capture()
-    return closing(Network(tmp_path))
-
-
-@pytest.fixture
-def own_daemon(network, closing):
-    return closing(Daemon("cpu", "--threads", "2"))
 
 
 @pytest.fixture
@@ -108,7 +97,7 @@ def test_genicam_features(network, start_capture, watcher):
     for index, (cause, features) in enumerate(refused.items()):
         capture.wait_for_log(start := f'bad {index}: cannot set "{next(iter(features))}": ')
         assert cause in capture.log.partition(start)[2].splitlines()[0]
-    capture.wait_for_log("absent: Device 'Maker-Model-1' not found")
+    capture.wait_for_log("absent: no camera of that name answers")
 
 
 def test_a_reload_touches_only_what_changed(network, start_capture, watcher, own_daemon):

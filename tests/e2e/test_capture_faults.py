@@ -6,25 +6,13 @@ from functools import partial
 
 import pytest
 
-from capturing import (SETTINGS, Capture, GigE, Http, Network, Rtsp, Watcher, aravis_picture, need_capture,
-                       shows, together)
+from capturing import SETTINGS, Capture, GigE, Http, Rtsp, Watcher, aravis_picture, shows, together
 from harness import Daemon, wait_until
 
 RETURN_SECONDS = 10
 PATTERN = "videotestsrc is-live=true ! video/x-raw,format=GRAY8,width=32,height=16,framerate=10/1"
 STEADY = {"name": "steady", "source": PATTERN, "settings": SETTINGS}
 TRIGGERED = {"TriggerSelector": "FrameStart", "TriggerMode": "On", "TriggerSource": "Software"}
-
-
-@pytest.fixture
-def network(closing, tmp_path):
-    need_capture()
-    return closing(Network(tmp_path))
-
-
-@pytest.fixture
-def own_daemon(network, closing):
-    return closing(Daemon("cpu", "--threads", "2"))
 
 
 def assert_back_in_time(watcher, name, camera):
@@ -134,6 +122,24 @@ def test_lost_packets_show_as_missed_frames(network, own_daemon, closing):
     for reply in frames:
         assert shows(reply, aravis_picture((reply["number"] - 1) % 65535 + 1, camera.width, camera.height))
     assert capture.log.count("incomplete") == 1 and "trying again" not in capture.log
+
+
+def test_a_camera_that_spoils_every_frame_is_logged_once(network, own_daemon, closing):
+    camera = GigE(network, loss=0.9).start()
+    capture = closing(Capture(network, own_daemon.path, camera.entry("lossy", timeout=0.3)))
+    capture.wait_for_log("incomplete")
+    capture.wait_for_log("no frame for")
+    time.sleep(4)
+    assert capture.log.count("incomplete") == 1
+
+
+def test_absent_names_hold_up_no_camera(network, own_daemon, closing):
+    camera, watcher = GigE(network), closing(Watcher(own_daemon))
+    absent = [{"name": f"absent{n}", "source": f"genicam:Absent-{n}"} for n in range(40)]
+    capture = closing(Capture(network, own_daemon.path, *absent,
+                              camera.entry("late") | {"source": f"genicam:Aravis-Fake-{camera.address}"}))
+    capture.wait_for_log("no camera of that name answers", 41)
+    assert_back_in_time(watcher, "late", camera.start())
 
 
 def test_a_triggered_camera_may_wait_but_not_vanish(network, own_daemon, closing):
