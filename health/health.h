@@ -12,7 +12,6 @@ enum fs_condition {
     FS_CONDITION_BLURRED,
     FS_CONDITION_SCENE_CHANGE,
     FS_CONDITION_REPEATED, /* the same picture as the one judged before it */
-    FS_CONDITIONS,
 };
 
 enum fs_health_figure {
