@@ -14,6 +14,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("backend", harness.backends(), scope="session")
 
 
+@pytest.fixture(autouse=True)
+def exact_oracle():
+    with harness.keeping_tiny_floats():
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_daemons():
     with contextlib.ExitStack() as stack:

@@ -1,6 +1,7 @@
 """Starts daemons and talks to them. Every wait has a time-out."""
 
 import array
+import contextlib
 import ctypes
 import fcntl
 import functools
@@ -37,14 +38,21 @@ def need_program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
-def need_bitshuffle(module="bitshuffle"):
-    """Debian links it with -ffast-math, so importing it makes this process flush tiny floats to 0."""
+@contextlib.contextmanager
+def keeping_tiny_floats():
+    """Loading a library that was linked with -ffast-math, as Debian's bitshuffle and its plug-ins for HDF5
+    were, makes this process flush them to 0."""
     libm, saved = ctypes.CDLL("libm.so.6"), ctypes.create_string_buffer(256)
     libm.fegetenv(saved)
     try:
-        pytest.importorskip(module)
+        yield
     finally:
         libm.fesetenv(saved)
+
+
+def need_bitshuffle(module="bitshuffle"):
+    with keeping_tiny_floats():
+        pytest.importorskip(module)
 
 
 def need_shared(path=""):
