@@ -112,9 +112,8 @@ static uint32_t excess_bits(const struct fs_frame *frame)
 {
     const struct fs_format *format = &frame->format;
     bool low_aligned = format->coding == FS_CODING_U16 || format->coding == FS_CODING_U16_BE;
-    return low_aligned && frame->full_scale <= fs_format_full_scale(format)
-               ? (uint16_t)(UINT16_MAX << format->bits)
-               : 0;
+    return low_aligned && frame->full_scale <= fs_format_full_scale(format) ? (uint16_t)(~0U << format->bits)
+                                                                            : 0;
 }
 
 static bool is_totalled(const struct fs_window *window)

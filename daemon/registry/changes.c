@@ -77,12 +77,14 @@ static bool commit(struct fs_stream_change *change, struct fs_named_stream *stre
 static bool tune(struct fs_stream_change *change, struct fs_named_stream *stream)
 {
     struct fs_shared_settings *old = stream ? fs_named_stream_tuning(stream) : NULL;
-    struct fs_shared_settings *tuning = change->given ? merge(old, change) : fs_settings_hold(old);
-    char *old_text = print_tuning(old),
-         *text = old_text && (tuning || !change->given) ? print_tuning(tuning) : NULL;
-    bool differs = text && strcmp(text, old_text) != 0;
+    struct fs_shared_settings *tuning = change->given ? merge(old, change) : NULL;
+    char *old_text = print_tuning(old), *text = tuning ? print_tuning(tuning) : NULL;
+    bool printed = old_text && (text || !change->given);
+    bool differs = printed && text && strcmp(text, old_text) != 0;
     /* The answer is made first, so that no change goes unconfirmed. */
-    change->line = text ? fs_tuned_line(differs ? tuning->revision : old ? old->revision : 0, text) : NULL;
+    change->line = differs   ? fs_tuned_line(tuning->revision, text)
+                   : printed ? fs_tuned_line(old ? old->revision : 0, old_text)
+                             : NULL;
     bool made =
         change->line ? !differs || commit(change, stream, tuning, text) : out_of_memory(&change->error);
     if (!made || !differs)

@@ -161,6 +161,7 @@ static double own_number(const struct fs_report *report, const struct fs_figure_
 void fs_checks_read(const struct fs_check_plan *checks, const struct fs_report *report, double *figures)
 {
     struct fs_figure figure;
+    const struct step *derived = NULL; /* for which `figure` was made */
     for (const struct step *step = checks->steps; step < checks->steps + checks->count; step++) {
         const struct fs_figure_place *place = &step->place;
         const struct fs_measured now = {report->plan, report->totals, step->channel, step->window};
@@ -174,7 +175,8 @@ void fs_checks_read(const struct fs_check_plan *checks, const struct fs_report *
         } else if (!is_statistic) {
             figures[step->check] = window_number(&now, place->key);
         } else {
-            if (step == checks->steps || statistic_of(step) != statistic_of(step - 1)) {
+            if (!derived || statistic_of(step) != statistic_of(derived)) {
+                derived = step;
                 struct fs_measured before = {.plan = report->plan_before, .totals = report->totals_before};
                 fs_figure_derive(&figure, id, &now,
                                  before.plan && fs_history_find(&now, &before) ? &before : NULL);

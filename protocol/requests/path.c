@@ -124,15 +124,16 @@ static bool follow_window(struct walk *walk, struct fs_figure_place *place)
     }
     if (take_if(walk, "regions") && walk->key)
         place->region = take(walk);
-    return walk->key ||
-           fs_fail(walk->error, FS_BAD_REQUEST, "after \"%.80s\" must come %s", walk->passed,
-                   place->channel && !place->region ? "a statistic" : "a region's name and a statistic");
+    return true;
 }
 
 static bool follow(struct walk *walk, struct fs_figure_place *place)
 {
     if (!follow_window(walk, place))
         return false;
+    if (!walk->key)
+        return fs_fail(walk->error, FS_BAD_REQUEST, "after \"%.80s\" must come %s", walk->passed,
+                       place->channel && !place->region ? "a statistic" : "a region's name and a statistic");
     const char *name = take(walk);
     place->key = fs_line_key_find(name, strlen(name));
     if (place->key <= FS_LINE_LAST_STATISTIC)

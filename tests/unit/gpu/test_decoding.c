@@ -64,7 +64,7 @@ static struct frame chunk_frame(const char *format, uint32_t width, uint32_t hei
 {
     struct fs_frame shape;
     fs_frame_init(&shape, format, width, height);
-    unsigned sample_bytes = fs_bslz4_sample_bytes(&shape.format);
+    unsigned sample_bytes = fs_sample_bytes(fs_coding_sample(shape.format.coding));
     uint8_t *pixels = fs_test_memory(width * height, sample_bytes);
     fill_samples(&seed, pixels, width * height, sample_bytes);
     struct chunk chunk = encode_chunk(pixels, width * height, sample_bytes, block_bytes);
@@ -147,7 +147,7 @@ static void free_work(const struct fs_work *work)
 
 static uint64_t sum_of(const struct frame *frame)
 {
-    uint64_t sum = 0, sample_bytes = fs_bslz4_sample_bytes(&frame->shape.format);
+    uint64_t sum = 0, sample_bytes = fs_sample_bytes(fs_coding_sample(frame->shape.format.coding));
     for (uint64_t i = 0, bytes = fs_frame_bytes(&frame->shape); i < bytes; i++)
         sum += (uint64_t)frame->expected[i] << i % sample_bytes * 8;
     return sum;
