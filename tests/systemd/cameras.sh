@@ -27,9 +27,18 @@ logged() {
 
 # vivid_draws PATTERN: 5 is black and 6 is white. There is no udev here to give the device its group.
 vivid_draws() {
+    v4l2-ctl --set-standard ntsc # PAL's first row holds random data
     v4l2-ctl --set-ctrl "osd_text_mode=2,test_pattern=$1"
     chgrp video /dev/video0
     chmod 660 /dev/video0
+}
+
+# vivid_shows SECONDS FULL LIMITED: the level is one of the two, by the range that GStreamer has chosen.
+vivid_shows() {
+    local line level=$3
+    line=$(timeout "$1" framestat watch --types frame --count 1 vivid)
+    v4l2-ctl --get-fmt-video | grep 'Quantization.*Limited' || level=$2
+    [[ $line == *"\"min\":$level,\"max\":$level"[,}]* ]]
 }
 
 check_only_the_capture_service_reads_its_passwords() {
@@ -42,28 +51,28 @@ check_a_v4l2_camera_returns_after_a_stall_an_unplugging_and_each_crash() {
     write_cameras vivid /dev/video0
     systemctl reload framestat-capture
     eventually logged 'vivid: .*/dev/video0'
-    # One S-Video input of 720x576.
+    # One S-Video input.
     modprobe vivid node_types=1 num_inputs=1 input_types=2 num_outputs=0 ccs_cap_mode=0
     vivid_draws 6
-    shows 60 vivid 235 235
+    vivid_shows 60 255 235
 
     v4l2-ctl --set-ctrl percentage_of_dropped_buffers=100
     eventually logged 'vivid: no frame'
     v4l2-ctl --set-ctrl percentage_of_dropped_buffers=0
-    shows 10 vivid 235 235
+    vivid_shows 10 255 235
 
     echo vivid.0 >$vivid/unbind
     sleep 4
     echo vivid.0 >$vivid/bind
     vivid_draws 5
-    shows 10 vivid 16 16
+    vivid_shows 10 0 16
     is framestat-capture NRestarts 0
 
     for unit in framestat framestat-capture; do
         pid=$(show $unit MainPID)
         kill -KILL "$pid"
         eventually replaced $unit "$pid"
-        shows 10 vivid 16 16
+        vivid_shows 10 0 16
     done
 }
 
