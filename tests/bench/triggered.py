@@ -13,6 +13,7 @@ from targets import at_most
 RATE, SECONDS, TURNS = 1000, 1, 3
 REPLY_BYTES = 14000
 WORKING_SET = 256 << 20  # more than a cache, and quick to fill for each turn
+WARMUP = 0.8  # a lap of the ring, because the floor too has touched each page before it is timed
 BUSY_POLL_US = 2000  # longer than any interval
 TARGETS = {"p50": 1.15, "p99": 1.3}
 
@@ -26,7 +27,8 @@ def floor(build: Path, way: str) -> dict[str, float]:
 def rows(build: Path, backend: str, way: str, **configuration: int) -> Iterator[Row]:
     """The two take turns, and each figure is the median of its turns."""
     floors, ours = [], []
-    flags = f"--rate {RATE} --random-intervals --working-set {WORKING_SET} --warmup 0.2 --duration {SECONDS}"
+    flags = (f"--rate {RATE} --random-intervals --working-set {WORKING_SET} --warmup {WARMUP} "
+             f"--duration {SECONDS}")
     with daemon(build, backend, **configuration) as server:
         for _ in range(TURNS):
             floors.append(floor(build, way))
