@@ -20,6 +20,7 @@
 #define HANG_TIME (10 * FS_SECOND)
 #define ABANDON_AFTER_MS 2500 /* these two, and the driver's own cleanup, keep a stop within 5 s */
 #define EXIT_AFTER_MS 1000
+#define TRIM_AFTER_MS 5000
 #define MMAP_THRESHOLD (1 << 20)
 
 static const int handled_signals[] = {SIGHUP, SIGINT, SIGTERM};
@@ -34,7 +35,7 @@ struct service {
 
     uv_loop_t uv;
     uv_signal_t signals[FS_COUNT(handled_signals)];
-    uv_timer_t timing, relief, watchdog, deadline, offline;
+    uv_timer_t timing, relief, watchdog, deadline, offline, trim;
     uint64_t watchdog_tick;
     uint64_t overdue; /* see fs_pipeline_tick() */
 };
@@ -100,9 +101,18 @@ static void fail_engine(struct service *service, const char *cause)
     enter_phase(service, FS_ABANDONING);
 }
 
+/* By itself glibc gives back only an arena's end, so each would stay at the most that it ever held. */
+static void on_trim(uv_timer_t *timer)
+{
+    (void)timer;
+    malloc_trim(0);
+}
+
 static void on_timing_tick(uv_timer_t *timer)
 {
     struct service *service = timer->loop->data;
+    if (!uv_is_active((uv_handle_t *)&service->trim))
+        uv_timer_start(&service->trim, on_trim, TRIM_AFTER_MS, 0);
     service->overdue = fs_pipeline_tick(service->server.pipeline);
     if (service->overdue >= HANG_TIME)
         fail_engine(service, "it hangs: a batch has taken 10 s more than its size allows");
@@ -257,6 +267,7 @@ static bool start_main_loop(struct service *service, struct fs_error *error)
     uv_timer_init(&service->uv, &service->watchdog);
     uv_timer_init(&service->uv, &service->deadline);
     uv_timer_init(&service->uv, &service->offline);
+    uv_timer_init(&service->uv, &service->trim);
     uint64_t watchdog_time;
     if (sd_watchdog_enabled(false, &watchdog_time) > 0) {
         service->watchdog_tick = FS_MAX(watchdog_time / 4, 1000);
