@@ -38,7 +38,7 @@ vivid_shows() {
     local line level=$3
     line=$(timeout "$1" framestat watch --types frame --count 1 vivid)
     v4l2-ctl --get-fmt-video | grep 'Quantization.*Limited' || level=$2
-    [[ $line == *"\"min\":$level,\"max\":$level"[,}]* ]]
+    [[ $line == *"\"min\":$level,\"max\":$level"[,\}]* ]]
 }
 
 check_only_the_capture_service_reads_its_passwords() {
