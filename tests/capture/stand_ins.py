@@ -1,6 +1,6 @@
 """Cameras for the tests of framestat-capture. Each prints a line once it listens, and runs until killed.
 
-    stand_ins.py rtsp PORT FILE WIDTH HEIGHT [LOGIN]    H.264, lossless, of one I420 picture, with sound
+    stand_ins.py rtsp PORT FILE WIDTH HEIGHT [LOGIN]    lossless H.264 of one I420 picture; /sound has sound
     stand_ins.py http PORT FILE [LOGIN]                 MJPEG of one JPEG, which /still.jpg gives alone
     stand_ins.py gige ADDRESS LOSS                      Aravis's camera, which loses that share of its packets
 
@@ -26,14 +26,15 @@ def library(name, version):
 def serve_rtsp(port, file, width, height, login=None):
     gst, rtsp = library("Gst", "1.0"), library("GstRtspServer", "1.0")
     gst.init([])
-    factory = rtsp.RTSPMediaFactory()
-    factory.set_launch(
-        "( audiotestsrc is-live=true ! mulawenc ! rtppcmupay name=pay0 "
-        f"filesrc location={file} ! rawvideoparse format=i420 width={width} height={height} ! "
-        "imagefreeze is-live=true ! "
-        f"video/x-raw,framerate={RATE}/1 ! x264enc pass=quant quantizer=0 speed-preset=ultrafast "
-        f"tune=zerolatency threads=1 key-int-max={RATE} ! "
-        "rtph264pay name=pay1 config-interval=-1 )")
+    video = (f"filesrc location={file} ! rawvideoparse format=i420 width={width} height={height} ! "
+             f"imagefreeze is-live=true ! video/x-raw,framerate={RATE}/1 ! x264enc pass=quant quantizer=0 "
+             f"speed-preset=ultrafast tune=zerolatency threads=1 key-int-max={RATE} ! "
+             "rtph264pay config-interval=-1")
+    factory, with_sound = rtsp.RTSPMediaFactory(), rtsp.RTSPMediaFactory()
+    factory.set_launch(f"( {video} name=pay0 )")
+    # Now and then this server sends nothing to a viewer who takes one stream of two.
+    sound = "audiotestsrc is-live=true ! mulawenc ! rtppcmupay"
+    with_sound.set_launch(f"( {sound} name=pay0 {video} name=pay1 )")
     server = rtsp.RTSPServer(address="127.0.0.1", service=port, backlog=64)
     if login:
         auth, token = rtsp.RTSPAuth(), rtsp.RTSPToken()
@@ -44,6 +45,7 @@ def serve_rtsp(port, file, width, height, login=None):
         factory.add_role_from_structure(gst.Structure.new_from_string(
             "viewer, media.factory.access=true, media.factory.construct=true"))
     server.get_mount_points().add_factory("/video", factory)
+    server.get_mount_points().add_factory("/sound", with_sound)
     assert server.attach(None)
     print("ready", flush=True)
     library("GLib", "2.0").MainLoop().run()

@@ -37,6 +37,7 @@ def test_sources_of_every_shape(network, start_capture, watcher, own_daemon, tmp
         "mjpeg": (http.source, http.picture),
         "still": (http.source.replace("video", "still.jpg"), http.picture),
         "spaces and capitals": (f"  {rtsp.source.replace('rtsp', 'RTSP')}\n", rtsp.picture),
+        "with sound": (rtsp.source.replace("video", "sound"), rtsp.picture),
         "rtp": (f"rtspsrc location={rtsp.source} ! application/x-rtp,media=video", rtsp.picture),
         "own decoder": (f"rtspsrc location={rtsp.source} ! rtph264depay ! decodebin", rtsp.picture),
         "demuxed": (f"souphttpsrc location={http.source} ! multipartdemux", http.picture),
