@@ -56,17 +56,24 @@ static bool is_listed(const char *name)
     return false;
 }
 
+static ArvDevice *open_simulated(GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&opening);
+    return arv_fake_device_new("1", error);
+}
+
 static ArvDevice *open_name(const char *name, GError **error)
 {
-    bool simulated = g_str_equal(name, "Fake_1");
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) search = simulated ? NULL : g_mutex_locker_new(&searching);
-    if (!simulated && !is_listed(name)) {
+    if (g_str_equal(name, "Fake_1"))
+        return open_simulated(error);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) search = g_mutex_locker_new(&searching);
+    if (!is_listed(name)) {
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                             "no camera of that name answers; arv-tool-0.8 lists those that do");
         return NULL;
     }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&opening);
-    return simulated ? arv_fake_device_new("1", error) : arv_open_device(name, error);
+    return arv_open_device(name, error);
 }
 
 ArvCamera *fs_device_open(const char *name, GError **error)

@@ -172,12 +172,14 @@ static int apply_settings(struct fs_sender *sender, cJSON *settings)
         return error;
     cJSON *refusal = error ? cJSON_Parse(framestat_answer(sender->connection.client)) : NULL;
     /* A want of memory, on either side, says nothing about the settings: connect again. */
-    bool passing = error && (!refusal || strcmp(text_of(refusal, "code"), "internal") == 0);
-    bool ends = note_fatal(sender, refusal) || passing;
-    bool judged = !ends || blames_settings(refusal);
-    if (passing)
+    if (error && (!refusal || strcmp(text_of(refusal, "code"), "internal") == 0)) {
         note_farewell(sender, refusal);
-    if (!ends)
+        cJSON_Delete(refusal);
+        return -EPIPE;
+    }
+    bool fatal = note_fatal(sender, refusal);
+    bool judged = !fatal || blames_settings(refusal);
+    if (!fatal)
         note_answer(sender);
     if (!error) {
         sender->accepted = true;
