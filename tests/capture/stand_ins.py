@@ -32,7 +32,7 @@ def serve_rtsp(port, file, width, height, login=None):
              "rtph264pay config-interval=-1")
     factory, with_sound = rtsp.RTSPMediaFactory(), rtsp.RTSPMediaFactory()
     factory.set_launch(f"( {video} name=pay0 )")
-    # Now and then this server sends nothing to a viewer who takes one stream of two.
+    # With two streams, this server now and then sends a viewer no video. So timed tests take one.
     sound = "audiotestsrc is-live=true ! mulawenc ! rtppcmupay"
     with_sound.set_launch(f"( {sound} name=pay0 {video} name=pay1 )")
     server = rtsp.RTSPServer(address="127.0.0.1", service=port, backlog=64)

@@ -33,13 +33,14 @@ def test_sources_of_every_shape(network, start_capture, watcher, own_daemon, tmp
     gray = np.random.default_rng(0).integers(0, 256, (8, 32), np.uint8)
     (tmp_path / "gray").write_bytes(gray.tobytes() * 100)
     raw = f"filesrc location={tmp_path}/gray ! rawvideoparse format=gray8 width=32 height=8 framerate=20/1"
+    with_sound = rtsp.source.replace("video", "sound")
     cases = {
         "mjpeg": (http.source, http.picture),
         "still": (http.source.replace("video", "still.jpg"), http.picture),
         "spaces and capitals": (f"  {rtsp.source.replace('rtsp', 'RTSP')}\n", rtsp.picture),
-        "with sound": (rtsp.source.replace("video", "sound"), rtsp.picture),
-        "rtp": (f"rtspsrc location={rtsp.source} ! application/x-rtp,media=video", rtsp.picture),
-        "own decoder": (f"rtspsrc location={rtsp.source} ! rtph264depay ! decodebin", rtsp.picture),
+        "with sound": (with_sound, rtsp.picture),
+        "rtp": (f"rtspsrc location={with_sound} ! application/x-rtp,media=video", rtsp.picture),
+        "own decoder": (f"rtspsrc location={with_sound} ! rtph264depay ! decodebin", rtsp.picture),
         "demuxed": (f"souphttpsrc location={http.source} ! multipartdemux", http.picture),
         "file": (raw, gray),
         "bayer": (WHITE.replace("x-raw,format=GRAY8,width=30", "x-bayer,format=rggb,width=32"), None),

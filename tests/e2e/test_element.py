@@ -84,36 +84,37 @@ def test_a_socket_that_accepts_nobody_holds_up_no_state_change(tmp_path, monkeyp
     assert "not answering" in pipeline.warnings[0]
 
 
-def test_a_frame_that_ends_every_connection_is_given_up(tmp_path, monkeypatch):
+@pytest.fixture
+def listener(tmp_path, monkeypatch):
+    """For a test that plays the daemon itself."""
     monkeypatch.chdir(tmp_path)
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind("fragile")
+        listener.bind("daemon")
         listener.listen()
         listener.settimeout(60)
-        with Pipeline(frames_of(1), "fragile", wait=True) as pipeline:
-            pipeline.go()
-            for _ in range(3):
-                with listener.accept()[0] as connection, connection.makefile("rb") as lines:
-                    while b'"op"' in lines.readline():
-                        connection.sendall(b'{"type":"ok"}\n')
-            assert "connection ended each time" in pipeline.failure()
-            assert [result["code"] for result in pipeline.results] == ["lost"]
+        yield listener
 
 
-def test_settings_that_met_a_want_of_memory_are_sent_again(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind("short")
-        listener.listen()
-        listener.settimeout(60)
-        with Pipeline(LIVE, "short", settings=MEAN) as pipeline:
-            pipeline.go()
-            for _ in range(2):
-                with listener.accept()[0] as connection, connection.makefile("rb") as lines:
-                    assert b'"mean"' in lines.readline()
-                    connection.sendall(b'{"type":"error","code":"internal","message":"out of memory"}\n')
-            pipeline.until(lambda: pipeline.warnings)
-            assert "out of memory" in pipeline.warnings[0] and "settings" not in pipeline.warnings[0]
+def test_a_frame_that_ends_every_connection_is_given_up(listener):
+    with Pipeline(frames_of(1), listener.getsockname(), wait=True) as pipeline:
+        pipeline.go()
+        for _ in range(3):
+            with listener.accept()[0] as connection, connection.makefile("rb") as lines:
+                while b'"op"' in lines.readline():
+                    connection.sendall(b'{"type":"ok"}\n')
+        assert "connection ended each time" in pipeline.failure()
+        assert [result["code"] for result in pipeline.results] == ["lost"]
+
+
+def test_settings_that_met_a_want_of_memory_are_sent_again(listener):
+    with Pipeline(LIVE, listener.getsockname(), settings=MEAN) as pipeline:
+        pipeline.go()
+        for _ in range(2):
+            with listener.accept()[0] as connection, connection.makefile("rb") as lines:
+                assert b'"mean"' in lines.readline()
+                connection.sendall(b'{"type":"error","code":"internal","message":"out of memory"}\n')
+        pipeline.until(lambda: pipeline.warnings)
+        assert "out of memory" in pipeline.warnings[0] and "settings" not in pipeline.warnings[0]
 
 
 def test_with_wait_every_frame_is_measured_though_the_daemon_comes_late(start_daemon):
