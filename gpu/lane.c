@@ -2,8 +2,8 @@
 
 #include "gpu/decoding.h"
 #include "gpu/launch.h"
+#include "gpu/link.h"
 #include "gpu/references.h"
-#include "gpu/uploads.h"
 #include "stats/clock.h"
 
 #include <stdlib.h>
@@ -243,7 +243,7 @@ static bool upload(struct fs_gpu_lane *lane, struct fs_error *error)
     uint64_t taken = lane->host == lane->staging ? fs_round_up(head, FS_GPU_PART_ALIGN) : 0;
     const struct fs_gpu_link link = {lane->stream, lane->heavy ? lane->events : NULL, lane->staging + taken,
                                      STAGING_BYTES - taken};
-    return fs_gpu_uploads_start(&lane->uploads, device + layout->inputs, &link, error) &&
+    return fs_gpu_upload(&lane->uploads, device + layout->inputs, &link, error) &&
            FS_CUDA(error, cudaMemcpyAsync, device, lane->host, head, cudaMemcpyHostToDevice, lane->stream) &&
            (layout->brief ||
             FS_CUDA(error, cudaMemsetAsync, device + layout->zeroed, 0, zeros, lane->stream));

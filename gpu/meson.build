@@ -1,6 +1,6 @@
 gpu_sources = files(
-  'cost.c', 'decoding.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'program.c', 'references.c', 'scratch.c',
-  'tiling.c', 'uploads.c', 'bslz4/codec.c', 'jpeg/codec.c', 'jpeg/header.c',
+  'cost.c', 'decoding.c', 'engine.c', 'general.c', 'lane.c', 'launch.c', 'link.c', 'program.c', 'references.c',
+  'scratch.c', 'tiling.c', 'uploads.c', 'bslz4/codec.c', 'jpeg/codec.c', 'jpeg/header.c',
 )
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc',
@@ -15,7 +15,8 @@ summary('CUDA back end', have_cuda, bool_yn: true)
 
 if not have_cuda and not get_option('simulated_gpu')
   gpu_dep = declare_dependency(
-    link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', 'jpeg/header.c', dependencies: stats_dep),
+    link_with: static_library('gpu', 'absent.c', 'cost.c', 'general.c', 'uploads.c', 'jpeg/header.c',
+      dependencies: stats_dep),
     dependencies: stats_dep)
   subdir_done()
 endif

@@ -6,8 +6,6 @@
 
 #define COPY_ALIGN 256
 #define LONGEST_GAP 4096
-#define PIECE_BYTES (12 * FS_MIB)
-#define MOST_SINGLE_COPIES 2
 
 static const uint8_t *source_of(const struct fs_work *work)
 {
@@ -19,11 +17,13 @@ static size_t size_of(const struct fs_work *work)
     return work->compressed ? work->compressed->size : fs_plan_input_span(work->plan);
 }
 
-/* One frame may be measured and recorded, or decoded once for several works. */
+/* One frame may be measured, judged for its health and recorded. `other` starts no later. */
 static bool is_same_frame(const struct fs_work *work, const struct fs_work *other)
 {
-    return work->compressed == other->compressed &&
-           (work->compressed || (work->pixels == other->pixels && (work->recording || other->recording)));
+    if (work->compressed || other->compressed)
+        return work->compressed == other->compressed;
+    return work->pixels == other->pixels && (work->plan != other->plan || work->recording) &&
+           work->plan->input_start <= other->plan->input_bytes;
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -65,75 +65,4 @@ void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *b
         uploads->sizes[copy] = FS_MAX(uploads->sizes[copy], distance + size_of(work));
         uploads->bytes = uploads->copy_offsets[copy] + uploads->sizes[copy];
     }
-}
-
-/* The link takes copies whole and in order, so no more than two pieces are queued ahead of another lane's. */
-static bool copy_in_pieces(uint8_t *to, const uint8_t *from, size_t bytes, cudaStream_t stream,
-                           const cudaEvent_t events[2], struct fs_error *error)
-{
-    for (size_t piece = 0, at = 0; at < bytes; piece++, at += PIECE_BYTES) {
-        cudaEvent_t event = events[piece % 2];
-        if ((piece >= 2 && !FS_CUDA(error, cudaEventSynchronize, event)) ||
-            !FS_CUDA(error, cudaMemcpyAsync, to + at, from + at, FS_MIN(PIECE_BYTES, bytes - at),
-                     cudaMemcpyHostToDevice, stream) ||
-            !FS_CUDA(error, cudaEventRecord, event, stream))
-            return false;
-    }
-    return true;
-}
-
-/* The driver would do this too, but several times slower for many small frames, and holding a lock that
- * pinning needs. In a burst, lanes then fell behind, the pool grew, and yet more frames came unpinned. */
-static bool copy_unpinned(const struct fs_gpu_uploads *uploads, uint8_t *device,
-                          const struct fs_gpu_link *link, struct fs_error *error)
-{
-    size_t used = 0;
-    for (size_t i = 0; i < uploads->count; i++) {
-        for (size_t at = 0, bytes; !uploads->pinned[i] && at < uploads->sizes[i];
-             at += bytes, used += bytes) {
-            if (used == link->bounce_bytes) {
-                if (!FS_CUDA(error, cudaStreamSynchronize, link->stream))
-                    return false;
-                used = 0;
-            }
-            bytes = FS_MIN(uploads->sizes[i] - at, link->bounce_bytes - used);
-            memcpy(link->bounce + used, (const uint8_t *)uploads->from[i] + at, bytes);
-            if (!FS_CUDA(error, cudaMemcpyAsync, device + uploads->copy_offsets[i] + at, link->bounce + used,
-                         bytes, cudaMemcpyHostToDevice, link->stream))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool copy_pinned(const struct fs_gpu_uploads *uploads, uint8_t *device, const struct fs_gpu_link *link,
-                        struct fs_error *error)
-{
-    void *to[FS_MAX_BATCH];
-    const void *from[FS_MAX_BATCH];
-    size_t sizes[FS_MAX_BATCH], count = 0;
-    for (size_t i = 0; i < uploads->count; i++) {
-        to[count] = device + uploads->copy_offsets[i];
-        from[count] = uploads->from[i];
-        sizes[count] = uploads->sizes[i];
-        count += uploads->pinned[i];
-    }
-    if (link->pacing && count == 1 && sizes[0] > 2 * PIECE_BYTES)
-        return copy_in_pieces(to[0], from[0], sizes[0], link->stream, link->pacing, error);
-#if CUDART_VERSION >= 13000
-    struct cudaMemcpyAttributes attributes = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
-    if (count > MOST_SINGLE_COPIES)
-        return FS_CUDA(error, cudaMemcpyBatchAsync, to, from, sizes, count, &attributes, (size_t[]){0}, 1,
-                       link->stream);
-#endif
-    for (size_t i = 0; i < count; i++)
-        if (!FS_CUDA(error, cudaMemcpyAsync, to[i], from[i], sizes[i], cudaMemcpyHostToDevice, link->stream))
-            return false;
-    return true;
-}
-
-bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device,
-                          const struct fs_gpu_link *link, struct fs_error *error)
-{
-    return copy_unpinned(uploads, device, link, error) && copy_pinned(uploads, device, link, error);
 }

@@ -1,7 +1,6 @@
 /* The copies that take a batch to the device. Frames that are neighbours in pinned memory share one. */
 #pragma once
 
-#include "gpu/check.h"
 #include "stats/engine.h"
 
 struct fs_gpu_uploads {
@@ -15,16 +14,4 @@ struct fs_gpu_uploads {
     bool pinned[FS_MAX_BATCH];
 };
 
-/* What a lane lends its uploads. */
-struct fs_gpu_link {
-    cudaStream_t stream;
-    const cudaEvent_t *pacing; /* NULL, or two events: a large frame then goes in pieces */
-    uint8_t *bounce;           /* pinned memory, through which frames pass that are not */
-    size_t bounce_bytes;
-};
-
 void fs_gpu_uploads_plan(struct fs_gpu_uploads *uploads, const struct fs_work *batch, size_t count);
-
-/* It waits for all but the last of any pieces. */
-bool fs_gpu_uploads_start(const struct fs_gpu_uploads *uploads, uint8_t *device,
-                          const struct fs_gpu_link *link, struct fs_error *error);

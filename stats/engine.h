@@ -27,7 +27,9 @@ struct fs_compressed {
 /* One frame to measure. The caller owns all the memory. */
 struct fs_work {
     const struct fs_plan *plan;
-    const uint8_t *pixels; /* at any address; a client may change them meanwhile, which must do no harm */
+    /* At any address. A client may change them meanwhile, which must do no harm. Works that have the same
+     * pixels for other plans share one upload. */
+    const uint8_t *pixels;
     /* In place of `pixels`, or NULL. Never with a `recording`, which a declined frame would spoil.
      * Neighbouring works that share it share one decoding. */
     struct fs_compressed *compressed;
@@ -37,7 +39,7 @@ struct fs_work {
     /* With `host_scratch`: plan->scratch_bytes and FS_SCRATCH_SLACK, aligned to 64. A batch's frames may
      * share it. If it is NULL, the lane allocates its own and keeps it until it rests. */
     uint8_t *scratch;
-    /* For a plan that `records`. A frame that is also measured is two works, which share one upload. */
+    /* For a plan that `records`. A frame that is also measured is two works. */
     struct fs_recording *recording;
 };
 

@@ -1,4 +1,5 @@
 #include "gpu/engine.h"
+#include "gpu/uploads.h"
 #include "stats/statistics.h"
 #include "tests/unit/cpu/engine_check.h"
 
@@ -70,6 +71,30 @@ static void takes_more_tasks_than_its_pinned_memory_holds(void **state)
     engine->destroy(engine);
 }
 
+static void one_frame_goes_up_once_for_two_plans(void **state)
+{
+    (void)state;
+    static const uint8_t pixels[2][64 * 48];
+    static struct fs_settings settings;
+    static struct fs_gpu_uploads uploads;
+    struct fs_frame frame;
+    struct fs_error error;
+    fs_settings_init(&settings);
+    fs_frame_init(&frame, "gray8", 64, 48);
+    struct fs_plan *own = fs_plan_create(&frame, &settings, NULL, &error);
+    struct fs_plan *health = fs_plan_create(&frame, &settings, NULL, &error);
+    const struct fs_work batch[] = {{.plan = own, .pixels = pixels[0]},
+                                    {.plan = health, .pixels = pixels[0]},
+                                    {.plan = own, .pixels = pixels[1]},
+                                    {.plan = health, .pixels = pixels[1]}};
+    fs_gpu_uploads_plan(&uploads, batch, FS_COUNT(batch));
+    assert_int_equal(uploads.bytes, sizeof pixels);
+    for (size_t i = 0; i < FS_COUNT(batch); i++)
+        assert_int_equal(uploads.offsets[i], batch[i].pixels - pixels[0]);
+    free(own);
+    free(health);
+}
+
 /* An argument sets the number of batches, for a run under compute-sanitizer or on the simulated GPU. A second
  * is a pattern for the names of the tests to run. */
 int main(int argc, char **argv)
@@ -80,6 +105,7 @@ int main(int argc, char **argv)
         cmocka_set_test_filter(argv[2]);
     const struct CMUnitTest tests[] = {cmocka_unit_test(matches_the_definitions),
                                        cmocka_unit_test(records_as_defined),
+                                       cmocka_unit_test(one_frame_goes_up_once_for_two_plans),
                                        cmocka_unit_test(takes_more_tasks_than_its_pinned_memory_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
