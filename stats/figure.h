@@ -36,14 +36,19 @@ extern const struct fs_field fs_spot_fields[FS_SPOT_FIELDS];
 uint32_t fs_spots_listed(const struct fs_measured *now);
 void fs_spot_derive(const struct fs_measured *now, uint32_t index, struct fs_value *values);
 
+/* How many samples a mean is of. */
+static inline uint32_t fs_listing_samples(const struct fs_listing *listing, size_t index)
+{
+    return listing->counts ? listing->counts[index]
+                           : listing->samples - (listing->invalid ? listing->invalid[index] : 0);
+}
+
 /* A grid's values are counted row by row. */
 static inline struct fs_value fs_listing_value(const struct fs_listing *listing, size_t index)
 {
     bool real = listing->cell == FS_CELL_F64;
     if (listing->means) {
-        uint32_t samples = listing->counts
-                               ? listing->counts[index]
-                               : listing->samples - (listing->invalid ? listing->invalid[index] : 0);
+        uint32_t samples = fs_listing_samples(listing, index);
         if (!samples)
             return (struct fs_value){.kind = FS_VALUE_NULL};
         return (struct fs_value){.kind = real ? FS_VALUE_REAL : FS_VALUE_FIXED,

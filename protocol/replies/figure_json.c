@@ -121,6 +121,17 @@ static char *write_real_means(char *at, const struct fs_listing *listing, size_t
     return at;
 }
 
+/* Means of wide or signed sums, or of lines that leave samples out. */
+static char *write_fixed_means(char *at, struct fs_listing listing, size_t count)
+{
+    for (size_t i = 0; i < count; i++, *at++ = ',') {
+        uint32_t samples = fs_listing_samples(&listing, i);
+        at = samples ? write_fixed(at, fs_cell_value(listing.cell, listing.cells, i) / samples)
+                     : stpcpy(at, "null");
+    }
+    return at;
+}
+
 /* Signed and 64-bit sums are mostly small counts, which the vector code can write too. */
 static char *write_wide_sums(char *at, const struct fs_listing *listing, size_t first, size_t end)
 {
@@ -158,8 +169,7 @@ static char *write_cells(char *at, struct fs_listing listing, size_t first, size
     else if (!is_digit_run(&listing) && !listing.means)
         at = write_wide_sums(at, &listing, first, first + count);
     else if (!is_digit_run(&listing))
-        for (size_t i = first; i < first + count; i++, *at++ = ',')
-            at = write_value(at, fs_listing_value(&listing, i));
+        at = write_fixed_means(at, listing, count);
     else if (listing.means)
         at = fs_write_means(at, listing.cells, count, listing.samples);
     else
