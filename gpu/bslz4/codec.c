@@ -11,10 +11,10 @@
 
 #define SEGMENTS_BYTES (FS_BSLZ4_SEGMENTS * sizeof(struct fs_bslz4_segment))
 
-/* Estimates: nanoseconds to find a block, allowing for many wrong guesses, and bytes a nanosecond. */
-#define FINDING_NS 40
+/* Fitted to detectors' frames on an H100: nanoseconds to find a block, and bytes a nanosecond. */
+#define FINDING_NS 20
 #define PACKED_RATE 50
-#define PIXEL_RATE 400
+#define PIXEL_RATE 500
 
 struct batch {
     struct fs_bslz4_layout layouts[FS_MAX_BATCH]; /* as the headers were while it was sized */

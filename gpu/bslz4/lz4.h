@@ -9,19 +9,22 @@
 #ifdef __CUDACC__
 #define FS_LZ4_INLINE static __device__ __forceinline__
 #define FS_LZ4_INPUT(address) __ldg(address)
-#define FS_LZ4_SHORT_LOOP _Pragma("unroll 1") /* most copies are over before unrolling pays */
+#define FS_LZ4_SHORT_LOOP _Pragma("unroll 1")
+#define FS_LZ4_UNROLL _Pragma("unroll")
 #else
 #define FS_LZ4_INLINE static inline
 #define FS_LZ4_INPUT(address) (*(address))
 #define FS_LZ4_SHORT_LOOP
+#define FS_LZ4_UNROLL
 #endif
 
 #define FS_LZ4_LEAST_MATCH 4
 #define FS_LZ4_LAST_LITERALS 5 /* no match reaches into a block's last bytes... */
 #define FS_LZ4_MATCH_LIMIT 12  /* ...or starts in these */
 
-/* Longer copies go by whole words, between a head and a tail of bytes. */
-#define FS_LZ4_SHORT_COPY (5 * FS_GPU_WARP)
+/* Longer matches go by whole words, between a head and a tail of bytes. */
+#define FS_LZ4_TURNS 4
+#define FS_LZ4_SHORT_MATCH (FS_LZ4_TURNS * FS_GPU_WARP)
 
 typedef uint32_t __attribute__((may_alias)) fs_lz4_word;
 
@@ -35,11 +38,11 @@ FS_LZ4_INLINE uint32_t fs_lz4_join(uint32_t low, uint32_t high, uint32_t skipped
     return (uint32_t)(((uint64_t)high << 32 | low) >> 8 * skipped_bytes);
 }
 
+/* No more than a byte for each lane. */
 FS_LZ4_INLINE void fs_lz4_copy_bytes(uint8_t *to, const uint8_t *from, uint32_t count, uint32_t lane)
 {
-    FS_LZ4_SHORT_LOOP
-    for (uint32_t i = lane; i < count; i += FS_GPU_WARP)
-        to[i] = FS_LZ4_INPUT(from + i);
+    if (lane < count)
+        to[lane] = FS_LZ4_INPUT(from + lane);
 }
 
 /* It reads the aligned words that hold the bytes, and perhaps one more. */
@@ -54,7 +57,7 @@ FS_LZ4_INLINE void fs_lz4_copy_words(uint8_t *to, const uint8_t *from, uint32_t 
 
 FS_LZ4_INLINE void fs_lz4_literals(uint8_t *to, const uint8_t *from, uint32_t count)
 {
-    if (count <= FS_LZ4_SHORT_COPY) {
+    if (count <= FS_GPU_WARP) {
         FS_EACH_LANE(fs_lz4_copy_bytes(to, from, count, lane));
         return;
     }
@@ -64,39 +67,62 @@ FS_LZ4_INLINE void fs_lz4_literals(uint8_t *to, const uint8_t *from, uint32_t co
                  fs_lz4_copy_bytes(to + tail, from + tail, count - tail, lane));
 }
 
-/* A match repeats the `period` bytes before it. Lanes read only those, so none waits for another. */
-FS_LZ4_INLINE void fs_lz4_repeat_bytes(uint8_t *to, uint32_t period, uint32_t first, uint32_t end,
+/* A match repeats the `period` bytes before it. Lanes read only those, so none waits for another, and each
+ * loads for several turns before it stores. This writes the first `count` bytes, a byte in a turn. */
+FS_LZ4_INLINE void fs_lz4_repeat_bytes(uint8_t *to, uint32_t period, uint32_t count, uint32_t turns,
+                                       uint32_t lane)
+{
+    uint32_t reciprocal = period < count ? 65536 / period + 1 : 0; /* divides exactly below 256 */
+    const uint8_t *from = to - period;
+    uint8_t bytes[FS_LZ4_TURNS];
+    FS_LZ4_UNROLL
+    for (uint32_t turn = 0; turn < turns; turn++) {
+        uint32_t i = FS_MIN(lane + turn * FS_GPU_WARP, count - 1);
+        bytes[turn] = from[i - (i * reciprocal >> 16) * period];
+    }
+    FS_LZ4_UNROLL
+    for (uint32_t turn = 0; turn < turns; turn++)
+        if (lane + turn * FS_GPU_WARP < count)
+            to[lane + turn * FS_GPU_WARP] = bytes[turn];
+}
+
+/* The rest of a long match. A word may start at the period's last byte, so the head must be there already. */
+FS_LZ4_INLINE void fs_lz4_repeat_words(uint8_t *to, uint32_t period, uint32_t head, uint32_t count,
                                        uint32_t lane)
 {
     const uint8_t *from = to - period;
-    for (uint32_t i = first + lane; i < end; i += FS_GPU_WARP)
-        to[i] = from[i < period ? i : i % period];
-}
-
-/* A word may start at the period's last byte, so the match's head must be there already. */
-FS_LZ4_INLINE void fs_lz4_repeat_words(uint8_t *to, uint32_t period, uint32_t first, uint32_t end,
-                                       uint32_t lane)
-{
-    uint32_t i = first + 4 * lane, phase = i % period, step = 4 * FS_GPU_WARP % period;
-    for (; i < end; i += 4 * FS_GPU_WARP) {
-        const uint8_t *from = to - period + phase;
-        uint32_t skipped = fs_lz4_misalignment(from);
-        const fs_lz4_word *aligned = (const fs_lz4_word *)(from - skipped);
-        *(fs_lz4_word *)(to + i) = fs_lz4_join(aligned[0], aligned[1], skipped);
-        phase += step;
-        phase -= phase < period ? 0 : period;
+    const uint32_t skipped = fs_lz4_misalignment(from);
+    const fs_lz4_word *aligned = (const fs_lz4_word *)(from - skipped);
+    const uint32_t tail = count - (count - head) % 4, stride = 4 * FS_GPU_WARP, step = stride % period;
+    FS_LZ4_SHORT_LOOP
+    for (uint32_t i = head + 4 * lane, phase = i % period; i < tail; i += FS_LZ4_TURNS * stride) {
+        uint32_t words[FS_LZ4_TURNS];
+        FS_LZ4_UNROLL
+        for (uint32_t turn = 0; turn < FS_LZ4_TURNS; turn++) {
+            uint32_t at = skipped + phase;
+            words[turn] = fs_lz4_join(aligned[at / 4], aligned[at / 4 + 1], at % 4);
+            phase = FS_MIN(phase + step, phase + step - period);
+        }
+        FS_LZ4_UNROLL
+        for (uint32_t turn = 0; turn < FS_LZ4_TURNS; turn++)
+            if (i + turn * stride < tail)
+                *(fs_lz4_word *)(to + i + turn * stride) = words[turn];
     }
+    if (tail + lane < count)
+        to[tail + lane] = from[(tail + lane) % period];
 }
 
 FS_LZ4_INLINE void fs_lz4_match(uint8_t *to, uint32_t period, uint32_t count)
 {
-    uint32_t head = count <= FS_LZ4_SHORT_COPY ? count : 8 - fs_lz4_misalignment(to);
-    FS_EACH_LANE(fs_lz4_repeat_bytes(to, period, 0, head, lane));
-    if (head == count)
-        return;
-    uint32_t tail = count - (count - head) % 4;
-    FS_EACH_LANE(fs_lz4_repeat_words(to, period, head, tail, lane);
-                 fs_lz4_repeat_bytes(to, period, tail, count, lane));
+    if (count <= FS_GPU_WARP) {
+        FS_EACH_LANE(fs_lz4_repeat_bytes(to, period, count, 1, lane));
+    } else if (count <= FS_LZ4_SHORT_MATCH) {
+        FS_EACH_LANE(fs_lz4_repeat_bytes(to, period, count, FS_LZ4_TURNS, lane));
+    } else {
+        uint32_t head = 8 - fs_lz4_misalignment(to);
+        FS_EACH_LANE(fs_lz4_repeat_bytes(to, period, head, 1, lane));
+        FS_EACH_LANE(fs_lz4_repeat_words(to, period, head, count, lane));
+    }
 }
 
 /* A nibble of 15 goes on in bytes, up to the first that isn't 255. If the input ends first, the length is one

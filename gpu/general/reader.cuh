@@ -38,15 +38,8 @@ static FS_DEVICE float reference_at(const fs_gpu_reader &reader, const float *re
     return __ldg(reference + fs_reference_index(&reader.positions, reader.frame_width, x, y));
 }
 
-/* Past the plane's right edge there is a sample that is nothing: it neither counts nor is left out. */
-static FS_DEVICE Sample read(const fs_gpu_reader &reader, uint32_t x, uint32_t y)
+static FS_DEVICE Sample sample_of(const fs_gpu_reader &reader, uint32_t bits, uint32_t x, uint32_t y)
 {
-    if (x >= reader.plane.width)
-        return {};
-    const uint8_t *row = reader.plane.data + y * reader.plane.stride;
-    uint32_t bits = reader.bytes == 4   ? __ldg((const uint32_t *)row + x)
-                    : reader.bytes == 2 ? __ldg((const uint16_t *)row + x)
-                                        : __ldg(row + x);
     float mask = reader.mask ? reference_at(reader, reader.mask, x, y) : 0;
     uint32_t mark =
         reader.marks ? __ldg(reader.marks + y * reader.mark_stride + (size_t)x * reader.mark_pitch) : 0;
@@ -62,6 +55,18 @@ static FS_DEVICE Sample read(const fs_gpu_reader &reader, uint32_t x, uint32_t y
     sample.outside = !(inside >> x % FS_GPU_WARP & 1);
     sample.counts = finite && !sample.excluded && !sample.outside;
     return sample;
+}
+
+/* Past the plane's right edge there is a sample that is nothing: it neither counts nor is left out. */
+static FS_DEVICE Sample read(const fs_gpu_reader &reader, uint32_t x, uint32_t y)
+{
+    if (x >= reader.plane.width)
+        return {};
+    const uint8_t *row = reader.plane.data + y * reader.plane.stride;
+    uint32_t bits = reader.bytes == 4   ? __ldg((const uint32_t *)row + x)
+                    : reader.bytes == 2 ? __ldg((const uint16_t *)row + x)
+                                        : __ldg(row + x);
+    return sample_of(reader, bits, x, y);
 }
 
 static FS_DEVICE double real_value(const fs_gpu_reader &reader, uint32_t key)

@@ -35,6 +35,18 @@ static FS_DEVICE double sum_of_samples(double value)
     return warp_sum(value);
 }
 
+using Tile = uint32_t[FS_GPU_TILE_ROWS][FS_GPU_THREADS];
+
+template <class Bits>
+static FS_DEVICE void load_column(const fs_gpu_plane &plane, const Column &column, Tile &tile)
+{
+    const uint8_t *at =
+        plane.data + column.top * plane.stride + min(column.x, plane.width - 1) * sizeof(Bits);
+#pragma unroll 16
+    for (uint32_t row = 0; row < column.bottom - column.top; row++, at += plane.stride)
+        tile[row][threadIdx.x] = __ldg((const Bits *)at);
+}
+
 template <bool REAL>
 struct Totaller {
     using Sum = Total<REAL>;
@@ -42,6 +54,7 @@ struct Totaller {
     const fs_gpu_window &window;
     const fs_gpu_reader &reader;
     const Column &column;
+    const Tile &tile;
     const uint32_t needs, threshold_count;
     const int64_t first_threshold = window.thresholds[0];
 
@@ -104,7 +117,8 @@ struct Totaller {
 
     FS_DEVICE void add_row(uint32_t y)
     {
-        Sample sample = read(reader, column.x, y);
+        uint32_t bits = tile[y - column.top][threadIdx.x];
+        Sample sample = column.x < reader.plane.width ? sample_of(reader, bits, column.x, y) : Sample{};
         Sum value = addend<REAL>(reader, sample);
         bool left_out = column.x < reader.plane.width && !sample.counts;
         block_sum += value;
@@ -201,17 +215,8 @@ struct Totaller {
         }
     }
 
-    /* A warp has only one row's load in flight, so it shouldn't wait for the card's memory each time. */
-    FS_DEVICE void prefetch_column() const
-    {
-        const fs_gpu_plane &plane = reader.plane;
-        for (uint32_t y = column.top + 1; y < column.bottom && column.x < plane.width; y++)
-            prefetch(plane.data + y * plane.stride + column.x * reader.bytes);
-    }
-
     FS_DEVICE void run()
     {
-        prefetch_column();
         uint32_t block_height = needs & FS_NEED_BLOCKS ? window.block_height : FS_MAX_SIDE;
         for (uint32_t y = column.top, block_y = y / block_height; y < column.bottom; block_y++) {
             for (uint32_t end = min((block_y + 1) * block_height, column.bottom); y < end; y++)
@@ -232,7 +237,8 @@ struct Totaller {
 
 /* Decoded chunks come several times faster than the link, so the usual job on integers has its own copy of
  * the loop. It is told what is absent as constants, and keeps a third of the instructions. */
-static FS_DEVICE bool total_if_usual(const fs_gpu_window &window, fs_gpu_reader reader, const Column &column)
+static FS_DEVICE bool total_if_usual(const fs_gpu_window &window, fs_gpu_reader reader, const Column &column,
+                                     const Tile &tile)
 {
     constexpr uint32_t RARE =
         FS_NEED_SQUARES | FS_NEED_EXTREMES | FS_NEED_WEIGHTS | FS_NEED_PEAK | FS_NEED_BORDER;
@@ -243,17 +249,25 @@ static FS_DEVICE bool total_if_usual(const fs_gpu_window &window, fs_gpu_reader 
     reader.mask = nullptr;
     reader.marks = nullptr;
     reader.inside = nullptr;
-    Totaller<false>{window, reader, column, needs & ~RARE, threshold_count & 1}.run();
+    Totaller<false>{window, reader, column, tile, needs & ~RARE, threshold_count & 1}.run();
     return true;
 }
 
 static FS_KERNEL total(const fs_gpu_launch launch)
 {
+    /* A thread loads its whole column first. Row by row, it would wait for the card's memory each time. */
+    __shared__ Tile tile;
     visit_warps(launch, FS_GPU_TOTAL_NEEDS, [&](auto &window, auto &reader, auto &column) {
+        if (reader.bytes == 4)
+            load_column<uint32_t>(reader.plane, column, tile);
+        else if (reader.bytes == 2)
+            load_column<uint16_t>(reader.plane, column, tile);
+        else
+            load_column<uint8_t>(reader.plane, column, tile);
         if (reader.real)
-            Totaller<true>{window, reader, column, window.needs, window.threshold_count}.run();
-        else if (!total_if_usual(window, reader, column))
-            Totaller<false>{window, reader, column, window.needs, window.threshold_count}.run();
+            Totaller<true>{window, reader, column, tile, window.needs, window.threshold_count}.run();
+        else if (!total_if_usual(window, reader, column, tile))
+            Totaller<false>{window, reader, column, tile, window.needs, window.threshold_count}.run();
     });
 }
 
