@@ -12,6 +12,10 @@
 /* About two batches' upload, so that a frame which fills a batch is still light. */
 #define LIGHT_COST 750000
 
+/* Of the card's memory. The decoders' kernels mostly wait for one thread's steps, so it takes many frames to
+ * fill the card. */
+#define DECODING_BATCH_BYTES (192 * FS_MIB)
+
 #define POPULATE_BYTES (2 * FS_MIB) /* at a time, because mmap() waits meanwhile */
 
 struct gpu_engine {
@@ -45,8 +49,7 @@ static bool can_decode(const struct fs_compressed *compressed, const struct fs_f
 {
     if (!fs_gpu_estimate_decoding(compressed, frame, decoding))
         return false;
-    /* It takes several frames to fill the card, so a batch may have as many as fit a lane's own memory. */
-    decoding->work = decoding->bytes / (FS_GPU_LANE_BYTES / FS_GPU_BATCH_WORK - 1);
+    decoding->work = decoding->bytes / (DECODING_BATCH_BYTES / FS_GPU_BATCH_WORK);
     return true;
 }
 
@@ -70,7 +73,7 @@ static void unpin(struct fs_engine *engine, void *memory)
 static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
                            struct fs_error *error)
 {
-    struct gpu_engine *gpu = enter(engine);
+    struct gpu_engine *gpu = FS_CONTAINER(engine, struct gpu_engine, engine); /* the thread has enlisted */
     bool heavy = lane >= engine->lanes;
     if (heavy)
         pthread_rwlock_rdlock(&gpu->heavy_work);
