@@ -38,9 +38,12 @@ def daemon(backend, shared_daemons):
     if shared.process.poll() is not None:
         running.pop(backend).stop()
         return
-    with shared.connect() as operator:  # alarms and tuning would reach the next test
-        for name in operator.command("status", stream="*[!0-9]*")["streams"]:
+    with shared.connect() as operator:  # alarms, tuning and references would reach the next test
+        status = operator.command("status", stream="*[!0-9]*")
+        for name in status["streams"]:
             operator.ask({"op": "forget", "stream": name})
+        for name in status["references"]:
+            operator.command("forget", name=name)
 
 
 @pytest.fixture

@@ -44,8 +44,8 @@ def test_conditions_mean_what_they_say(daemon):
      {"name": "for", "figure": "regions.for.max", "min": math.nextafter(9, 10), "for": 1}),
     ("motion.identical=TRUE",
      {"name": "motion.identical=TRUE", "figure": "motion.identical", "min": 1, "max": 1})])
-def test_names_and_durations(start_daemon, text, check):
-    tuned, = tune(start_daemon(), "--region", "for=0,0,1,1", "--check", text)["settings"]["checks"]
+def test_names_and_durations(daemon, text, check):
+    tuned, = tune(daemon, "--region", "for=0,0,1,1", "--check", text)["settings"]["checks"]
     assert {key: value for key, value in tuned.items() if value is not None} == check
 
 

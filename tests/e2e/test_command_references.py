@@ -26,7 +26,7 @@ def npy(array):
 
 
 class Shell:
-    """Runs commands in a folder, against a daemon of its own."""
+    """Runs commands in a folder."""
 
     def __init__(self, daemon, folder):
         self.daemon, self.folder = daemon, folder
@@ -46,8 +46,8 @@ class Shell:
 
 
 @pytest.fixture
-def shell(start_daemon, tmp_path):
-    return Shell(start_daemon(), tmp_path)
+def shell(daemon, tmp_path):
+    return Shell(daemon, tmp_path)
 
 
 @pytest.mark.parametrize("keep, function", [("mean", np.mean), ("variance", np.var), ("sum", np.sum),

@@ -18,10 +18,9 @@ RAMP = np.tile(np.linspace(0, 1, SHAPE[1]), (SHAPE[0], 1))
 
 
 @pytest.fixture
-def camera(start_daemon):
-    daemon = start_daemon()
+def camera(daemon, tmp_path):
     client = daemon.connect()
-    client.daemon = daemon
+    client.daemon, client.folder = daemon, tmp_path
     return client
 
 
@@ -29,13 +28,13 @@ def snapshot(camera, frames, *flags, stream="cam", **settings):
     """Sends frames in turn until it has ended. Gives the caption's lines, and the PNG as an array."""
     camera.set(stream=stream, **settings)
     with running(FRAMESTAT, "snapshot", "--socket", camera.daemon.path, *flags, "--", stream,
-                 cwd=camera.daemon.folder) as process:
+                 cwd=camera.folder) as process:
         for frame in itertools.takewhile(lambda _: process.poll() is None, itertools.cycle(frames)):
             assert camera.ask(frame)["type"] == "frame"
             camera.silent(0.002)
         output, messages = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 0 and not SANITIZER_REPORT.search(messages.decode()), messages
-    path, = camera.daemon.folder.glob("*.png")
+    path, = camera.folder.glob("*.png")
     return output.decode().splitlines(), np.array(Image.open(path))
 
 
@@ -135,7 +134,7 @@ def test_odd_sizes_and_names(camera, shape):
     name = "../[tür]\\*" + "x" * 99
     caption, png = snapshot(camera, [gray8(np.full(shape, 200))], stream=name, stats=["spots"],
                             regions=[{"name": name, "x": 0, "y": 0, "width": 1, "height": 1}])
-    assert caption[0].startswith(name) and (camera.daemon.folder / f"_._{name[3:]}.png").exists()
+    assert caption[0].startswith(name) and (camera.folder / f"_._{name[3:]}.png").exists()
     assert png.shape[1] == max(600, shape[1]) and caption[1].endswith("black 0, white 400")
 
 
