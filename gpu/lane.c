@@ -19,7 +19,8 @@
 /* Offsets into a batch's device memory. The tasks, at 0, and all up to `blocks_end` lie in the staging memory
  * in the same way. */
 struct layout {
-    uint64_t codec_table, zeroed, flags, totals, blocks, blocks_end, inputs, decoded, scratch, spare, end;
+    uint64_t codec_table, zeroed, flags, totals, blocks, blocks_end;
+    uint64_t inputs, decoded, scratch, spare, end; /* before these lie the blocks that go straight down */
     bool brief;  /* done sooner than a sleeping thread wakes, so that each call to the driver counts */
     bool staged; /* one download brings all the totals; if they are large, each goes straight to its frame */
 };
@@ -116,12 +117,18 @@ void fs_gpu_lane_rest(struct fs_gpu_lane *lane)
     lane->used_scratch = false;
 }
 
+static uint64_t block_bytes(const struct fs_plan *plan)
+{
+    return plan->totals_bytes - plan->blocks_start;
+}
+
 static void lay_out(struct fs_gpu_lane *lane)
 {
-    uint64_t totals = 0, cleared = 0, scratch = 0;
+    uint64_t totals = 0, straight = 0, cleared = 0, scratch = 0;
     for (size_t i = 0; i < lane->count; i++) {
         lane->frames[i] = (struct fs_gpu_frame){.plan = lane->batch[i].plan};
         totals += lane->batch[i].plan->totals_bytes;
+        straight += lane->batch[i].totals_pinned ? block_bytes(lane->batch[i].plan) : 0;
         cleared += lane->batch[i].plan->blocks_start;
         scratch += lane->batch[i].plan->scratch_bytes;
     }
@@ -135,8 +142,8 @@ static void lay_out(struct fs_gpu_lane *lane)
     layout->flags = layout->zeroed + lane->program.zeroed_bytes;
     layout->totals = layout->flags + lane->decoding.flag_bytes;
     layout->blocks = layout->totals + cleared;
-    layout->blocks_end = layout->totals + totals;
-    layout->inputs = fs_round_up(layout->blocks_end, FS_GPU_PART_ALIGN);
+    layout->blocks_end = layout->totals + totals - straight;
+    layout->inputs = fs_round_up(layout->blocks_end + straight, FS_GPU_PART_ALIGN);
     layout->decoded = fs_round_up(layout->inputs + lane->uploads.bytes, FS_GPU_PART_ALIGN);
     layout->scratch = layout->decoded + lane->decoding.spare_bytes;
     layout->spare = layout->scratch + scratch;
@@ -149,17 +156,18 @@ static void write_tasks(struct fs_gpu_lane *lane)
 {
     const struct layout *layout = &lane->layout;
     uint8_t *device = lane->device, *totals = device + layout->totals, *blocks = device + layout->blocks,
-            *scratch = device + layout->scratch;
+            *straight = device + layout->blocks_end, *scratch = device + layout->scratch;
     for (size_t i = 0; i < lane->count; i++) {
         struct fs_gpu_frame *frame = &lane->frames[i];
         frame->input = device + layout->inputs + lane->uploads.offsets[i] - frame->plan->input_start;
         frame->totals = totals;
         frame->scratch = scratch;
-        frame->blocks = blocks;
+        uint8_t **next_blocks = lane->batch[i].totals_pinned ? &straight : &blocks;
+        frame->blocks = *next_blocks;
         if (frame->plan->records)
             frame->recording = fs_gpu_recording_of(lane->batch[i].recording);
         totals += frame->plan->blocks_start;
-        blocks += frame->plan->totals_bytes - frame->plan->blocks_start;
+        *next_blocks += block_bytes(frame->plan);
         scratch += frame->plan->scratch_bytes;
     }
     fs_gpu_decoding_write(&lane->decoding, lane->frames,
@@ -192,13 +200,18 @@ static bool copy_down(const struct fs_gpu_lane *lane, void *to, const void *from
     return FS_CUDA(error, cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToHost, lane->stream);
 }
 
-static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct fs_error *error)
+/* What doesn't come with the staged totals. */
+static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct fs_gpu_copies *straight,
+                            struct fs_error *error)
 {
     const struct fs_gpu_frame *frame = &lane->frames[index];
-    uint64_t head = frame->plan->blocks_start;
-    uint8_t *totals = lane->batch[index].totals;
-    return copy_down(lane, totals, frame->totals, head, error) &&
-           copy_down(lane, totals + head, frame->blocks, frame->plan->totals_bytes - head, error);
+    const struct fs_work *work = &lane->batch[index];
+    uint64_t head = frame->plan->blocks_start, blocks = block_bytes(frame->plan);
+    if (work->totals_pinned && blocks)
+        fs_gpu_add_copy(straight, work->totals + head, frame->blocks, blocks);
+    return lane->layout.staged ||
+           (copy_down(lane, work->totals, frame->totals, head, error) &&
+            (work->totals_pinned || copy_down(lane, work->totals + head, frame->blocks, blocks, error)));
 }
 
 static uint32_t *host_flags(struct fs_gpu_lane *lane)
@@ -212,13 +225,15 @@ static bool download(struct fs_gpu_lane *lane, struct fs_error *error)
     uint64_t together = (layout->staged ? layout->blocks_end : layout->totals) - layout->flags;
     if (together && !copy_down(lane, host_flags(lane), lane->device + layout->flags, together, error))
         return false;
+    struct fs_gpu_copies straight;
+    straight.count = 0;
     for (size_t i = 0; i < lane->count; i++) {
-        if (!layout->staged && !lane->frames[i].plan->records && !download_totals(lane, i, error))
+        if (!lane->frames[i].plan->records && !download_totals(lane, i, &straight, error))
             return false;
         if (lane->frames[i].plan->needs & FS_NEED_IMAGE && !download_image(lane, i, error))
             return false;
     }
-    return true;
+    return fs_gpu_copy(&straight, cudaMemcpyDeviceToHost, lane->stream, error);
 }
 
 static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
@@ -227,7 +242,8 @@ static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
     uint64_t head = frame->plan->blocks_start;
     const uint8_t *host = lane->host, *device = lane->device;
     uint8_t *at = mempcpy(lane->batch[index].totals, host + (frame->totals - device), head);
-    memcpy(at, host + (frame->blocks - device), frame->plan->totals_bytes - head);
+    if (!lane->batch[index].totals_pinned)
+        memcpy(at, host + (frame->blocks - device), block_bytes(frame->plan));
 }
 
 /* A brief batch's zeros travel with its tasks, which saves a call. */

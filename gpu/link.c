@@ -42,30 +42,33 @@ static bool copy_unpinned(const struct fs_gpu_uploads *uploads, uint8_t *device,
     return true;
 }
 
+bool fs_gpu_copy(const struct fs_gpu_copies *copies, enum cudaMemcpyKind kind, cudaStream_t stream,
+                 struct fs_error *error)
+{
+#if CUDART_VERSION >= 13000
+    struct cudaMemcpyAttributes attributes = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
+    if (copies->count > MOST_SINGLE_COPIES)
+        return FS_CUDA(error, cudaMemcpyBatchAsync, copies->to, copies->from, copies->sizes, copies->count,
+                       &attributes, (size_t[]){0}, 1, stream);
+#endif
+    for (size_t i = 0; i < copies->count; i++)
+        if (!FS_CUDA(error, cudaMemcpyAsync, copies->to[i], copies->from[i], copies->sizes[i], kind, stream))
+            return false;
+    return true;
+}
+
 static bool copy_pinned(const struct fs_gpu_uploads *uploads, uint8_t *device, const struct fs_gpu_link *link,
                         struct fs_error *error)
 {
-    void *to[FS_MAX_BATCH];
-    const void *from[FS_MAX_BATCH];
-    size_t sizes[FS_MAX_BATCH], count = 0;
-    for (size_t i = 0; i < uploads->count; i++) {
-        to[count] = device + uploads->copy_offsets[i];
-        from[count] = uploads->from[i];
-        sizes[count] = uploads->sizes[i];
-        count += uploads->pinned[i];
-    }
-    if (link->pacing && count == 1 && sizes[0] > 2 * PIECE_BYTES)
-        return copy_in_pieces(to[0], from[0], sizes[0], link->stream, link->pacing, error);
-#if CUDART_VERSION >= 13000
-    struct cudaMemcpyAttributes attributes = {.srcAccessOrder = cudaMemcpySrcAccessOrderStream};
-    if (count > MOST_SINGLE_COPIES)
-        return FS_CUDA(error, cudaMemcpyBatchAsync, to, from, sizes, count, &attributes, (size_t[]){0}, 1,
-                       link->stream);
-#endif
-    for (size_t i = 0; i < count; i++)
-        if (!FS_CUDA(error, cudaMemcpyAsync, to[i], from[i], sizes[i], cudaMemcpyHostToDevice, link->stream))
-            return false;
-    return true;
+    struct fs_gpu_copies copies;
+    copies.count = 0;
+    for (size_t i = 0; i < uploads->count; i++)
+        if (uploads->pinned[i])
+            fs_gpu_add_copy(&copies, device + uploads->copy_offsets[i], uploads->from[i], uploads->sizes[i]);
+    if (link->pacing && copies.count == 1 && copies.sizes[0] > 2 * PIECE_BYTES)
+        return copy_in_pieces(copies.to[0], copies.from[0], copies.sizes[0], link->stream, link->pacing,
+                              error);
+    return fs_gpu_copy(&copies, cudaMemcpyHostToDevice, link->stream, error);
 }
 
 bool fs_gpu_upload(const struct fs_gpu_uploads *uploads, uint8_t *device, const struct fs_gpu_link *link,

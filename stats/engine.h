@@ -35,6 +35,7 @@ struct fs_work {
     struct fs_compressed *compressed;
     const void *mapping; /* the start of the pinned range that holds either, or NULL */
     uint8_t *totals;     /* plan->totals_bytes, aligned to 16 and not cleared */
+    bool totals_pinned;  /* so their block sums can go straight there, which pays if they are large */
     uint8_t *image;      /* plan->image_bytes at any address, with FS_NEED_IMAGE */
     /* With `host_scratch`: plan->scratch_bytes and FS_SCRATCH_SLACK, aligned to 64. A batch's frames may
      * share it. If it is NULL, the lane allocates its own and keeps it until it rests. */

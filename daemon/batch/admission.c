@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+#define LEAST_PINNED_BLOCKS (64 * FS_KIB)
+#define MOST_PINNED_RESULTS (4 * FS_MIB)
+
 /* The sizes of what a job takes. */
 struct needs {
     struct fs_shared_plan *plan, *recording_plan; /* bound, until the job takes them over */
@@ -128,6 +131,16 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     return true;
 }
 
+/* A client that takes `arrays` wants long results quickly, so the engine should write them in place. */
+static enum fs_partition results_partition(const struct fs_admitter *admitter, const struct needs *needs)
+{
+    const struct fs_plan *plan = needs->plan->plan;
+    bool pays = needs->outputs.arrays_buffer &&
+                plan->totals_bytes - plan->blocks_start >= LEAST_PINNED_BLOCKS &&
+                needs->results <= MOST_PINNED_RESULTS;
+    return pays ? admitter->partition : FS_PARTITION_PLAIN;
+}
+
 static struct fs_job *take_memory(const struct fs_admitter *admitter, const struct fs_label *label,
                                   const struct needs *needs)
 {
@@ -137,7 +150,7 @@ static struct fs_job *take_memory(const struct fs_admitter *admitter, const stru
         return NULL;
     admitter->source->pending++;
     if (fs_pool_take(pool, admitter->partition, needs->pixels, &job->pixels) &&
-        fs_pool_take(pool, FS_PARTITION_PLAIN, needs->results, &job->results) &&
+        fs_pool_take(pool, results_partition(admitter, needs), needs->results, &job->results) &&
         fs_pool_take(pool, FS_PARTITION_PLAIN, needs->plan->judging.bytes, &job->judging))
         return job;
     job->block.charge = 0; /* the caller gives the whole charge back */

@@ -12,7 +12,7 @@ struct fs_admitter {
     struct fs_stream *stream;
     const struct fs_attachments *attachments;
     const struct fs_limits *limits;
-    enum fs_partition partition; /* for pixels */
+    enum fs_partition partition; /* for what the engine copies */
 };
 
 enum fs_admission { FS_ADMITTED, FS_DEFERRED, FS_REFUSED };

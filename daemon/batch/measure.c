@@ -47,8 +47,10 @@ static size_t list_works(const struct group *group, bool with_taps, struct fs_wo
         struct fs_work work = job->work;
         if (fs_job_input(job)->data)
             work.mapping = fs_slot_mapping(fs_job_input(job));
-        if (!work.plan->records)
-            works[count++] = work;
+        if (!work.plan->records) {
+            works[count] = work;
+            works[count++].totals_pinned = fs_slot_mapping(&job->results);
+        }
         const struct fs_judging *judging = &job->plan->judging;
         if (judging->health) {
             works[count] = work;

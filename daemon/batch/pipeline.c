@@ -65,6 +65,7 @@ static struct destination to_lanes(struct fs_pipeline *pipeline, struct fs_job *
 {
     const struct fs_shared_plan *shared = job->plan;
     fs_slot_pin(fs_job_input(job));
+    fs_slot_pin(&job->results);
     job->task.work = job->work.compressed ? job->encoded.decoding.work : shared->work;
     job->task.cost = (shared->plan->records ? 0 : shared->measure_cost) + write_cost(job);
     if (job->work.compressed)

@@ -5,7 +5,15 @@
 
 #include <math.h>
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 #define OPENING "{\"offset\":"
+
+#define LEAST_STREAMED (64 * FS_KIB)
+#define CACHE_LINE 64
+#define PREFETCH_BYTES 4096
 
 static const char *const type_names[] = {[FS_CELL_U32] = "<u4",
                                          [FS_CELL_U64] = "<u8",
@@ -64,6 +72,25 @@ static double mean_at(const struct fs_listing *listing, size_t index)
     return (double)(int64_t)(mean.real * 10000 + copysign(0.5, mean.real)) / 10000;
 }
 
+/* A long array goes past the cache, where the daemon has no use for it. That takes two thirds of the time. */
+static void copy_cells(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    size_t at = 0;
+#ifdef __x86_64__
+    if (bytes >= LEAST_STREAMED) {
+        at = -(uintptr_t)to % CACHE_LINE;
+        memcpy(to, from, at);
+        for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+            __builtin_prefetch(from + at + PREFETCH_BYTES, 0, 2);
+            for (size_t i = at; i < at + CACHE_LINE; i += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+        }
+        _mm_sfence();
+    }
+#endif
+    memcpy(to + at, from + at, bytes - at);
+}
+
 char *fs_write_array(char *at, const struct fs_figure *figure, struct fs_arrays *arrays)
 {
     const struct fs_listing listing = figure->listing;
@@ -75,7 +102,7 @@ char *fs_write_array(char *at, const struct fs_figure *figure, struct fs_arrays 
         for (size_t i = 0; i < count; i++)
             ((double *)cells)[i] = mean_at(&listing, i);
     else if (count)
-        memcpy(cells, listing.cells, count * fs_cell_bytes(cell));
+        copy_cells(cells, listing.cells, count * fs_cell_bytes(cell));
     arrays->offset = offset + count * fs_cell_bytes(cell);
 
     at = stpcpy(fs_write_whole(stpcpy(at, OPENING), offset), ",\"shape\":[");

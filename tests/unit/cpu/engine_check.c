@@ -30,6 +30,8 @@ static bool check_cases(struct fs_engine *engine, unsigned lane, const uint64_t 
         fs_case_hold(cases[i], engine);
         if (seeds[i] & 16)
             fs_case_pin(cases[i]);
+        if (seeds[i] & 32)
+            fs_case_pin_totals(cases[i]);
         if (tracing())
             fs_case_describe(cases[i]);
         batch[i] = cases[i]->work;

@@ -63,9 +63,13 @@ static uint8_t *place_pixels(uint64_t *state, struct fs_case *made)
     return made->pages + FS_ONE_OF(state, offsets);
 }
 
+/* It shares no page with another, so that it can be pinned. */
 static uint8_t *fenced_poison(size_t bytes)
 {
-    uint8_t *memory = fs_test_memory(bytes + 2 * FENCE, 1);
+    size_t page = sysconf(_SC_PAGESIZE);
+    uint8_t *memory = aligned_alloc(page, fs_round_up(bytes + 2 * FENCE, page));
+    if (!memory)
+        err(EXIT_FAILURE, "aligned_alloc");
     memset(memory, POISON, bytes + 2 * FENCE);
     return memory + FENCE;
 }
@@ -130,8 +134,16 @@ void fs_case_pin(struct fs_case *made)
         made->work.mapping = made->pages;
 }
 
+void fs_case_pin_totals(struct fs_case *made)
+{
+    made->work.totals_pinned = made->holder->pin && made->holder->pin(made->holder, made->work.totals - FENCE,
+                                                                      FENCE + made->plan->totals_bytes);
+}
+
 void fs_case_destroy(struct fs_case *made)
 {
+    if (made->work.totals_pinned)
+        made->holder->unpin(made->holder, made->work.totals - FENCE);
     if (made->work.mapping)
         made->holder->unpin(made->holder, made->pages);
     for (enum fs_role role = 0; role < FS_ROLES; role++) {

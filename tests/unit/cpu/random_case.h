@@ -32,6 +32,7 @@ struct fs_case *fs_case_create_recordable(uint64_t seed, const struct fs_scene *
 /* Has the engine hold the references, and then pin the pixels if it can, until the case is destroyed. */
 void fs_case_hold(struct fs_case *made, struct fs_engine *engine);
 void fs_case_pin(struct fs_case *made);
+void fs_case_pin_totals(struct fs_case *made);
 
 void fs_case_destroy(struct fs_case *made);
 
