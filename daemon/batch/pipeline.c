@@ -89,6 +89,8 @@ static struct destination to_workers(struct fs_pipeline *pipeline, struct fs_job
 
 static struct destination to_next(struct fs_pipeline *pipeline, struct fs_job *job)
 {
+    if (job->measured)
+        return to_workers(pipeline, job, FS_JOB_WRITE_LINE, write_cost(job));
     return fs_job_awaits_decoding(job) ? to_workers(pipeline, job, FS_JOB_DECODE, job->encoded.host_cost)
                                        : to_lanes(pipeline, job);
 }
@@ -179,10 +181,28 @@ static void write_lines(struct fs_task **batch, size_t count)
     }
 }
 
+/* Long arrays, whose totals are pinned, take longer to copy than their frames to upload. A GPU's few lanes
+ * must keep the link busy, so workers write those lines. Returns how many jobs are left in the batch. */
+static size_t pass_on_long_arrays(struct fs_pipeline *pipeline, struct fs_task **batch, size_t count)
+{
+    struct fs_task_list passed = STAILQ_HEAD_INITIALIZER(passed);
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct fs_job *job = job_of(batch[i]);
+        if (count > 1 && job->measured && fs_slot_mapping(&job->results) && !job->report.plan->needs_history)
+            STAILQ_INSERT_TAIL(&passed, batch[i], link);
+        else
+            batch[left++] = batch[i];
+    }
+    fs_pipeline_submit(pipeline, &passed);
+    return left;
+}
+
 static void run_lane(void *context, unsigned thread, struct fs_task **batch, size_t count)
 {
     const struct cost_class *class = context;
     measure(class->pipeline, class->first_lane + thread, batch, count);
+    count = pass_on_long_arrays(class->pipeline, batch, count);
     write_lines(batch, count);
 
     struct fs_wakeup_queue *loops[FS_MAX_BATCH];

@@ -72,7 +72,7 @@ static double mean_at(const struct fs_listing *listing, size_t index)
     return (double)(int64_t)(mean.real * 10000 + copysign(0.5, mean.real)) / 10000;
 }
 
-/* A long array goes past the cache, where the daemon has no use for it. That takes two thirds of the time. */
+/* A long array goes past the cache, where the daemon has no use for it, which is faster. */
 static void copy_cells(uint8_t *to, const uint8_t *from, size_t bytes)
 {
     size_t at = 0;
