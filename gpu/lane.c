@@ -117,18 +117,13 @@ void fs_gpu_lane_rest(struct fs_gpu_lane *lane)
     lane->used_scratch = false;
 }
 
-static uint64_t block_bytes(const struct fs_plan *plan)
-{
-    return plan->totals_bytes - plan->blocks_start;
-}
-
 static void lay_out(struct fs_gpu_lane *lane)
 {
     uint64_t totals = 0, straight = 0, cleared = 0, scratch = 0;
     for (size_t i = 0; i < lane->count; i++) {
         lane->frames[i] = (struct fs_gpu_frame){.plan = lane->batch[i].plan};
         totals += lane->batch[i].plan->totals_bytes;
-        straight += lane->batch[i].totals_pinned ? block_bytes(lane->batch[i].plan) : 0;
+        straight += lane->batch[i].totals_pinned ? fs_plan_block_bytes(lane->batch[i].plan) : 0;
         cleared += lane->batch[i].plan->blocks_start;
         scratch += lane->batch[i].plan->scratch_bytes;
     }
@@ -167,7 +162,7 @@ static void write_tasks(struct fs_gpu_lane *lane)
         if (frame->plan->records)
             frame->recording = fs_gpu_recording_of(lane->batch[i].recording);
         totals += frame->plan->blocks_start;
-        *next_blocks += block_bytes(frame->plan);
+        *next_blocks += fs_plan_block_bytes(frame->plan);
         scratch += frame->plan->scratch_bytes;
     }
     fs_gpu_decoding_write(&lane->decoding, lane->frames,
@@ -206,7 +201,7 @@ static bool download_totals(const struct fs_gpu_lane *lane, size_t index, struct
 {
     const struct fs_gpu_frame *frame = &lane->frames[index];
     const struct fs_work *work = &lane->batch[index];
-    uint64_t head = frame->plan->blocks_start, blocks = block_bytes(frame->plan);
+    uint64_t head = frame->plan->blocks_start, blocks = fs_plan_block_bytes(frame->plan);
     if (work->totals_pinned && blocks)
         fs_gpu_add_copy(straight, work->totals + head, frame->blocks, blocks);
     return lane->layout.staged ||
@@ -243,7 +238,7 @@ static void unstage_totals(const struct fs_gpu_lane *lane, size_t index)
     const uint8_t *host = lane->host, *device = lane->device;
     uint8_t *at = mempcpy(lane->batch[index].totals, host + (frame->totals - device), head);
     if (!lane->batch[index].totals_pinned)
-        memcpy(at, host + (frame->blocks - device), block_bytes(frame->plan));
+        memcpy(at, host + (frame->blocks - device), fs_plan_block_bytes(frame->plan));
 }
 
 /* A brief batch's zeros travel with its tasks, which saves a call. */

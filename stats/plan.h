@@ -131,6 +131,12 @@ static inline uint64_t fs_plan_input_span(const struct fs_plan *plan)
     return plan->input_bytes - plan->input_start;
 }
 
+/* Of the totals from `blocks_start` on. */
+static inline uint64_t fs_plan_block_bytes(const struct fs_plan *plan)
+{
+    return plan->totals_bytes - plan->blocks_start;
+}
+
 /* One of a window's arrays, whether or not it is needed. */
 struct fs_cells {
     uint32_t need; /* the enum fs_need that asks for it, or 0 if this window can't have it */

@@ -105,7 +105,7 @@ void bench_kernels(const struct fs_plan *plan, bool flat)
     uint8_t *input = frames_in_device(flat ? FLAT : floats ? FLOATS : BYTES), *scratch = spare_memory();
     uint64_t spacing = fs_round_up(plan->input_bytes, FRAME_ALIGN);
     size_t count = BENCH_BYTES / spacing;
-    uint64_t block_bytes = plan->totals_bytes - plan->blocks_start;
+    uint64_t block_bytes = fs_plan_block_bytes(plan);
     uint8_t *blocks = scratch + count * plan->scratch_bytes;
     struct prepared prepared = {.cleared = blocks + count * block_bytes};
     struct fs_gpu_frame *frames = calloc(count, sizeof *frames);
