@@ -189,7 +189,7 @@ static size_t pass_on_long_arrays(struct fs_pipeline *pipeline, struct fs_task *
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
         const struct fs_job *job = job_of(batch[i]);
-        if (count > 1 && job->measured && fs_slot_mapping(&job->results) && !job->report.plan->needs_history)
+        if (count > 1 && job->measured && fs_slot_mapping(&job->results))
             STAILQ_INSERT_TAIL(&passed, batch[i], link);
         else
             batch[left++] = batch[i];

@@ -15,7 +15,7 @@ struct fs_pipeline *fs_pipeline_create(struct fs_engine *engine, struct fs_pool 
                                        struct fs_fault *fault);
 void fs_pipeline_destroy(struct fs_pipeline *pipeline);
 
-/* The next five are for the loops. This one takes the jobs' tasks. */
+/* The next five are for the loops, and lanes pass jobs on with the first two. */
 void fs_pipeline_submit(struct fs_pipeline *pipeline, struct fs_task_list *tasks);
 void fs_pipeline_submit_one(struct fs_pipeline *pipeline, struct fs_job *job);
 

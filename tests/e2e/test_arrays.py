@@ -80,19 +80,20 @@ def test_watchers_never_see_what_the_client_writes_there(daemon, client, closing
     assert_matches(watcher.replies(5), [oracle.measure(frame, **settings)] * 5)
 
 
-def test_long_arrays_of_many_frames_at_every_alignment(client, closing):
+@pytest.mark.parametrize("stats", [["block_sums"], ["block_sums", "motion"]], ids="+".join)
+def test_long_arrays_of_many_frames_at_every_alignment(client, closing, stats):
     room, count = 100_008, 16
     shared = closing(SharedBuffer(count * room))
     sent = [frames.random_frame(seed, 722, 540) for seed in range(count)]
     client.attach(2, shared)
-    client.set(block=4, stats=["block_sums"])
-    expected = [oracle.Oracle(block=4, stats=["block_sums"]).measure(frame) for frame in sent]
+    client.set(block=4, stats=stats)
+    judge = oracle.Oracle(block=4, stats=stats)
     for _ in range(3):  # on a GPU, the first totals come down before their memory is pinned
         shared.write(0, bytes(count * room))
         for i, frame in enumerate(sent):
             client.send(frame.message(arrays={"buffer": 2, "offset": i * room, "size": room}))
-        for figures in expected:
-            assert_matches(spelled_out(client.reply(), shared.memory, []), figures)
+        for frame in sent:
+            assert_matches(spelled_out(client.reply(), shared.memory, []), judge.measure(frame))
 
 
 def test_arrays_are_not_limited_by_reply_bytes(start_daemon, closing):
