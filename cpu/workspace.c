@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#define CACHE_LINE 64
-
 _Static_assert(FS_SLACK <= FS_SCRATCH_SLACK, "vector code writes past scratch that the caller lends");
 
 /* Mapped, not allocated: pages that a frame doesn't touch cost nothing, and releasing returns them all. */
@@ -22,7 +20,7 @@ static bool reserve(struct fs_workspace *workspace, size_t bytes)
 
 static size_t padded(size_t bytes)
 {
-    return fs_round_up(bytes + FS_SLACK, CACHE_LINE);
+    return fs_round_up(bytes + FS_SLACK, FS_CACHE_LINE);
 }
 
 static void *take(uint8_t **next, size_t bytes)

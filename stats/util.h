@@ -24,6 +24,8 @@ typedef __int128 fs_int128;
 #define FS_MIB ((uint64_t)1 << 20)
 #define FS_GIB ((uint64_t)1 << 30)
 
+#define FS_CACHE_LINE 64
+
 FS_INLINE uint64_t fs_ceil_div(uint64_t value, uint64_t divisor)
 {
     return (value + divisor - 1) / divisor;

@@ -11,7 +11,6 @@
 
 #define LARGEST_SMALL_PLANE (2 * FS_MIB)
 #define THREADS_FOR_LARGE 2
-#define CACHE_LINE 64
 #define HUGE_PAGE (2 * FS_MIB)
 
 bool fs_store_init(struct fs_store *store, struct fs_engine *engine, struct fs_fault *fault)
@@ -72,7 +71,8 @@ void fs_store_run(struct fs_store *store, uint64_t plane_bytes, struct fs_call *
 static float *allocate_values(uint64_t bytes)
 {
     void *values;
-    if (posix_memalign(&values, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes + FS_REFERENCE_SLACK) != 0)
+    if (posix_memalign(&values, bytes >= HUGE_PAGE ? HUGE_PAGE : FS_CACHE_LINE, bytes + FS_REFERENCE_SLACK) !=
+        0)
         return NULL;
     if (bytes >= HUGE_PAGE)
         madvise(values, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define CACHE_LINE 64
 #define MOST_PLANES 32
 #define LANE 16 /* bytes are interleaved within so many */
 
@@ -114,7 +113,7 @@ ALWAYS_INLINE void unshuffle_groups(const uint8_t *planes, size_t plane_bytes, s
 /* The next block's samples follow, and waiting for their cache lines would double the time. */
 ALWAYS_INLINE void prefetch_ahead(const uint8_t *samples, size_t bytes)
 {
-    for (size_t i = 0; i < bytes; i += CACHE_LINE)
+    for (size_t i = 0; i < bytes; i += FS_CACHE_LINE)
         __builtin_prefetch(samples + FS_BSLZ4_DEFAULT_BLOCK_BYTES + i, 1);
 }
 

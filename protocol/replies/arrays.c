@@ -12,7 +12,6 @@
 #define OPENING "{\"offset\":"
 
 #define LEAST_STREAMED (64 * FS_KIB)
-#define CACHE_LINE 64
 #define PREFETCH_BYTES 4096
 
 static const char *const type_names[] = {[FS_CELL_U32] = "<u4",
@@ -78,11 +77,11 @@ static void copy_cells(uint8_t *to, const uint8_t *from, size_t bytes)
     size_t at = 0;
 #ifdef __x86_64__
     if (bytes >= LEAST_STREAMED) {
-        at = -(uintptr_t)to % CACHE_LINE;
+        at = -(uintptr_t)to % FS_CACHE_LINE;
         memcpy(to, from, at);
-        for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        for (; at + FS_CACHE_LINE <= bytes; at += FS_CACHE_LINE) {
             __builtin_prefetch(from + at + PREFETCH_BYTES, 0, 2);
-            for (size_t i = at; i < at + CACHE_LINE; i += sizeof(__m128i))
+            for (size_t i = at; i < at + FS_CACHE_LINE; i += sizeof(__m128i))
                 _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
         }
         _mm_sfence();

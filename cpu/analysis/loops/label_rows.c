@@ -99,7 +99,7 @@ FS_ANALYSIS_INLINE void add(enum fs_sample sample, struct fs_row row, const uint
                             union fs_label_entry *entries)
 {
     bool floats = fs_sample_is_float(sample);
-    _Alignas(CACHE_LINE) union addends addends;
+    _Alignas(FS_CACHE_LINE) union addends addends;
     for (size_t x = 0; x < row.width; x += CHUNK) {
         prefetch_samples(sample, &row, x, CHUNK);
         prefetch_bytes(labels + x + LABELS_AHEAD, CHUNK * sizeof *labels);

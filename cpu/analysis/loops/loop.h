@@ -11,11 +11,9 @@
 #define NAME_FOR(name, set) JOIN(name, set)
 #define FOR_THIS_SET(name) NAME_FOR(name, FS_SET)
 
-#define CACHE_LINE 64
-
 FS_ANALYSIS_INLINE void prefetch_bytes(const void *start, size_t bytes)
 {
-    for (size_t at = 0; at < bytes; at += CACHE_LINE)
+    for (size_t at = 0; at < bytes; at += FS_CACHE_LINE)
         fs_prefetch((const uint8_t *)start + at);
 }
 
