@@ -323,13 +323,14 @@ class Daemon(Closing):
     def resident_bytes(self):
         return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * mmap.PAGESIZE
 
-    def cpu_seconds(self):
-        return sum(map(int, process_fields(self.pid)[11:13])) / os.sysconf("SC_CLK_TCK")
+    def cpu_seconds(self, thread=None):
+        fields = process_fields(f"{self.pid}/task/{thread}" if thread else self.pid)
+        return sum(map(int, fields[11:13])) / os.sysconf("SC_CLK_TCK")
 
-    def cpu_seconds_during(self, seconds):
-        before = self.cpu_seconds()
+    def cpu_seconds_during(self, seconds, thread=None):
+        before = self.cpu_seconds(thread)
         time.sleep(seconds)
-        return self.cpu_seconds() - before
+        return self.cpu_seconds(thread) - before
 
     def signal(self, number):
         os.kill(self.pid, number)

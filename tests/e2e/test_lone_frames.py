@@ -1,15 +1,13 @@
 """A lone small frame is measured on its loop's thread, and `busy_poll_us` keeps that thread awake."""
 
-import os
 import re
-import time
 from pathlib import Path
 
 import frames
 import oracle
 from expect import assert_matches
 from faulty import HELD
-from harness import need_plain_daemon, process_fields, wait_until
+from harness import need_plain_daemon, wait_until
 
 FRAME = frames.random_frame(0)
 REPLY = oracle.measure(FRAME)
@@ -19,13 +17,6 @@ def lane_sleeps(daemon):
     statuses = [path.read_text() for path in Path(f"/proc/{daemon.pid}/task").glob("*/status")]
     return sum(int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
                for status in statuses if status.startswith("Name:\tfs-lane"))
-
-
-def loop_seconds(daemon):
-    """The only loop's CPU time. On a GPU other threads may be busy in the driver."""
-    loop, = [path.parent.name for path in Path(f"/proc/{daemon.pid}/task").glob("*/comm")
-             if path.read_text() == "fs-loop\n"]
-    return sum(map(int, process_fields(f"{daemon.pid}/task/{loop}")[11:13])) / os.sysconf("SC_CLK_TCK")
 
 
 def test_only_a_costly_frame_wakes_a_lane(start_daemon):
@@ -64,12 +55,13 @@ def test_busy_polling_is_off_by_default_and_ends_by_itself(start_daemon):
     need_plain_daemon()
     daemon = start_daemon("--threads", 1, config={})
     client = daemon.connect()
+    # On a GPU other threads may be busy in the driver.
+    loop, = [path.parent.name for path in Path(f"/proc/{daemon.pid}/task").glob("*/comm")
+             if path.read_text() == "fs-loop\n"]
 
     def polls_after_a_frame():
         assert_matches(client.ask(FRAME), REPLY)
-        before = loop_seconds(daemon)
-        time.sleep(0.4)
-        return loop_seconds(daemon) - before > 0.015
+        return daemon.cpu_seconds_during(0.4, loop) > 0.015
 
     assert not polls_after_a_frame()
     daemon.reload({"busy_poll_us": 500_000})
