@@ -21,7 +21,6 @@ static void pin_or_unmap(struct fs_mapper *mapper, struct fs_attachment *buffer)
     if (buffer->pinned)
         engine->unpin(engine, buffer->memory);
     munmap(buffer->memory, buffer->size);
-    mapper->bytes -= buffer->size;
     free(buffer);
 }
 
@@ -140,10 +139,13 @@ bool fs_attachments_attach(struct fs_attachments *attachments, int number, int f
 
 static void release(struct fs_attachments *attachments, struct fs_attachment *buffer, bool wait)
 {
+    uint64_t size = buffer->size;
     attachments->attached[buffer->number] = NULL;
-    attachments->bytes -= buffer->size;
+    attachments->bytes -= size;
     buffer->detached = true;
     start_task(attachments, buffer, wait);
+    /* The room is free at once: an `attach` that takes it is answered after this task has begun. */
+    attachments->mapper->bytes -= size;
 }
 
 struct fs_attachment *fs_attachments_find(const struct fs_attachments *attachments, int number,

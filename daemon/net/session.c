@@ -11,6 +11,7 @@
 /* A turn on the loop ends after this much reading, or this much time. */
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
+#define STORE_RETRY_US 5000
 
 bool fs_session_init(struct fs_session *session, struct fs_server *server, struct fs_loop *loop,
                      struct fs_wakeup *wakeup, int socket, const struct fs_listener_config *listener,
@@ -63,7 +64,6 @@ bool fs_session_destroy(struct fs_session *session)
 {
     if (session->replies.abandoned)
         return false;
-    fs_attachments_detach_all(&session->attachments);
     fs_reader_destroy(&session->reader);
     fs_stream_destroy(&session->stream);
     return true;
@@ -184,6 +184,15 @@ static bool too_much_unread(const struct fs_session *session)
     return unread >= session->limits.unread_bytes || (unread && fs_account_in_debt(&session->account));
 }
 
+static bool frame_must_wait(struct fs_session *session)
+{
+    if (session->account.waiting) /* others queue behind it */
+        return false;
+    if (fs_recorder_awaits_store(&session->stream.recorder))
+        session->retry_at = fs_now() + STORE_RETRY_US;
+    return session->retry_at || (session->receiver.run_index && too_much_unread(session));
+}
+
 /* False if the message must wait. */
 static bool handle_message(struct fs_session *session, const struct fs_message *message)
 {
@@ -198,7 +207,7 @@ static bool handle_message(struct fs_session *session, const struct fs_message *
         return false;
     switch (message->kind) {
     case FS_MESSAGE_FRAME:
-        if (receiver->run_index && !session->account.waiting && too_much_unread(session))
+        if (frame_must_wait(session))
             return false;
         session->frame_since = session->reader.received_at;
         return use_receipt(session, fs_receiver_begin(receiver, message->header, &receipt), &receipt);
@@ -283,6 +292,7 @@ static void read_turn(struct fs_session *session)
     uint64_t start = fs_now(), most = session->reader.received + TURN_BYTES;
     if (session->wait == FS_WAIT_FOR_DAEMON)
         session->resumed_at = start;
+    session->retry_at = 0;
     do
         session->wait = read_step(session);
     while (session->wait == FS_WAIT_FOR_TURN && session->reader.received < most &&
@@ -411,8 +421,10 @@ static void move_toward_closing(struct fs_session *session)
         if (session->replies.truncated)
             session->fatal_code = fs_code_name(FS_TRUNCATED);
         fs_stream_end(&session->stream, session->fatal_code ? session->fatal_code : "closed");
-        if (!session->replies.abandoned)
+        if (!session->replies.abandoned) {
             fs_stream_drop_references(&session->stream);
+            fs_attachments_detach_all(&session->attachments);
+        }
         stop_sending(session);
         session->state = FS_FLUSHING;
     }

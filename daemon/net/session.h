@@ -36,6 +36,7 @@ struct fs_session {
     bool turned_away, is_sender;
     const char *fatal_code; /* NULL while no fatal error has ended it */
     bool has_message;       /* the reader's is parsed, but not dealt with yet */
+    uint64_t retry_at;      /* when to try it again though nothing wakes the session, or 0 */
     uint64_t frame_since,
         resumed_at; /* when the arriving frame began; when the daemon last stopped holding it up */
     struct fs_task_list complete; /* frames to submit together */
@@ -74,5 +75,5 @@ bool fs_session_check_stall(struct fs_session *session);
 /* When to run a round even if nothing happens, or 0. */
 static inline uint64_t fs_session_due(const struct fs_session *session)
 {
-    return session->commands.references.due;
+    return session->retry_at ? session->retry_at : session->commands.references.due;
 }

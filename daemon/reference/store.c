@@ -29,14 +29,17 @@ void fs_store_destroy(struct fs_store *store)
 
 bool fs_store_take(struct fs_store *store, uint64_t bytes, struct fs_error *error)
 {
+    if (fs_store_is_behind(store))
+        return fs_fail(error, FS_TOO_LARGE,
+                       "more than reference_total_bytes of older references is being freed: try again");
     uint_fast64_t used = store->bytes, limit = store->limit;
-    while (used + bytes <= limit && store->freeing <= limit)
+    while (used + bytes <= limit)
         if (atomic_compare_exchange_weak(&store->bytes, &used, used + bytes))
             return true;
     return fs_fail(error, FS_TOO_LARGE,
                    "the reference needs %" PRIu64 " bytes while it is made, and %" PRIu64 " of the %" PRIu64
                    " for all are in use (reference_total_bytes): forget some, or raise that limit",
-                   bytes, used + store->freeing, limit);
+                   bytes, used, limit);
 }
 
 void fs_store_give(struct fs_store *store, uint64_t bytes)

@@ -30,6 +30,12 @@ struct fs_named_reference {
 bool fs_store_init(struct fs_store *store, struct fs_engine *engine, struct fs_fault *fault);
 void fs_store_destroy(struct fs_store *store);
 
+/* So much is yet to be freed that nothing can be taken. Whoever can wait should. */
+static inline bool fs_store_is_behind(const struct fs_store *store)
+{
+    return store->freeing > store->limit;
+}
+
 /* Fails with FS_TOO_LARGE. */
 bool fs_store_take(struct fs_store *store, uint64_t bytes, struct fs_error *error);
 void fs_store_give(struct fs_store *store, uint64_t bytes);

@@ -43,6 +43,12 @@ static inline bool fs_recorder_uploading(const struct fs_recorder *recorder)
     return recorder->own && !recorder->own->request.measure;
 }
 
+/* Whether the next frame would take room for the connection's own recording before the store has any. */
+static inline bool fs_recorder_awaits_store(const struct fs_recorder *recorder)
+{
+    return recorder->own && !recorder->own->started && fs_store_is_behind(recorder->own->store);
+}
+
 /* Whether a tap may be why frames are pending. */
 bool fs_recorder_held_up(const struct fs_recorder *recorder);
 

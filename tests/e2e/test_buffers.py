@@ -181,6 +181,14 @@ def test_limits_on_attached_bytes(start_daemon, buffer):
     wait_until(lambda: second.ask(another, [buffer.fd])["type"] == "ok", "closing to detach all")
 
 
+def test_a_connection_that_has_ended_leaves_its_room_to_the_next(start_daemon, buffer):
+    daemon = start_daemon(config={"limits": {"attached_total_bytes": SIZE}})
+    for _ in range(50):
+        with daemon.connect() as client:
+            client.attach(0, buffer)
+            assert client.finish() == []
+
+
 @pytest.mark.parametrize("format", ["gray8", "gray32f", "rgb48", "yuv420p"])
 @pytest.mark.parametrize("by_copy", [False, True])
 def test_out_takes_the_planes_one_after_another(client, buffer, format, by_copy):

@@ -74,6 +74,36 @@ def test_a_slow_call_holds_up_no_other_client(start_faulty, call):
     assert_same(values_of(replies[2]), plane)
 
 
+def fall_behind_with_freeing(start_faulty):
+    """A daemon with no references, but with more than its limit of them still to be freed."""
+    plane = troubled("drop_recording", "held")
+    daemon = start_faulty("--threads", 1, config={"limits": {"reference_total_bytes": 16 * plane.size}})
+    for _ in range(2):
+        assert kinds(daemon.exchange(messages(record("r", frames=2), plane))) == ["ok", "frame"]
+    daemon.wait_for_log(HOLDING)
+    return daemon
+
+
+@pytest.mark.parametrize("measure", [True, False])
+def test_a_recording_waits_for_memory_that_is_being_freed(start_faulty, measure):
+    daemon = fall_behind_with_freeing(start_faulty)
+    client = daemon.connect()
+    client.command(**record("r", measure=measure))
+    client.send(raw_frame(A))
+    assert kinds(daemon.exchange(raw_frame(A))) == ["frame"]
+    assert client.silent()
+    daemon.release()
+    assert client.reply()["type"] == "frame"
+    assert_same(fetch(client, "r"), A)
+
+
+def test_a_camera_does_not_wait_for_memory_that_is_being_freed(start_faulty):
+    daemon = fall_behind_with_freeing(start_faulty)
+    recorder = tap(daemon, "r", "camera")
+    assert kinds(daemon.exchange(raw_frame(A), stream="camera")) == ["frame"]
+    assert_error(recorder.reply(), "bad_request", "being freed", "try again", fatal=False)
+
+
 def test_a_camera_does_not_wait_for_the_reference(start_faulty):
     daemon, plane = start_faulty("--threads", 1), troubled("finish_recording", "held")
     recorder = tap(daemon, "r", "camera")
