@@ -1,8 +1,8 @@
 # Only these libraries are compiled for an instruction set, and they run only once it has been detected.
 vector_libraries = []
 if host_machine.cpu_family() == 'x86_64'
-  for_both_sets = files('x86/filters.c', 'x86/sieve.c', 'x86/whole.c', 'x86/wide.c', 'x86/real.c',
-    'x86/extremes.c', 'x86/bins.c')
+  for_both_sets = files('x86/filters.c', 'x86/correct.c', 'x86/sieve.c', 'x86/whole.c', 'x86/wide.c',
+    'x86/real.c', 'x86/extremes.c', 'x86/bins.c')
   vector_libraries += static_library('cpu_avx2',
     for_both_sets, 'x86/gather.c', 'x86/gather_packed.c', 'x86/gather_colours.c',
     c_args: ['-mavx2', '-mfma'],

@@ -127,6 +127,7 @@ static uint32_t count_bits(const uint64_t *bits, uint32_t words)
 }
 
 FS_SAMPLES(FS_SPECIALIZE_FILTERS)
+FS_SAMPLES(FS_SPECIALIZE_CORRECT)
 FS_SAMPLES(FS_SPECIALIZE_SIEVE)
 
 void fs_use_scalar_filters(struct fs_kernels *kernels)
@@ -135,5 +136,6 @@ void fs_use_scalar_filters(struct fs_kernels *kernels)
     kernels->pack_bits = pack_bits;
     kernels->count_bits = count_bits;
     FS_SAMPLES(FS_USE_FILTERS)
+    FS_SAMPLES(FS_USE_CORRECT)
     FS_SAMPLES(FS_USE_SIEVE)
 }

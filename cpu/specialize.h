@@ -71,7 +71,7 @@
     }
 #define FS_USE_BINS(type, ...) kernels->of[FS_##type].bin = bin_##type;
 
-/* From median_of(), subtract_from() and correct_row(). */
+/* From median_of() and subtract_from(). */
 #define FS_SPECIALIZE_FILTERS(type, ...)                                                                     \
     static void median3_##type(const uint8_t *above, const uint8_t *middle, const struct fs_row *below,      \
                                uint8_t *out, const uint8_t *destination)                                     \
@@ -82,16 +82,19 @@
                                 const uint8_t *destination)                                                  \
     {                                                                                                        \
         subtract_from(FS_##type, *row, offset, out, destination);                                            \
-    }                                                                                                        \
+    }
+#define FS_USE_FILTERS(type, ...)                                                                            \
+    kernels->of[FS_##type].median3 = median3_##type;                                                         \
+    kernels->of[FS_##type].subtract = subtract_##type;
+
+/* From correct_row(). */
+#define FS_SPECIALIZE_CORRECT(type, ...)                                                                     \
     static void correct_##type(const struct fs_row *row, const struct fs_correction *correction, float *out, \
                                const uint8_t *destination)                                                   \
     {                                                                                                        \
         correct_row(FS_##type, *row, *correction, out, destination);                                         \
     }
-#define FS_USE_FILTERS(type, ...)                                                                            \
-    kernels->of[FS_##type].median3 = median3_##type;                                                         \
-    kernels->of[FS_##type].subtract = subtract_##type;                                                       \
-    kernels->of[FS_##type].correct = correct_##type;
+#define FS_USE_CORRECT(type, ...) kernels->of[FS_##type].correct = correct_##type;
 
 /* From sift_row() and blank_row(). */
 #define FS_SPECIALIZE_SIEVE(type, ...)                                                                       \

@@ -6,7 +6,7 @@
 void fs_use_gather_avx2(struct fs_kernels *kernels);
 
 /* Those that are compiled for both sets. */
-#define FS_VECTOR_FILES(X) X(filters) X(sieve) X(whole) X(wide) X(real) X(extremes) X(bins)
+#define FS_VECTOR_FILES(X) X(filters) X(correct) X(sieve) X(whole) X(wide) X(real) X(extremes) X(bins)
 
 #define FS_DECLARE_VECTOR_FILE(file)                                                                         \
     void fs_use_##file##_avx2(struct fs_kernels *kernels);                                                   \
