@@ -66,6 +66,7 @@ struct fs_sieve {
 struct fs_correction {
     const float *dark, *flat; /* NULL for `dark_level`, and for 1 */
     double dark_level, gain;
+    bool moderate; /* there is a flat, the gain is positive, and all finite operands are moderate floats */
     const uint8_t *dark_ahead, *flat_ahead; /* what to prefetch meanwhile */
 };
 

@@ -31,6 +31,14 @@ static void fill_labels(const float *values, size_t count, uint16_t none, uint16
     }
 }
 
+static bool all_moderate(const float *values, size_t count)
+{
+    unsigned extreme = 0;
+    for (size_t i = 0; i < count; i++)
+        extreme |= !fs_is_moderate(values[i]) & (fabsf(values[i]) < INFINITY);
+    return !extreme;
+}
+
 struct fs_resident *fs_resident_create(const struct fs_reference *reference)
 {
     size_t count = (size_t)reference->width * reference->height, bit_bytes = fs_ceil_div(count, 8);
@@ -47,6 +55,7 @@ struct fs_resident *fs_resident_create(const struct fs_reference *reference)
         fill_labels(reference->values, count, FS_MIN(reference->label_count, FS_MAX_LABEL), labels);
     if (all_labels)
         fill_bits(reference->values, count, is_unlabelled, unlabelled);
-    *resident = (struct fs_resident){mask, label_bytes ? labels : NULL, all_labels ? unlabelled : NULL};
+    *resident = (struct fs_resident){mask, label_bytes ? labels : NULL, all_labels ? unlabelled : NULL,
+                                     all_moderate(reference->values, count)};
     return resident;
 }

@@ -3,6 +3,8 @@
 
 #include "stats/reference.h"
 
+#include <math.h>
+
 /* Vector code may read this many bytes past the end of each array. */
 #define FS_RESIDENT_SLACK 128
 
@@ -14,7 +16,14 @@ struct fs_resident {
      * entry needs no test. Where that doesn't fit, it has 65,535 and its bit in `unlabelled` is set. */
     const uint16_t *labels;
     const uint8_t *unlabelled; /* bits; NULL unless `label_count` is 65,536 */
+    bool moderate;             /* each of its finite values is */
 };
+
+/* Products and quotients of three such numbers stay far from the ends of a float's range. */
+static inline bool fs_is_moderate(float value)
+{
+    return (value == 0) | ((fabsf(value) >= 0x1p-24F) & (fabsf(value) < 0x1p24F));
+}
 
 /* NULL if there is no memory. Release it with free(). */
 struct fs_resident *fs_resident_create(const struct fs_reference *reference);

@@ -1,5 +1,7 @@
 #include "cpu/step.h"
 
+#include "cpu/resident.h"
+
 /* The bits of a sample that no other outranks. */
 static uint32_t top_bits(enum fs_sample sample)
 {
@@ -121,6 +123,14 @@ const uint8_t *fs_stepper_ahead(const struct fs_stepper *stepper, uint32_t y, co
     return flat ? operand_ahead(stepper->step, flat, y, out) : out;
 }
 
+static bool has_moderate_operands(const struct fs_step *step)
+{
+    float level = (float)step->dark_level, gain = (float)step->gain;
+    return step->flat && fs_resident_of(step->flat)->moderate && gain > 0 && fs_is_moderate(gain) &&
+           (step->dark ? fs_resident_of(step->dark)->moderate
+                       : level == step->dark_level && fs_is_moderate(level));
+}
+
 static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out, const uint8_t *destination)
 {
     const struct fs_step *step = stepper->step;
@@ -131,6 +141,7 @@ static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out
                                      .flat = operand_row(step, step->flat, y, workspace->spare[2]),
                                      .dark_level = step->dark_level,
                                      .gain = step->gain,
+                                     .moderate = has_moderate_operands(step),
                                      .dark_ahead = operand_ahead(step, step->dark, y, out),
                                      .flat_ahead =
                                          operand_ahead(step, stepper->scanned ? NULL : step->flat, y, out)};

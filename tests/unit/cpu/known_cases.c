@@ -286,13 +286,38 @@ static const struct fs_reference *dark_or_flat(void *pair, const char *name)
     return (const struct fs_reference *)pair + (strcmp(name, "flat") == 0);
 }
 
+/* Both are zeros. Freeing the dark's values frees the flat's too. */
+static void make_dark_and_flat(struct fs_reference pair[static 2], uint32_t width, uint32_t height)
+{
+    size_t count = (size_t)width * height;
+    float *values = fs_test_memory(2 * count + FS_REFERENCE_SLACK, sizeof *values);
+    for (size_t i = 0; i < 2; i++)
+        pair[i] = (struct fs_reference){.width = width, .height = height, .values = values + i * count};
+}
+
+static const float *correct(struct fixture *fixture, struct fs_reference pair[static 2], double gain,
+                            const char *format, const void *pixels)
+{
+    struct fs_error error;
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(engine->hold(engine, &pair[i], &error), FS_MEASURED);
+    fixture->finder = (struct fs_reference_finder){dark_or_flat, pair};
+    add_filter(fixture,
+               (struct fs_filter){
+                   .kind = FS_CORRECT, .has_gain = true, .gain = gain, .dark = "dark", .flat = "flat"});
+    const float *corrected = image(fixture, format, pair->width, pair->height, pixels);
+    for (size_t i = 0; i < 2; i++)
+        engine->release(engine, &pair[i]);
+    return corrected;
+}
+
 /* Each quotient is all but halfway between two floats, in every other row between denormal ones. */
 static void corrections_round_as_a_division_does(void **state)
 {
     enum { SIDE = 256, COUNT = SIDE * SIDE };
-    struct fixture *fixture = *state;
-    float *pixels = fs_test_memory(3 * (size_t)COUNT + FS_REFERENCE_SLACK, sizeof(float));
-    float *dark = pixels + COUNT, *flat = dark + COUNT;
+    struct fs_reference pair[2];
+    make_dark_and_flat(pair, SIDE, SIDE);
+    float *pixels = fs_test_memory(COUNT, sizeof *pixels), *dark = pair[0].values, *flat = pair[1].values;
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT; i++) {
         uint64_t odd = fs_random(&seed) % (1 << 24) | 1;
@@ -301,21 +326,38 @@ static void corrections_round_as_a_division_does(void **state)
         pixels[i] = (float)(tie * flat[i]);
         dark[i] = (float)(pixels[i] - tie * flat[i]);
     }
-    struct fs_reference pair[] = {{.width = SIDE, .height = SIDE, .values = dark},
-                                  {.width = SIDE, .height = SIDE, .values = flat}};
-    struct fs_error error;
-    for (size_t i = 0; i < FS_COUNT(pair); i++)
-        assert_int_equal(engine->hold(engine, &pair[i], &error), FS_MEASURED);
-    fixture->finder = (struct fs_reference_finder){dark_or_flat, pair};
-    add_filter(fixture, (struct fs_filter){
-                            .kind = FS_CORRECT, .has_gain = true, .gain = 1, .dark = "dark", .flat = "flat"});
-    const float *corrected = image(fixture, "gray32f", SIDE, SIDE, pixels);
+    const float *corrected = correct(*state, pair, 1, "gray32f", pixels);
     for (size_t i = 0; i < COUNT; i++)
         assert_int_equal(fs_float_bits(corrected[i]),
                          fs_float_bits((float)(((double)pixels[i] - dark[i]) / flat[i])));
-    for (size_t i = 0; i < FS_COUNT(pair); i++)
-        engine->release(engine, &pair[i]);
     free(pixels);
+    free(dark);
+}
+
+/* A row has one near tie, because an engine that notices one may take more care with its neighbours. */
+static void corrections_of_16_bits_round_as_a_division_does(void **state)
+{
+    enum { WIDTH = 16, HEIGHT = 4096, COUNT = WIDTH * HEIGHT };
+    const double gain = 31234.56789;
+    struct fs_reference pair[2];
+    make_dark_and_flat(pair, WIDTH, HEIGHT);
+    uint16_t *pixels = fs_test_memory(COUNT, sizeof *pixels);
+    float *dark = pair[0].values, *flat = pair[1].values;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        double tie = ldexp((double)(fs_random(&seed) % (1 << 24) | 1 << 24 | 1), -9);
+        flat[i] = (float)(15000 + 15000 * fs_random_fraction(&seed));
+        double net = tie * flat[i] / gain;
+        pixels[i] = (uint16_t)round(net);
+        dark[i] =
+            (float)(i % WIDTH == i / WIDTH % WIDTH ? pixels[i] - net : 1 + 60000 * fs_random_fraction(&seed));
+    }
+    const float *corrected = correct(*state, pair, gain, "gray16", pixels);
+    for (size_t i = 0; i < COUNT; i++)
+        assert_int_equal(fs_float_bits(corrected[i]),
+                         fs_float_bits((float)(((double)pixels[i] - dark[i]) * gain / flat[i])));
+    free(pixels);
+    free(dark);
 }
 
 static void a_batch_without_memory_records_nothing(void **state)
@@ -463,6 +505,7 @@ int fs_run_known_cases(struct fs_engine *tested)
         TEST(widest_32_bit_rows_overflow_no_lane),
         TEST(percentiles_of_small_counts_beside_a_hot_pixel),
         TEST(corrections_round_as_a_division_does),
+        TEST(corrections_of_16_bits_round_as_a_division_does),
         TEST(a_batch_without_memory_records_nothing),
         TEST(a_detectors_gaps_are_left_out),
         TEST(median_heals_nan_but_not_what_is_left_out),
