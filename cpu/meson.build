@@ -17,8 +17,8 @@ subdir('analysis')
 
 cpu_dep = declare_dependency(
   link_with: static_library('cpu',
-    'engine.c', 'workspace.c', 'step.c', 'scan.c', 'band.c', 'tally.c', 'select.c', 'scalar.c', 'cost.c',
-    'scalar_filters.c', 'resident.c', 'window_rows.c', 'border.c',
+    'engine.c', 'measure.c', 'workspace.c', 'step.c', 'scan.c', 'band.c', 'tally.c', 'select.c', 'scalar.c',
+    'cost.c', 'scalar_filters.c', 'resident.c', 'window_rows.c', 'border.c',
     analysis_sources,
     link_with: vector_libraries + analysis_libraries,
     dependencies: stats_dep),
