@@ -16,11 +16,15 @@ static void post(GstElement *element, GstStructure *fields, uint64_t number, con
 }
 
 /* A line may hold thousands of numbers, so only this list is parsed. Quotes inside a string are escaped, and
- * a region of that name is no list, so nothing else can match. */
+ * a region of that name is no list, so nothing else can match. Quotes are few, and quicker to find than with
+ * strstr(). */
 static cJSON *active_alarms(const char *line)
 {
-    const char *key = strstr(line, ",\"alarms\":[");
-    return key ? cJSON_ParseWithOpts(strchr(key, '['), NULL, false) : NULL;
+    const char *key = ",\"alarms\":[";
+    for (const char *quote = strchr(line + 1, '"'); quote; quote = strchr(quote + 1, '"'))
+        if (strncmp(quote - 1, key, strlen(key)) == 0)
+            return cJSON_ParseWithOpts(strchr(quote, '['), NULL, false);
+    return NULL;
 }
 
 static bool has(const cJSON *names, const cJSON *wanted)
