@@ -8,6 +8,14 @@ static uint32_t top_bits(enum fs_sample sample)
     return fs_sample_is_float(sample) ? fs_float_bits(INFINITY) : (uint32_t)fs_samples[sample].largest;
 }
 
+static bool has_moderate_operands(const struct fs_step *step)
+{
+    float level = (float)step->dark_level, gain = (float)step->gain;
+    return step->flat && fs_resident_of(step->flat)->moderate && gain > 0 && fs_is_moderate(gain) &&
+           (step->dark ? fs_resident_of(step->dark)->moderate
+                       : level == step->dark_level && fs_is_moderate(level));
+}
+
 void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernels,
                      const struct fs_workspace *workspace, const struct fs_step *step)
 {
@@ -21,6 +29,7 @@ void fs_stepper_init(struct fs_stepper *stepper, const struct fs_kernels *kernel
         return;
     }
     fs_step_rows_init(&stepper->from, kernels, workspace, step);
+    stepper->moderate = has_moderate_operands(step);
     if (step->kind == FS_STEP_MEDIAN3) {
         stepper->from.depth = FS_RING_ROWS;
         stepper->from.fill = top_bits(step->from.sample);
@@ -123,14 +132,6 @@ const uint8_t *fs_stepper_ahead(const struct fs_stepper *stepper, uint32_t y, co
     return flat ? operand_ahead(stepper->step, flat, y, out) : out;
 }
 
-static bool has_moderate_operands(const struct fs_step *step)
-{
-    float level = (float)step->dark_level, gain = (float)step->gain;
-    return step->flat && fs_resident_of(step->flat)->moderate && gain > 0 && fs_is_moderate(gain) &&
-           (step->dark ? fs_resident_of(step->dark)->moderate
-                       : level == step->dark_level && fs_is_moderate(level));
-}
-
 static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out, const uint8_t *destination)
 {
     const struct fs_step *step = stepper->step;
@@ -141,7 +142,7 @@ static const uint8_t *correct(struct fs_stepper *stepper, uint32_t y, float *out
                                      .flat = operand_row(step, step->flat, y, workspace->spare[2]),
                                      .dark_level = step->dark_level,
                                      .gain = step->gain,
-                                     .moderate = has_moderate_operands(step),
+                                     .moderate = stepper->moderate,
                                      .dark_ahead = operand_ahead(step, step->dark, y, out),
                                      .flat_ahead =
                                          operand_ahead(step, stepper->scanned ? NULL : step->flat, y, out)};

@@ -10,6 +10,7 @@ struct fs_stepper {
     struct fs_window_rows from;
     struct fs_row middle, below; /* those of a median's last row */
     bool scanned;                /* the caller prefetches fs_stepper_ahead() */
+    bool moderate;               /* see struct fs_correction */
     struct fs_gather gather;
 };
 
