@@ -11,6 +11,7 @@
 /* A turn on the loop ends after this much reading, or this much time. */
 #define TURN_BYTES FS_MIB
 #define TURN_US 500
+/* The store wakes nobody when it has caught up with freeing, so a frame that waits for that asks again. */
 #define STORE_RETRY_US 5000
 
 bool fs_session_init(struct fs_session *session, struct fs_server *server, struct fs_loop *loop,
