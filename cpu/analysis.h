@@ -40,6 +40,9 @@ void fs_analysis_row(struct fs_analysis *analysis, const struct fs_row *row);
 /* Completes the totals. `reader` may be NULL unless fs_analysis_rereads(). */
 void fs_analysis_end(struct fs_analysis *analysis, struct fs_window_rows *reader);
 
+/* A frame holds a recording's lock through each band of this many rows, whose totals fit in the cache. */
+uint32_t fs_recording_band_rows(uint32_t width);
+
 /* These three are members of struct fs_engine as they stand. */
 enum fs_outcome fs_cpu_start_recording(struct fs_engine *engine, struct fs_recording *recording,
                                        struct fs_error *error);

@@ -15,7 +15,7 @@
 struct cpu_engine {
     struct fs_engine engine;
     struct fs_kernels kernels;
-    struct fs_workspace workspaces[];
+    struct fs_workspace workspaces[][FS_GROUP_FRAMES]; /* of each lane */
 };
 
 static bool prepare(struct fs_workspace *workspace, const struct fs_work *work, struct fs_error *error)
@@ -37,24 +37,47 @@ static bool prepare_ahead(struct fs_workspace *workspace, const struct fs_work *
     return true;
 }
 
+/* Adds the works that can join the first one, and returns the group's size. Without memory it stays smaller.
+ */
+static size_t prepare_group(struct fs_workspace *workspaces, const struct fs_work *works, size_t count)
+{
+    size_t size = 1, most = fs_cpu_groups(works->plan) ? FS_MIN(count, FS_GROUP_FRAMES) : 1;
+    struct fs_error ignored;
+    while (size < most && works[size].plan == works->plan &&
+           prepare(&workspaces[size], &works[size], &ignored))
+        size++;
+    return size;
+}
+
 static enum fs_outcome run(struct fs_engine *engine, unsigned lane, const struct fs_work *batch, size_t count,
                            struct fs_error *error)
 {
     struct cpu_engine *cpu = FS_CONTAINER(engine, struct cpu_engine, engine);
-    struct fs_workspace *workspace = &cpu->workspaces[lane];
-    if (!prepare_ahead(workspace, batch, count, error))
+    struct fs_workspace *workspaces = cpu->workspaces[lane];
+    if (!prepare_ahead(workspaces, batch, count, error))
         return FS_NO_MEMORY;
-    for (const struct fs_work *work = batch; work < batch + count; work++) {
-        if (!prepare(workspace, work, error))
+    for (size_t at = 0, size; at < count; at += size) {
+        if (!prepare(workspaces, &batch[at], error))
             return FS_NO_MEMORY;
-        fs_cpu_measure(&cpu->kernels, workspace, work);
+        size = prepare_group(workspaces, &batch[at], count - at);
+        if (size > 1)
+            fs_cpu_measure_group(&cpu->kernels, workspaces, &batch[at], size);
+        else
+            fs_cpu_measure(&cpu->kernels, workspaces, &batch[at]);
     }
     return FS_MEASURED;
 }
 
+/* A batch has room for a group, however large its frames. Their cost still bounds it. */
+static uint64_t work_of(const struct fs_plan *plan)
+{
+    return fs_cpu_groups(plan) ? FS_MIN(plan->work, BATCH_WORK / FS_GROUP_FRAMES - 1) : plan->work;
+}
+
 static void rest(struct fs_engine *engine, unsigned lane)
 {
-    fs_workspace_release(&FS_CONTAINER(engine, struct cpu_engine, engine)->workspaces[lane]);
+    for (size_t i = 0; i < FS_GROUP_FRAMES; i++)
+        fs_workspace_release(&FS_CONTAINER(engine, struct cpu_engine, engine)->workspaces[lane][i]);
 }
 
 static enum fs_outcome hold(struct fs_engine *engine, struct fs_reference *reference, struct fs_error *error)
@@ -126,6 +149,7 @@ struct fs_engine *fs_cpu_engine_create(unsigned lanes, unsigned allowed, struct 
                                      .light_cost = LIGHT_COST,
                                      .host_scratch = true,
                                      .cost = fs_cpu_cost,
+                                     .work = work_of,
                                      .run = run,
                                      .rest = rest,
                                      .hold = hold,

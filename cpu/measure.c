@@ -44,57 +44,87 @@ static size_t row_bytes(const struct fs_plane *plane)
     return (size_t)plane->width * fs_sample_bytes(plane->sample);
 }
 
-static void take_row(struct fs_scan *scan, struct fs_row *row, uint8_t *image)
-{
-    size_t bytes = row_bytes(&scan->window->plane);
-    if (image)
-        memcpy(image + scan->y * bytes, row->samples, bytes);
-    fs_scan_row(scan, row);
-}
-
-static void scan_plane(const struct job *job, const struct fs_window *window, uint8_t *image)
-{
-    if (!fs_scan_is_needed(job->work->plan, window))
-        return;
-    struct fs_scan scan;
-    fs_scan_begin(&scan, job->kernels, job->workspace, job->work, window);
-    if (!image)
-        fs_scan_all_rows(&scan);
-    while (scan.y < window->plane.height) {
-        struct fs_row row;
-        fs_plane_row(&scan.rows.plane, scan.y, &row);
-        take_row(&scan, &row, image);
-    }
-    fs_scan_end(&scan);
-}
-
-/* Scans each row as the last step makes it. Unless they are read again, the rows never leave the cache. */
-static void scan_step(const struct job *job, const struct fs_step *step, const struct fs_window *window,
-                      uint8_t *image)
-{
+/* A window on its way down its rows. If a step makes them, each is scanned at once, and unless they are read
+ * again they never leave the cache. */
+struct pass {
+    struct job job;
+    const struct fs_step *step; /* NULL if the rows are in memory */
+    uint8_t *image;
+    bool keeps_rows;
     struct fs_stepper stepper;
     struct fs_scan scan;
-    fs_stepper_init(&stepper, job->kernels, job->workspace, step);
-    fs_scan_begin(&scan, job->kernels, job->workspace, job->work, window);
-    stepper.scanned = true;
-    bool keep = job->work->plan->window_count > 1 || fs_scan_rereads(&scan);
-    uint32_t last_in_ring = fs_scan_depth(&scan) - 1;
-    for (uint32_t y = 0; y < step->to.height; y++) {
-        uint8_t *out = keep ? scratch_row(job, &step->to, y) : job->workspace->ring[y & last_in_ring];
-        fs_stepper_row(&stepper, y, out, image ? image + y * row_bytes(&step->to) : out);
-        if (step->checks_scale)
-            check_scale(job, step, y, out);
-        take_row(&scan,
-                 &(struct fs_row){
-                     .samples = out, .ahead = fs_stepper_ahead(&stepper, y, out), .width = step->to.width},
-                 image);
+};
+
+static void begin_pass(struct pass *pass, const struct job *job, const struct fs_step *step,
+                       const struct fs_window *window, uint8_t *image)
+{
+    pass->job = *job;
+    pass->step = step;
+    pass->image = image;
+    fs_scan_begin(&pass->scan, job->kernels, job->workspace, job->work, window);
+    if (!step)
+        return;
+    fs_stepper_init(&pass->stepper, job->kernels, job->workspace, step);
+    pass->stepper.scanned = true;
+    pass->keeps_rows = job->work->plan->window_count > 1 || fs_scan_rereads(&pass->scan);
+}
+
+static void make_row(struct pass *pass, uint32_t y, uint8_t *in_image, struct fs_row *row)
+{
+    const struct fs_step *step = pass->step;
+    uint8_t *out = pass->keeps_rows ? scratch_row(&pass->job, &step->to, y)
+                                    : pass->job.workspace->ring[y & (fs_scan_depth(&pass->scan) - 1)];
+    fs_stepper_row(&pass->stepper, y, out, in_image ? in_image : out);
+    if (step->checks_scale)
+        check_scale(&pass->job, step, y, out);
+    *row = (struct fs_row){
+        .samples = out, .ahead = fs_stepper_ahead(&pass->stepper, y, out), .width = step->to.width};
+}
+
+static void scan_until(struct pass *pass, uint32_t end)
+{
+    struct fs_scan *scan = &pass->scan;
+    size_t bytes = row_bytes(&scan->window->plane);
+    while (scan->y < end) {
+        uint8_t *in_image = pass->image ? pass->image + scan->y * bytes : NULL;
+        struct fs_row row;
+        if (pass->step)
+            make_row(pass, scan->y, in_image, &row);
+        else
+            fs_plane_row(&scan->rows.plane, scan->y, &row);
+        if (in_image)
+            memcpy(in_image, row.samples, bytes);
+        fs_scan_row(scan, &row);
     }
-    fs_scan_end(&scan);
+}
+
+static void scan_window(const struct job *job, const struct fs_step *step, const struct fs_window *window,
+                        uint8_t *image)
+{
+    if (!step && !fs_scan_is_needed(job->work->plan, window))
+        return;
+    struct pass pass;
+    begin_pass(&pass, job, step, window, image);
+    if (step || image)
+        scan_until(&pass, window->plane.height);
+    else
+        fs_scan_all_rows(&pass.scan);
+    fs_scan_end(&pass.scan);
 }
 
 static bool same_plane(const struct fs_plane *a, const struct fs_plane *b)
 {
     return a->width == b->width && a->height == b->height && a->offset == b->offset && a->stride == b->stride;
+}
+
+/* The last step, if its rows can be scanned as it makes them. Subsampling a plane that is one sample wide
+ * takes no step, so the window can be a part of that result. */
+static const struct fs_step *fused_step(const struct fs_plan *plan, const struct fs_channel *channel)
+{
+    if (!channel->step_count || !fs_scan_reads_samples(plan, &channel->windows[0]))
+        return NULL;
+    const struct fs_step *last = &channel->steps[channel->step_count - 1];
+    return same_plane(&last->to, &channel->windows[0].plane) ? last : NULL;
 }
 
 static void measure_channel(const struct job *job)
@@ -105,18 +135,12 @@ static void measure_channel(const struct job *job)
         return;
     const struct fs_window *whole = &channel->windows[0];
     uint8_t *image = whole->needs & FS_NEED_IMAGE ? job->work->image + channel->image : NULL;
-    /* Subsampling a plane that is one sample wide takes no step, so it can be a part of the last result. */
-    uint32_t steps = channel->step_count;
-    bool fused = steps && fs_scan_reads_samples(plan, whole) &&
-                 same_plane(&channel->steps[steps - 1].to, &whole->plane);
-    for (uint32_t i = 0; i < steps - fused; i++)
+    const struct fs_step *fused = fused_step(plan, channel);
+    for (uint32_t i = 0; i < channel->step_count - (fused != NULL); i++)
         run_step(job, &channel->steps[i]);
-    if (fused)
-        scan_step(job, &channel->steps[steps - 1], whole, image);
-    else
-        scan_plane(job, whole, image);
+    scan_window(job, fused, whole, image);
     for (uint32_t i = 1; i < plan->window_count; i++)
-        scan_plane(job, &channel->windows[i], NULL);
+        scan_window(job, NULL, &channel->windows[i], NULL);
 }
 
 void fs_cpu_measure(const struct fs_kernels *kernels, const struct fs_workspace *workspace,
@@ -125,4 +149,38 @@ void fs_cpu_measure(const struct fs_kernels *kernels, const struct fs_workspace 
     memset(work->totals, 0, work->plan->totals_bytes);
     for (uint32_t i = 0; i < work->plan->channel_count; i++)
         measure_channel(&(struct job){kernels, workspace, work, &work->plan->channels[i]});
+}
+
+/* The frames of a batch share their scratch, so a group may keep no plane there. Analysis is left out for the
+ * memory that it takes. */
+bool fs_cpu_groups(const struct fs_plan *plan)
+{
+    const struct fs_channel *channel = &plan->channels[0];
+    if (plan->channel_count > 1 || plan->window_count > 1 || channel->step_count > 1 ||
+        plan->needs & (FS_NEED_RANKS | FS_NEED_IMAGE | FS_NEEDS_ANALYSIS))
+        return false;
+    if (!channel->step_count)
+        return plan->records;
+    const struct fs_step *step = fused_step(plan, channel);
+    return step && !step->marks.pitch && (plan->records || step->dark || step->flat);
+}
+
+void fs_cpu_measure_group(const struct fs_kernels *kernels, const struct fs_workspace *workspaces,
+                          const struct fs_work *works, size_t count)
+{
+    const struct fs_plan *plan = works->plan;
+    const struct fs_channel *channel = &plan->channels[0];
+    const struct fs_window *whole = &channel->windows[0];
+    struct pass passes[FS_GROUP_FRAMES];
+    for (size_t i = 0; i < count; i++) {
+        memset(works[i].totals, 0, plan->totals_bytes);
+        begin_pass(&passes[i], &(struct job){kernels, &workspaces[i], &works[i], channel},
+                   fused_step(plan, channel), whole, NULL);
+    }
+    uint32_t height = whole->plane.height, rows = fs_recording_band_rows(whole->plane.width);
+    for (uint32_t y = 0; y < height; y += rows)
+        for (size_t i = 0; i < count; i++)
+            scan_until(&passes[i], FS_MIN(y + rows, height));
+    for (size_t i = 0; i < count; i++)
+        fs_scan_end(&passes[i].scan);
 }

@@ -61,7 +61,7 @@ struct fs_engine {
     const char *backend; /* "cpu" or "cuda" */
     const char *device;  /* NULL on the CPU */
     unsigned lanes; /* CUDA streams or CPU threads, in each cost class; the lightest class has the first */
-    uint64_t batch_work; /* a batch is full at this much `plan->work` */
+    uint64_t batch_work; /* a batch is full at this much work */
 
     uint64_t light_cost; /* where the lightest cost class ends */
     bool host_scratch;   /* it works in host memory, which the caller can lend it */
@@ -72,6 +72,9 @@ struct fs_engine {
 
     /* The estimated nanoseconds that a lane takes to measure a frame. */
     uint64_t (*cost)(const struct fs_plan *plan);
+
+    /* What a frame counts towards `batch_work`. NULL where that is always `plan->work`. */
+    uint64_t (*work)(const struct fs_plan *plan);
 
     /* What it takes to decode a frame, or false if the host should. It is quick enough for an event loop, and
      * reads no more than headers. NULL where the engine decodes nothing. */

@@ -34,6 +34,11 @@ static bool keeps_extremes(enum fs_keep keep)
     return keep == FS_KEEP_MIN || keep == FS_KEEP_MAX;
 }
 
+uint32_t fs_recording_band_rows(uint32_t width)
+{
+    return fs_ceil_div(BAND_PIXELS, width);
+}
+
 static size_t band_pixels(const struct fs_recording *recording, uint32_t band)
 {
     uint32_t rows = ((const struct totals *)recording->totals)->band_rows;
@@ -176,7 +181,7 @@ enum fs_outcome fs_cpu_start_recording(struct fs_engine *engine, struct fs_recor
 {
     (void)engine;
     enum fs_keep keep = recording->keep;
-    uint32_t band_rows = fs_ceil_div(BAND_PIXELS, recording->width);
+    uint32_t band_rows = fs_recording_band_rows(recording->width);
     uint32_t band_count = fs_ceil_div(recording->height, band_rows);
     size_t pixels = (size_t)recording->width * recording->height;
     size_t bytes = sizeof(struct totals) + band_count * sizeof(struct band) + pixels * fs_keep_bytes(keep);

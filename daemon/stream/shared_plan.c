@@ -39,7 +39,7 @@ static void estimate(struct fs_shared_plan *shared, const struct fs_engine *engi
     const struct fs_plan *plan = shared->plan, *health = shared->judging.health;
     shared->bounds = fs_reply_bounds(plan);
     shared->bounds.line += plan->records ? 0 : fs_judgement_bound(plan->settings);
-    shared->work = plan->work;
+    shared->work = engine->work ? engine->work(plan) : plan->work;
     shared->scratch_bytes = plan->scratch_bytes;
     shared->measure_cost = engine->cost(plan);
     shared->write_cost = fs_reply_cost(plan, false);

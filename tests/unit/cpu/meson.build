@@ -5,7 +5,7 @@ engine_check_dep = declare_dependency(
     dependencies: [stats_dep, threads_dep, cmocka_dep]),
   dependencies: [stats_dep, threads_dep])
 
-foreach name : ['known', 'long_sums', 'outline', 'random']
+foreach name : ['groups', 'known', 'long_sums', 'outline', 'random']
   test('cpu_' + name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [engine_check_dep, cpu_dep, cmocka_dep]),
     suite: 'unit',
