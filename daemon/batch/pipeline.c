@@ -7,8 +7,9 @@
 #include <stdlib.h>
 
 #define CLASS_RATIO 10            /* between the costs at which two classes end */
-#define LIGHT_WORKER_COST 2000000 /* nanoseconds, like the next */
+#define LIGHT_WORKER_COST 2000000 /* nanoseconds, like the rest */
 #define MOST_COST_ON_LOOP 250000
+#define WORKER_BATCH_COST 150000
 
 /* The threads of one cost class. */
 struct cost_class {
@@ -249,6 +250,8 @@ static bool start_class(struct fs_pipeline *pipeline, unsigned index, unsigned w
     class->workers = fs_thread_pool_create(&(struct fs_thread_pool_options){.name = "fs-worker",
                                                                             .threads = workers,
                                                                             .on_demand = true,
+                                                                            .batch_work = UINT64_MAX,
+                                                                            .batch_cost = WORKER_BATCH_COST,
                                                                             .context = pipeline,
                                                                             .process = run_worker});
     class->lanes =
