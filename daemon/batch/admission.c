@@ -131,13 +131,13 @@ static bool size_up(const struct fs_admitter *admitter, const struct fs_admissio
     return true;
 }
 
-/* A client that takes `arrays` wants long results quickly, so the engine should write them in place. Not
- * totals that become a history, which could keep a whole pinned chunk. */
+/* A GPU writes long block sums in place, which saves its lane a copy. Not totals that become a history, which
+ * could keep a whole pinned chunk. */
 static enum fs_partition results_partition(const struct fs_admitter *admitter, const struct needs *needs)
 {
     const struct fs_plan *plan = needs->plan->plan;
-    bool pays = needs->outputs.arrays_buffer && !plan->needs_history &&
-                fs_plan_block_bytes(plan) >= LEAST_PINNED_BLOCKS && needs->results <= MOST_PINNED_RESULTS;
+    bool pays = !plan->needs_history && fs_plan_block_bytes(plan) >= LEAST_PINNED_BLOCKS &&
+                needs->results <= MOST_PINNED_RESULTS;
     return pays ? admitter->partition : FS_PARTITION_PLAIN;
 }
 

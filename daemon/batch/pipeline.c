@@ -9,6 +9,7 @@
 #define CLASS_RATIO 10            /* between the costs at which two classes end */
 #define LIGHT_WORKER_COST 2000000 /* nanoseconds, like the rest */
 #define MOST_COST_ON_LOOP 250000
+#define MOST_LINE_COST_ON_GPU_LANE 250000
 #define WORKER_BATCH_COST 150000
 
 /* The threads of one cost class. */
@@ -182,15 +183,23 @@ static void write_lines(struct fs_task **batch, size_t count)
     }
 }
 
-/* Long arrays, whose totals are pinned, take longer to copy than their frames to upload. A GPU's few lanes
- * must keep the link busy, so workers write those lines. Returns how many jobs are left in the batch. */
-static size_t pass_on_long_arrays(struct fs_pipeline *pipeline, struct fs_task **batch, size_t count)
+/* A GPU's few lanes must keep the link busy, so they leave long lines to workers. Long arrays are quicker,
+ * but a batch of them still takes longer to copy than its frames to upload. */
+static bool would_hold_up_link(const struct fs_job *job, size_t batch_count)
+{
+    if (!job->measured || job->report.plan->needs_history)
+        return false;
+    return write_cost(job) > MOST_LINE_COST_ON_GPU_LANE ||
+           (batch_count > 1 && job->report.arrays.buffer && fs_slot_mapping(&job->results));
+}
+
+/* Returns how many jobs are left in the batch. */
+static size_t pass_on_long_lines(struct fs_pipeline *pipeline, struct fs_task **batch, size_t count)
 {
     struct fs_task_list passed = STAILQ_HEAD_INITIALIZER(passed);
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct fs_job *job = job_of(batch[i]);
-        if (count > 1 && job->measured && fs_slot_mapping(&job->results))
+        if (would_hold_up_link(job_of(batch[i]), count))
             STAILQ_INSERT_TAIL(&passed, batch[i], link);
         else
             batch[left++] = batch[i];
@@ -203,7 +212,8 @@ static void run_lane(void *context, unsigned thread, struct fs_task **batch, siz
 {
     const struct cost_class *class = context;
     measure(class->pipeline, class->first_lane + thread, batch, count);
-    count = pass_on_long_arrays(class->pipeline, batch, count);
+    if (class->pipeline->engine->device)
+        count = pass_on_long_lines(class->pipeline, batch, count);
     write_lines(batch, count);
 
     struct fs_wakeup_queue *loops[FS_MAX_BATCH];
