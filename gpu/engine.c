@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* About two batches' upload, so that a frame which fills a batch is still light. */
-#define LIGHT_COST 750000
+/* Over two batches' upload, so that a frame which fills a batch is still light. A batch may cost twice this,
+ * which leaves room for enough compressed frames to fill the card. */
+#define LIGHT_COST 1000000
 
 /* Of the card's memory. The decoders' kernels mostly wait for one thread's steps, so it takes many frames to
  * fill the card. */
