@@ -5,7 +5,7 @@ if not aravis_dep.found()
 endif
 
 capture_dependencies = [config_dep, sender_dep, element_dep, gstreamer_dep, aravis_dep, threads_dep,
-  dependency('libsystemd')]
+  dependency('gio-2.0', include_type: 'system'), dependency('libsystemd')]
 capture_dep = declare_dependency(
   link_with: static_library('capture',
     'attempt.c', 'camera.c', 'cameras_file.c', 'device.c', 'features.c', 'genicam.c', 'messages.c', 'outlet.c',

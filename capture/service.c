@@ -4,6 +4,7 @@
 #include "capture/cameras_file.h"
 #include "daemon/base/log.h"
 
+#include <gio/gio.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,6 +13,17 @@
 #include <unistd.h>
 
 static sigset_t handled;
+
+/* GLib deadlocks, and stops every camera, if one thread first names a type that has an interface while
+ * another sets up a class that names it too. These are the types that the network classes' properties have,
+ * and their parents come with them. */
+static void register_network_types(void)
+{
+    const GType types[] = {G_TYPE_SOCKET,          G_TYPE_PROXY_ADDRESS,   G_TYPE_INET_ADDRESS_MASK,
+                           G_TYPE_NETWORK_ADDRESS, G_TYPE_DBUS_CONNECTION, G_TYPE_DBUS_PROXY};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        g_type_ensure(types[i]);
+}
 
 void fs_capture_prepare(void)
 {
@@ -28,6 +40,7 @@ void fs_capture_prepare(void)
     sigaddset(&handled, SIGINT);
     sigaddset(&handled, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &handled, NULL);
+    register_network_types();
 }
 
 static GHashTable *create_table(void)

@@ -1,8 +1,9 @@
 #include "capture/numbering.h"
 #include "capture/secrets.h"
+#include "capture/service.h"
 #include "capture/url.h"
 
-#include <glib.h>
+#include <gio/gio.h>
 #include <setjmp.h>
 #include <stdarg.h>
 
@@ -90,6 +91,37 @@ static void test_numbers_show_lost_frames_only(void **state G_GNUC_UNUSED)
     assert_int_equal(fs_numbering_next(&last, 1), 1);
 }
 
+static void *name_network_types(void *done)
+{
+    const GType types[] = {G_TYPE_SOCKET, G_TYPE_SOCKET_ADDRESS, G_TYPE_INET_SOCKET_ADDRESS,
+                           G_TYPE_NETWORK_ADDRESS, G_TYPE_DBUS_CONNECTION};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        g_type_ensure(types[i]);
+    g_async_queue_push(done, done);
+    return NULL;
+}
+
+static bool named_meanwhile;
+
+static void await_other_camera(void *class G_GNUC_UNUSED, void *done)
+{
+    g_thread_unref(g_thread_new("camera", name_network_types, done));
+    named_meanwhile = g_async_queue_timeout_pop(done, 20 * G_TIME_SPAN_SECOND);
+}
+
+/* If the other thread had to wait, a class that names one of those types could wait for it in turn. */
+static void test_network_types_wait_for_no_class_being_set_up(void **state G_GNUC_UNUSED)
+{
+    fs_capture_prepare();
+    g_autoptr(GAsyncQueue) done = g_async_queue_new();
+    const GTypeInfo info = {.class_size = sizeof(GObjectClass),
+                            .class_init = await_other_camera,
+                            .class_data = done,
+                            .instance_size = sizeof(GObject)};
+    g_type_class_unref(g_type_class_ref(g_type_register_static(G_TYPE_OBJECT, "SlowClass", &info, 0)));
+    assert_true(named_meanwhile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +129,7 @@ int main(void)
         cmocka_unit_test(test_a_url_needs_a_host_and_a_sound_port),
         cmocka_unit_test(test_passwords_are_hidden_in_every_spelling),
         cmocka_unit_test(test_numbers_show_lost_frames_only),
+        cmocka_unit_test(test_network_types_wait_for_no_class_being_set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
