@@ -8,6 +8,7 @@ from expect import assert_matches
 
 ALL = oracle.STATISTICS
 MEDIAN, HALF, LEVEL = {"name": "median3"}, {"name": "subsample"}, {"name": "subtract_row_mean"}
+CORRECT = {"name": "correct", "dark": "dark", "flat": "flat"}
 
 
 def upload(client, references):

@@ -9,12 +9,11 @@ import oracle
 import scenes
 from expect import assert_matches
 from harness import SharedBuffer
-from measuring import ALL, upload
+from measuring import ALL, CORRECT, upload
 from recordings import KEEPS, assert_same, fetch, kept
 
 COUNT = 11  # leaves a group short
 WIDTH, HEIGHT = 301, 170  # three bands of a recording and a bit
-CORRECT = {"name": "correct", "dark": "dark", "flat": "flat"}
 UNGROUPED = "percentiles", "image", "spots", "beam", "label_sums", "label_means"
 GROUPED = [name for name in ALL if name not in UNGROUPED]
 

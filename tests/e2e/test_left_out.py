@@ -10,9 +10,8 @@ import frames
 import oracle
 import scenes
 from expect import assert_error, assert_matches
-from measuring import ALL, HALF, LEVEL, MEDIAN, check, check_changes, region, upload
+from measuring import ALL, CORRECT, HALF, LEVEL, MEDIAN, check, check_changes, region, upload
 
-CORRECT = {"name": "correct", "dark": "dark", "flat": "flat"}
 NAN, INF = np.nan, np.inf
 
 
