@@ -37,8 +37,7 @@ static bool prepare_ahead(struct fs_workspace *workspace, const struct fs_work *
     return true;
 }
 
-/* Adds the works that can join the first one, and returns the group's size. Without memory it stays smaller.
- */
+/* Adds the works that can join the first, as far as memory allows, and returns the group's size. */
 static size_t prepare_group(struct fs_workspace *workspaces, const struct fs_work *works, size_t count)
 {
     size_t size = 1, most = fs_cpu_groups(works->plan) ? FS_MIN(count, FS_GROUP_FRAMES) : 1;
